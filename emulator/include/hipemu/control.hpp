@@ -1,0 +1,78 @@
+// What a test harness can ask of the emulator beyond the HIP API. Ordinary programs need none of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hipemu {
+
+/// Writes bytes [offset, offset + bytes) of a buffer to `to`. Both are multiples of 16, except at
+/// the buffer's end.
+using Fill = std::function<void(std::size_t offset, std::size_t bytes, void* to)>;
+
+/// Narrows a mapping or allocation to one named buffer: kernels may touch nothing else of it.
+/// With `fill`, a part gets its contents on first touch, by a kernel or by a HIP copy.
+/// Contents count as initialized unless `initialized` is false.
+void declare_buffer(void* base, std::size_t bytes, std::string name, Fill fill = {},
+                    bool initialized = true);
+
+/// Undoes declare_buffer. The pages of a lazily filled buffer go back to the system.
+void forget_buffer(void* base);
+
+struct Range {
+  std::size_t offset;
+  std::size_t bytes;
+};
+
+/// The parts of a declared buffer that hold contents, ascending. The host may read them in place.
+std::vector<Range> filled_ranges(const void* base);
+
+/// Work is counted in steps, so that a budget ends at the same place on every machine. A step is
+/// about 10 ns of emulation. Zero means no limit.
+struct Budget {
+  std::uint64_t whole = 0;      ///< A launch estimated to cost more is sampled, if it may be.
+  std::uint64_t sample = 0;     ///< For the random workgroups of a sampled launch.
+  std::uint64_t unsampled = 0;  ///< A launch that may not be sampled is abandoned after this.
+  std::uint64_t workgroup = 0;  ///< The run is abandoned if one workgroup takes more.
+};
+
+struct Settings {
+  Budget budget;
+  /// Places in the grid, from 0 to 1, around which a sampled launch runs workgroups, as it always
+  /// does at both ends. A larger budget runs a superset of the workgroups.
+  std::vector<double> focus;
+  std::uint64_t seed = 0;     ///< Picks the random workgroups and the interleaving.
+  bool all_checkers = false;  ///< Otherwise only those that cost next to nothing.
+};
+
+struct Diagnostic {
+  std::string kind;      ///< Such as "out-of-bounds" or "deadlock".
+  std::string kernel;    ///< Demangled.
+  std::string location;  ///< file:line
+  std::string buffer;    ///< The declared buffer concerned, if any.
+  std::string message;   ///< All of it for a person, with workgroup and lane.
+};
+
+enum class Extent {
+  whole,
+  sampled,    ///< Only some workgroups of the last launch ran.
+  abandoned,  ///< Over budget, or more work followed a sampled launch. Memory means nothing.
+};
+
+struct Outcome {
+  Extent extent = Extent::whole;
+  std::optional<Diagnostic> diagnostic;  ///< Launches after it did not run.
+  std::vector<std::string> notes;        ///< Legal but telling, like an access a bound dropped.
+  std::uint64_t steps = 0;
+};
+
+/// Between these two calls a diagnostic ends the launch instead of the process, and HIP calls keep
+/// returning hipSuccess.
+void begin_run(const Settings& settings);
+Outcome end_run();
+
+}  // namespace hipemu
