@@ -1,0 +1,99 @@
+// What a reference, a target and a tuner are given.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "wavefuzz/params.hpp"
+
+namespace wavefuzz {
+
+/// Parameters and tensors. For a reference they are in host memory, and folded in a huge case.
+class Arguments : public Params {
+ public:
+  explicit Arguments(Params params) : Params(std::move(params)) {}
+
+  /// Null for a tensor that this call does not have.
+  template <class T = void>
+  T* data(std::string_view name) const {
+    return static_cast<T*>(address_of(name));
+  }
+  std::int64_t dim(std::string_view name, std::size_t axis) const;
+
+  // For the engine.
+  struct Bound {
+    std::string_view name;
+    void* data;
+    std::vector<std::int64_t> shape;
+  };
+  std::vector<Bound> tensors;
+
+ private:
+  void* address_of(std::string_view name) const;
+};
+
+/// One call of a target, with its tensors in device memory. What it gets from hipMalloc is guarded
+/// and poisoned as they are.
+class Call : public Arguments {
+ public:
+  Call(Params params, std::shared_ptr<void>& state)
+      : Arguments(std::move(params)), state_(&state) {}
+
+  /// The instance of the target: made on first use, kept through a case's calls, then destroyed.
+  template <class T>
+  T& state() {
+    if (!*state_) *state_ = std::make_shared<T>();
+    return *static_cast<T*>(state_->get());
+  }
+
+  /// Takes a launcher's hipError_t. hipErrorNotSupported declines; any other error is a finding.
+  template <class Status>
+  void check(Status status) {
+    check_code(static_cast<int>(status));
+  }
+  void decline(std::string why) { declined = std::move(why); }
+
+  /// Hands over a returned tensor, from hipMalloc, for the engine to free. Strides count elements.
+  void give(std::string name, void* data, std::vector<std::int64_t> shape,
+            std::vector<std::int64_t> strides);
+
+  // For the engine.
+  struct Given {
+    std::string name;
+    void* data;
+    std::vector<std::int64_t> shape, strides;
+  };
+  std::vector<Given> given;
+  std::optional<std::string> declined;
+  int error = 0;
+
+ private:
+  void check_code(int status);
+
+  std::shared_ptr<void>* state_;
+};
+
+/// Asks a target which configurations it would try for a problem.
+class Tuner : public Params {
+ public:
+  explicit Tuner(Params params) : Params(std::move(params)) {}
+
+  /// Values for configuration parameters that are sizes, numbers or flags.
+  void offer(std::initializer_list<std::pair<std::string_view, std::int64_t>> configuration);
+
+  // For the engine.
+  std::vector<std::vector<std::pair<std::size_t, std::int64_t>>> offers;
+};
+
+namespace detail {
+bool register_target(const char* operator_name, const char* name, void (*launch)(Call&));
+bool register_tuner(const char* target_name, void (*tune)(Tuner&));
+}  // namespace detail
+
+}  // namespace wavefuzz
