@@ -34,6 +34,14 @@ float decode_small_float(bool negative, int magnitude, int mantissa_bits, int bi
   return negative ? -value : value;
 }
 
+// Eigen fuses only when the whole build assumes FMA hardware, so this loop picks at run time.
+#ifdef __x86_64__
+[[gnu::target_clones("fma", "default")]]
+#endif
+void fused_loop(float* sums, const float* terms, float factor, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) sums[i] = __builtin_fmaf(terms[i], factor, sums[i]);
+}
+
 }  // namespace
 
 Format format_named(std::string_view name) {
@@ -63,6 +71,10 @@ void round_to(Format format, std::span<float> values) {
     auto array = array_of(values.data(), values.size());
     array = array.template cast<T>().template cast<float>();
   });
+}
+
+void add_product(std::span<float> sums, std::span<const float> terms, float factor) {
+  fused_loop(sums.data(), terms.data(), factor, sums.size());
 }
 
 float round_bf16_away(float value) {

@@ -16,6 +16,9 @@ void load(Format format, const void* array, std::int64_t first, std::span<float>
 void store(Format format, std::span<const float> values, void* array, std::int64_t first);
 void round_to(Format format, std::span<float> values);
 
+/// sums[i] = fma(terms[i], factor, sums[i]), rounded once on every machine.
+void add_product(std::span<float> sums, std::span<const float> terms, float factor);
+
 /// The nearest bf16, with ties away from zero.
 float round_bf16_away(float value);
 
