@@ -77,6 +77,11 @@ void add_product(std::span<float> sums, std::span<const float> terms, float fact
   fused_loop(sums.data(), terms.data(), factor, sums.size());
 }
 
+void add_product(std::span<float> sums, std::span<const float> terms,
+                 std::span<const float> factors) {
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = std::fma(terms[i], factors[i], sums[i]);
+}
+
 float round_bf16_away(float value) {
   if (!std::isfinite(value) || value == 0) return value;
   const int last_place = std::max(std::ilogb(value), -126) - 7;

@@ -18,6 +18,8 @@ void round_to(Format format, std::span<float> values);
 
 /// sums[i] = fma(terms[i], factor, sums[i]), rounded once on every machine.
 void add_product(std::span<float> sums, std::span<const float> terms, float factor);
+void add_product(std::span<float> sums, std::span<const float> terms,
+                 std::span<const float> factors);
 
 /// The nearest bf16, with ties away from zero.
 float round_bf16_away(float value);
