@@ -1,4 +1,5 @@
-// What a test harness can ask of the emulator beyond the HIP API. Ordinary programs need none of it.
+// What a test harness can ask of the emulator beyond the HIP API. Ordinary programs need none of
+// it.
 #pragma once
 
 #include <cstddef>
@@ -74,5 +75,15 @@ struct Outcome {
 /// returning hipSuccess.
 void begin_run(const Settings& settings);
 Outcome end_run();
+
+/// An edge of device code that was compiled with --coverage.
+struct CoverageEdge {
+  std::string file;
+  unsigned line;
+  const std::uint8_t* counter;  ///< Set to 1 when a lane takes the edge. libFuzzer clears it.
+};
+
+/// The edges of every loaded module.
+std::vector<CoverageEdge> coverage_edges();
 
 }  // namespace hipemu

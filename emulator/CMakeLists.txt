@@ -1,0 +1,51 @@
+# The emulator: the runtime `hipemu` and the compiler driver `hipemu-cc`, side by side in
+# HIPEMU_DIR. Where it cannot be built, HIPEMU_FOUND is false and HIPEMU_REASON says why.
+cmake_minimum_required(VERSION 3.22)
+project(hipemu CXX)
+include(cmake/HipFrontEnd.cmake)
+include(cmake/Requirements.cmake)
+if(NOT HIPEMU_FOUND)
+  message(STATUS "The emulator is disabled: ${HIPEMU_REASON}")
+  return()
+endif()
+
+set(HIPEMU_DIR "${CMAKE_BINARY_DIR}/lib/wavefuzz/emulator" CACHE INTERNAL "")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${HIPEMU_DIR}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${HIPEMU_DIR}")
+add_compile_options(-Wall -Wextra -Werror)
+include_directories(.)
+foreach(header control.hpp old_headers.h)
+  configure_file(include/hipemu/${header} "${HIPEMU_DIR}/include/hipemu/${header}" COPYONLY)
+endforeach()
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS api/*.cpp checkers/*.cpp executor/*.cpp memory/*.cpp)
+add_library(hipemu SHARED ${runtime_sources} program/image.cpp)
+target_include_directories(hipemu PUBLIC include)
+target_include_directories(hipemu SYSTEM PUBLIC "${HIP_INCLUDE_DIR}")
+target_compile_definitions(hipemu PUBLIC __HIP_PLATFORM_AMD__ PRIVATE HIPEMU_CPU="${HIPEMU_CPU}")
+# Registers are read as whatever type an instruction needs, and its rounding is the program's to
+# choose. Rows never cross a function boundary by value, so their calling convention is moot.
+target_compile_options(hipemu PRIVATE -O2 -fno-strict-aliasing -ffp-contract=off -fno-math-errno
+                       -fno-semantic-interposition -Wno-psabi -Wno-pass-failed)
+file(GLOB simd_sources checkers/*.cpp executor/*.cpp)
+set_source_files_properties(${simd_sources} PROPERTIES
+                            COMPILE_OPTIONS "-march=${HIPEMU_CPU};-mprefer-vector-width=512")
+target_link_libraries(hipemu PRIVATE fmt::fmt)
+target_link_options(hipemu PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
+
+foreach(arch gfx942 gfx1100)
+  hip_front_end_flags(flags ${arch})
+  list(FILTER flags EXCLUDE REGEX "^-include")  # The driver includes the copy beside it.
+  list(JOIN flags "\", \"" ${arch}_flags)
+endforeach()
+configure_file(compiler/toolchain.hpp.in toolchain.hpp @ONLY)
+
+file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
+add_executable(hipemu-cc ${compiler_sources} program/image.cpp)
+target_include_directories(hipemu-cc PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(hipemu-cc SYSTEM PRIVATE "${HIPEMU_LLVM_INCLUDE_DIR}")
+# Its time goes into clang and LLVM, so optimizing it would only slow a first build.
+target_compile_options(hipemu-cc PRIVATE -O0 -g0 -fno-sanitize=all)
+target_link_options(hipemu-cc PRIVATE -fno-sanitize=all)
+target_link_libraries(hipemu-cc PRIVATE "${HIPEMU_LLVM_LIBRARY}")

@@ -1,0 +1,38 @@
+#include "api/device.hpp"
+
+namespace hipemu {
+
+void declare_buffer(void* base, std::size_t bytes, std::string name, Fill fill, bool initialized) {
+  const std::scoped_lock lock(device().mutex);
+  Region buffer = global_region(std::move(name), base, bytes);
+  if (fill) buffer.lazy = std::make_unique<LazyContents>(buffer.host, bytes, std::move(fill));
+  buffer.definedness.reset(initialized);
+  device().memory.declare(std::move(buffer));
+}
+
+void forget_buffer(void* base) {
+  const std::scoped_lock lock(device().mutex);
+  device().memory.forget(base);
+}
+
+std::vector<Range> filled_ranges(const void* base) {
+  const std::scoped_lock lock(device().mutex);
+  const Region* buffer = device().memory.find(base);
+  if (!buffer) return {};
+  return buffer->lazy ? buffer->lazy->filled() : std::vector<Range>{{0, buffer->size}};
+}
+
+std::vector<CoverageEdge> coverage_edges() {
+  const std::scoped_lock lock(device().mutex);
+  std::vector<CoverageEdge> edges;
+  for (const Module& module : device().modules) {
+    const Program& program = module.program;
+    for (std::size_t i = 0; i < program.edges.size(); ++i) {
+      const Site& site = program.sites[program.edges[i]];
+      edges.push_back({program.files[site.file], site.line, module.counters + i});
+    }
+  }
+  return edges;
+}
+
+}  // namespace hipemu

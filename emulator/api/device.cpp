@@ -1,0 +1,160 @@
+#include "api/device.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace hipemu {
+namespace {
+
+constexpr Chip kWave64Chip{"gfx942", 9, 4, 304, u64{192} << 30};
+constexpr Chip kWave32Chip{"gfx1100", 11, 0, 48, u64{24} << 30};
+constexpr std::size_t kMostNotes = 8;
+
+[[noreturn]] void stop(const std::string& message, int status) {
+  std::fflush(nullptr);
+  fmt::print(stderr, "hipemu: {}\n", message);
+  std::_Exit(status);
+}
+
+Settings settings_from_environment() {
+  Settings settings;
+  const char* checks = std::getenv("HIPEMU_CHECKS");
+  const std::string_view level = checks ? checks : "all";
+  if (level != "all" && level != "bounds") stop("HIPEMU_CHECKS must be all or bounds", 2);
+  settings.all_checkers = level == "all";
+  if (const char* seed = std::getenv("HIPEMU_SEED")) {
+    char* end = nullptr;
+    settings.seed = std::strtoull(seed, &end, 10);
+    if (end == seed || *end != 0) stop("HIPEMU_SEED must be a number", 2);
+  }
+  return settings;
+}
+
+hipError_t check_geometry(const Entry& entry, const Extents& grid, const Extents& block,
+                          u64 dynamic_shared_bytes) {
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const u64 threads = u64{grid[axis]} * block[axis];
+    if (threads == 0 || threads >> 32 != 0 || block[axis] > kMaxGroupSize) {
+      return hipErrorInvalidConfiguration;
+    }
+  }
+  const u32 group_size = block[0] * block[1] * block[2];
+  const auto groups = static_cast<unsigned __int128>(grid[0]) * grid[1] * grid[2];
+  if (group_size > kMaxGroupSize || groups >> 64 != 0) return hipErrorInvalidConfiguration;
+  if (dynamic_shared_bytes > kSharedBytes ||
+      entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes > kSharedBytes) {
+    return hipErrorInvalidValue;
+  }
+  return group_size > entry.kernel->max_threads ? hipErrorLaunchFailure : hipSuccess;
+}
+
+void run_within(Outcome& outcome, Launch& launch) {
+  try {
+    outcome.extent = launch.run();
+  } catch (Diagnostic& diagnostic) {
+    outcome.diagnostic = std::move(diagnostic);
+  } catch (const OverBudget&) {
+    outcome.extent = Extent::abandoned;
+  }
+  outcome.steps += launch.time / kStepTime;
+  for (auto& [site, note] : launch.notes) {
+    if (outcome.notes.size() < kMostNotes && std::ranges::count(outcome.notes, note) == 0) {
+      outcome.notes.push_back(std::move(note));
+    }
+  }
+}
+
+}  // namespace
+
+Device::Device() : settings(settings_from_environment()) {
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports(HIPEMU_CPU)) {
+    stop("this CPU is older than " HIPEMU_CPU "; build here, or set HIPEMU_CPU in CMake", 3);
+  }
+}
+
+Device& device() {
+  static Device& instance = *new Device;
+  return instance;
+}
+
+hipError_t& last_error() {
+  thread_local hipError_t error = hipSuccess;
+  return error;
+}
+
+const Chip& Device::chip() const { return wave_size == 64 ? kWave64Chip : kWave32Chip; }
+
+Module* Device::load(const void* image) {
+  auto program = read_image(image);
+  if (!program) return nullptr;
+  if (!program->kernels.empty()) wave_size = program->wave_size;
+  return &modules.emplace_back(std::move(*program), memory);
+}
+
+void Device::unload(Module* module) {
+  std::erase_if(kernels, [&](const auto& item) { return item.second.module == module; });
+  std::erase_if(variables, [&](const auto& item) { return item.second.first == module; });
+  modules.remove_if([&](const Module& loaded) { return &loaded == module; });
+}
+
+u32 Device::occupancy(const Entry& entry, u32 group_size, u64 dynamic_shared_bytes) const {
+  const u64 shared = entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes;
+  const u32 lanes = entry.module->program.wave_size;
+  const u32 threads = (group_size + lanes - 1) / lanes * lanes;
+  return std::min<u64>(kMaxUnitThreads / threads, kSharedBytes / std::max<u64>(shared, 1));
+}
+
+bool Device::may_continue() {
+  if (!run) return true;
+  if (run->extent == Extent::sampled) run->extent = Extent::abandoned;
+  return run->extent == Extent::whole && !run->diagnostic;
+}
+
+hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const* arguments,
+                          u64 dynamic_shared_bytes, bool cooperative) {
+  Launch launch{*entry.module,
+                *entry.kernel,
+                memory,
+                settings,
+                {grid.x, grid.y, grid.z},
+                {block.x, block.y, block.z},
+                static_cast<u32>(dynamic_shared_bytes),
+                0};
+  const hipError_t error = check_geometry(entry, launch.grid, launch.block, dynamic_shared_bytes);
+  if (error != hipSuccess) return error;
+  if (!arguments && !entry.kernel->parameters.empty()) return hipErrorInvalidValue;
+  launch.resident_limit =
+      chip().compute_units * occupancy(entry, launch.group_size(), dynamic_shared_bytes);
+  if (cooperative && launch.group_count() > launch.resident_limit) {
+    return hipErrorCooperativeLaunchTooLarge;
+  }
+  if (!may_continue()) return hipSuccess;
+
+  launch.bind(arguments);
+  if (settings.all_checkers) {
+    launch.checkers = all_checkers();
+  } else {
+    Definedness::miss_a_launch();
+  }
+  Outcome alone;
+  run_within(run ? *run : alone, launch);
+  if (alone.diagnostic) stop(alone.diagnostic->message, 1);
+  return hipSuccess;
+}
+
+void begin_run(const Settings& settings) {
+  const std::scoped_lock lock(device().mutex);
+  device().settings = settings;
+  device().run.emplace();
+}
+
+Outcome end_run() {
+  const std::scoped_lock lock(device().mutex);
+  device().settings = settings_from_environment();
+  return std::exchange(device().run, std::nullopt).value_or(Outcome{});
+}
+
+}  // namespace hipemu

@@ -1,0 +1,99 @@
+// The one emulated device, and what every HIP call shares.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <list>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "executor/launch.hpp"
+
+/// What hipFunction_t points to.
+struct ihipModuleSymbol_t {
+  hipemu::Module* module;
+  const hipemu::Kernel* kernel;
+};
+
+namespace hipemu {
+
+using Entry = ihipModuleSymbol_t;
+
+/// An MI300X with 64-lane waves, or else a Radeon RX 7900 XTX.
+struct Chip {
+  const char* architecture;
+  int major, minor;
+  int compute_units;
+  u64 memory_bytes;
+};
+
+inline constexpr u32 kMaxGroupSize = 1024;
+inline constexpr u32 kMaxUnitThreads = 2048;
+inline constexpr u32 kSharedBytes = 65536;
+
+struct Device {
+  Device();
+
+  std::recursive_mutex mutex;
+  GlobalMemory memory;
+  std::list<Module> modules;
+  std::unordered_map<const void*, Entry> kernels;  ///< By the address of the host's stub.
+  std::unordered_map<const void*, std::pair<Module*, std::byte*>> variables;  ///< Likewise.
+  std::set<const void*> host_memory;  ///< Pinned, registered or managed.
+  u32 wave_size = 64;                 ///< Of the module loaded last.
+
+  Settings settings;           ///< Outside a run, from the environment.
+  std::optional<Outcome> run;  ///< Between begin_run and end_run.
+
+  const Chip& chip() const;
+  /// Null if the image was not made by hipemu-cc.
+  Module* load(const void* image);
+  void unload(Module* module);
+
+  /// How many workgroups of a kernel fit on one compute unit.
+  u32 occupancy(const Entry& entry, u32 group_size, u64 dynamic_shared_bytes) const;
+  hipError_t launch(const Entry& entry, dim3 grid, dim3 block, void* const* arguments,
+                    u64 dynamic_shared_bytes, bool cooperative = false);
+
+  /// Whether work that reads what earlier launches wrote should go ahead. If some workgroups were
+  /// left out it cannot, and the run is abandoned.
+  bool may_continue();
+};
+
+/// Never destroyed, since programs free memory from static destructors.
+Device& device();
+
+/// What hipGetLastError returns.
+hipError_t& last_error();
+
+bool is_stream(hipStream_t stream);
+
+/// Runs the body of a HIP call. All work is done at once, in the order of the calls.
+hipError_t api_call(auto body) {
+  const std::scoped_lock lock(device().mutex);
+  const hipError_t error = body(device());
+  if (error != hipSuccess) last_error() = error;
+  return error;
+}
+
+/// A call whose only effect is to set `*out`.
+template <class T>
+hipError_t answer(T* out, auto value) {
+  return api_call([&](Device&) {
+    if (!out) return hipErrorInvalidValue;
+    *out = value;
+    return hipSuccess;
+  });
+}
+
+inline hipError_t fail_with(hipError_t error) {
+  return api_call([&](Device&) { return error; });
+}
+
+inline hipError_t succeed_if(bool condition, hipError_t otherwise = hipErrorInvalidValue) {
+  return condition ? hipSuccess : fail_with(otherwise);
+}
+
+}  // namespace hipemu

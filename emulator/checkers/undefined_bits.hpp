@@ -1,0 +1,20 @@
+// How undefined bits pass through arithmetic.
+#pragma once
+
+#include "executor/wave.hpp"
+
+namespace hipemu {
+
+/// An operand's value in one lane, and which of its bits mean nothing.
+struct Operand {
+  u64 value = 0;
+  u64 undefined = 0;
+};
+
+/// The undefined bits of an instruction's result.
+u64 undefined_result(const Instruction& instruction, Operand a, Operand b, Operand c);
+
+/// Whether an operation only moves bits about, as copying and packing do.
+bool only_moves_bits(Op op);
+
+}  // namespace hipemu

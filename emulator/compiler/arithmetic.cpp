@@ -1,0 +1,209 @@
+// Arithmetic, comparisons and casts.
+#include <llvm/IR/Operator.h>
+
+#include "compiler/translator.hpp"
+#include "program/addresses.hpp"
+
+namespace hipemu {
+namespace {
+
+using I = llvm::Instruction;
+using llvm::dyn_cast;
+
+Op binary_op(unsigned opcode) {
+  switch (opcode) {
+    case I::Add: return Op::add;
+    case I::Sub: return Op::sub;
+    case I::Mul: return Op::mul;
+    case I::UDiv: return Op::udiv;
+    case I::SDiv: return Op::sdiv;
+    case I::URem: return Op::urem;
+    case I::SRem: return Op::srem;
+    case I::And: return Op::bit_and;
+    case I::Or: return Op::bit_or;
+    case I::Xor: return Op::bit_xor;
+    case I::Shl: return Op::shl;
+    case I::LShr: return Op::lshr;
+    case I::AShr: return Op::ashr;
+    case I::FAdd: return Op::fadd;
+    case I::FSub: return Op::fsub;
+    case I::FMul: return Op::fmul;
+    case I::FDiv: return Op::fdiv;
+    default: return Op::frem;
+  }
+}
+
+unsigned bits_of(const llvm::Type* type) {
+  return type->isPtrOrPtrVectorTy() ? 64 : type->getScalarSizeInBits();
+}
+
+bool is_sum_or_product(const llvm::Value* value) {
+  return llvm::isa<llvm::BinaryOperator>(value) &&
+         llvm::isa<llvm::OverflowingBinaryOperator>(value);
+}
+
+bool is_long(const llvm::Type* type) { return widths_of(type->getScalarType()).size() > 1; }
+
+}  // namespace
+
+Reg Translator::to_real(Reg a, const llvm::Type* type) {
+  if (type->getScalarType()->isHalfTy()) return emit_.op(Op::from_half, a);
+  return type->getScalarType()->isBFloatTy() ? emit_.op(Op::shl, a, 16) : a;
+}
+
+Reg Translator::from_real(Reg a, const llvm::Type* type) {
+  type = type->getScalarType();
+  if (type->isHalfTy()) return emit_.value(false, {.op = Op::to_half, .a = a});
+  if (type->isBFloatTy()) return emit_.value(false, {.op = Op::to_bfloat, .a = a});
+  return a.wide() == type->isDoubleTy() ? a : emit_.value(!a.wide(), {.op = Op::fresize, .a = a});
+}
+
+Reg Translator::real_op(Op op, const llvm::Type* type, Reg a, Reg b, Reg c) {
+  const auto prepared = [&](Reg operand) {
+    if (!operand) return operand;
+    operand = to_real(operand, type);
+    // Float is too narrow to add to a product of 16-bit numbers without rounding twice.
+    const bool needs_double = op == Op::fma && bits_of(type) == 16;
+    return needs_double ? emit_.value(true, {.op = Op::fresize, .a = operand}) : operand;
+  };
+  const Parts in{prepared(a), prepared(b), prepared(c)};
+  return from_real(emit_.op(op, in[0], in[1], in[2]), type);
+}
+
+Reg Translator::binary(const I& instruction, Reg a, Reg b) {
+  const Op op = binary_op(instruction.getOpcode());
+  const llvm::Type* type = instruction.getType();
+  if (type->isFPOrFPVectorTy()) return real_op(op, type, a, b);
+
+  const unsigned bits = bits_of(type);
+  const auto divisor = module_.presets.value_of(b);
+  if (divisor && llvm::isPowerOf2_64(*divisor)) {
+    if (op == Op::udiv) return emit_.op(Op::lshr, a, llvm::Log2_64(*divisor));
+    if (op == Op::urem) return emit_.op(Op::bit_and, a, *divisor - 1);
+  }
+  switch (op) {
+    case Op::sdiv:
+    case Op::srem: b = with_sign(b, bits); [[fallthrough]];
+    case Op::ashr: return emit_.clip(emit_.op(op, with_sign(a, bits), b), bits);
+    case Op::add:
+    case Op::sub:
+    case Op::mul:
+    case Op::shl: {
+      const std::uint8_t flags = instruction.hasNoSignedWrap() ? flag::is_signed : 0;
+      return emit_.clip(emit_.value(a.wide(), {.op = op, .flags = flags, .a = a, .b = b}), bits);
+    }
+    default: return emit_.op(op, a, b);
+  }
+}
+
+/// Integers over 64 bits come from copies of vectors and unions, which only mask and shift them.
+Parts Translator::long_binary(const I& instruction) {
+  const Parts& a = parts(instruction.getOperand(0));
+  const auto* amount = dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
+  if (instruction.isLogicalShift() && amount && instruction.getType()->isIntegerTy()) {
+    const Widths widths = widths_of(instruction.getType());
+    const int bits = static_cast<int>(amount->getZExtValue());
+    return emit_.repack(a, widths, widths, instruction.getOpcode() == I::Shl ? -bits : bits);
+  }
+  if (!instruction.isBitwiseLogicOp()) throw Refusal("arithmetic on integers over 64 bits");
+  Parts out;
+  for (const auto [x, y] : llvm::zip(a, parts(instruction.getOperand(1)))) {
+    out.push_back(emit_.op(binary_op(instruction.getOpcode()), x, y));
+  }
+  return out;
+}
+
+Reg Translator::compare(llvm::CmpInst::Predicate predicate, const llvm::Type* type, Reg a, Reg b) {
+  using P = llvm::CmpInst;
+  if (P::isFPPredicate(predicate)) {
+    return emit_.value(
+        false,
+        {.op = Op::fcompare, .a = to_real(a, type), .b = to_real(b, type), .imm = predicate});
+  }
+  if (P::isSigned(predicate)) {
+    a = with_sign(a, bits_of(type));
+    b = with_sign(b, bits_of(type));
+  }
+  switch (predicate) {
+    case P::ICMP_EQ: return emit_.compare(Op::eq, a, b);
+    case P::ICMP_NE: return emit_.compare(Op::ne, a, b);
+    case P::ICMP_ULT: return emit_.compare(Op::ult, a, b);
+    case P::ICMP_ULE: return emit_.compare(Op::ule, a, b);
+    case P::ICMP_UGT: return emit_.compare(Op::ult, b, a);
+    case P::ICMP_UGE: return emit_.compare(Op::ule, b, a);
+    case P::ICMP_SLT: return emit_.compare(Op::slt, a, b);
+    case P::ICMP_SLE: return emit_.compare(Op::sle, a, b);
+    case P::ICMP_SGT: return emit_.compare(Op::slt, b, a);
+    default: return emit_.compare(Op::sle, b, a);
+  }
+}
+
+Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
+  const llvm::Type* from = cast.getSrcTy();
+  const llvm::Type* to = cast.getDestTy();
+  const unsigned bits = bits_of(to);
+  const bool wide = bits > 32;
+  switch (cast.getOpcode()) {
+    case I::ZExt: return emit_.resize(a, wide);
+    case I::SExt: return emit_.clip(emit_.sign_extend(a, bits_of(from), wide), bits);
+    case I::Trunc:
+      if (bits != 32 || !is_sum_or_product(cast.getOperand(0))) return emit_.clip(a, bits);
+      return emit_.value(false, {.op = Op::resize, .flags = flag::narrows_sum, .a = a});
+    case I::FPExt:
+    case I::FPTrunc: return from_real(to_real(a, from), to);
+    case I::FPToSI:
+      return emit_.clip(emit_.value(wide, {.op = Op::to_signed, .a = to_real(a, from)}), bits);
+    case I::FPToUI:
+      return emit_.clip(emit_.value(wide, {.op = Op::to_unsigned, .a = to_real(a, from)}), bits);
+    case I::SIToFP:
+      return from_real(emit_.value(wide, {.op = Op::from_signed, .a = with_sign(a, bits_of(from))}),
+                       to);
+    case I::UIToFP: return from_real(emit_.value(wide, {.op = Op::from_unsigned, .a = a}), to);
+    case I::PtrToInt: {
+      const unsigned kept = module_.layout.getPointerSizeInBits(from->getPointerAddressSpace());
+      return emit_.resize(emit_.clip(a, std::min(bits, kept)), wide);
+    }
+    case I::IntToPtr: {
+      const unsigned space = to->getPointerAddressSpace();
+      if (space != kSharedSpace && space != kPrivateSpace) return emit_.resize(a, true);
+      return emit_.op(Op::bit_or, emit_.resize(emit_.clip(a, 32), true),
+                      aperture(space == kSharedSpace ? Space::shared : Space::lane_private));
+    }
+    default: throw Refusal(std::string("the instruction ") + cast.getOpcodeName());
+  }
+}
+
+Translator::Result Translator::arithmetic(const I& instruction) {
+  const auto* cast = dyn_cast<llvm::CastInst>(&instruction);
+  const auto* comparison = dyn_cast<llvm::CmpInst>(&instruction);
+  if (!cast && !comparison && !instruction.isBinaryOp() && !instruction.isUnaryOp()) {
+    return std::nullopt;
+  }
+  const llvm::Type* type = instruction.getOperand(0)->getType();
+  const Parts& first = parts(instruction.getOperand(0));
+  if (is_long(type) || is_long(instruction.getType())) {
+    if (instruction.isBinaryOp()) return long_binary(instruction);
+    if (!llvm::isa<llvm::ZExtInst, llvm::TruncInst, llvm::PtrToIntInst, llvm::IntToPtrInst>(
+            instruction) ||
+        type->isVectorTy()) {
+      throw Refusal("arithmetic on integers over 64 bits");
+    }
+    return emit_.repack(first, widths_of(type), widths_of(instruction.getType()));
+  }
+
+  Parts out;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    if (cast) {
+      out.push_back(convert(*cast, first[i]));
+    } else if (instruction.isUnaryOp()) {
+      out.push_back(emit_.op(Op::bit_xor, first[i], std::uint64_t{1} << (bits_of(type) - 1)));
+    } else {
+      const Reg second = parts(instruction.getOperand(1))[i];
+      out.push_back(comparison ? compare(comparison->getPredicate(), type, first[i], second)
+                               : binary(instruction, first[i], second));
+    }
+  }
+  return out;
+}
+
+}  // namespace hipemu

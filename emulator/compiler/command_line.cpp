@@ -1,0 +1,110 @@
+#include "compiler/command_line.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string_view>
+
+namespace hipemu {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view word, Names names) {
+  return std::ranges::find(names, word) != names.end();
+}
+
+bool starts_with_any(std::string_view word, Names starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return word.starts_with(start); });
+}
+
+bool ends_with_any(std::string_view word, Names ends) {
+  return std::ranges::any_of(ends, [&](auto end) { return word.ends_with(end); });
+}
+
+bool takes_value(std::string_view flag) {
+  return is_one_of(flag, {"-o",      "--wave",   "-x",       "-I",          "-D",
+                          "-U",      "-L",       "-l",       "-MF",         "-MT",
+                          "-MQ",     "-include", "-isystem", "-iquote",     "-idirafter",
+                          "-Xclang", "-mllvm",   "-Xlinker", "-Xarch_host", "-Xarch_device"});
+}
+
+void check(const CommandLine& command) {
+  if (command.sources.empty() && command.link_inputs.empty()) {
+    throw std::invalid_argument("no input files; see --help");
+  }
+  if ((command.compile_only || command.code_object) && command.sources.size() != 1) {
+    throw std::invalid_argument("-c and --genco take one source file at a time");
+  }
+  if (!command.code_object && std::ranges::any_of(command.sources, is_ir)) {
+    throw std::invalid_argument("LLVM IR has no host code; add --genco");
+  }
+}
+
+}  // namespace
+
+const char* const kUsage = R"(usage: hipemu-cc [options] [compiler flags] FILE... -o OUT
+
+Builds HIP source to run on the emulator.
+
+  --wave 32|64  lanes in a wave: 64 compiles for gfx942 (the default), 32 for gfx1100
+  --coverage    add libFuzzer's edge counters to host and device code
+  -c            compile one source to an object
+  -shared       link a shared library instead of a program
+  --genco       compile one HIP source, or AMD LLVM IR (.ll, .bc), for hipModuleLoad
+)";
+
+bool is_ir(const std::string& source) { return ends_with_any(source, {".ll", ".bc"}); }
+
+CommandLine parse_command_line(std::span<char* const> arguments) {
+  CommandLine command;
+  bool all_are_sources = false;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    Words words{arguments[i]};
+    if (words[0].starts_with("--wave=")) {
+      words = {"--wave", words[0].substr(7)};
+    } else if (takes_value(words[0])) {
+      if (++i == arguments.size()) throw std::invalid_argument(words[0] + " needs a value");
+      words.emplace_back(arguments[i]);
+    }
+    const std::string& word = words[0];
+    const auto add_to = [&](Words& list) { list.insert(list.end(), words.begin(), words.end()); };
+
+    if (word == "--wave") {
+      if (!is_one_of(words[1], {"32", "64"})) throw std::invalid_argument("--wave takes 32 or 64");
+      command.wave_size = std::stoi(words[1]);
+    } else if (word == "--coverage") {
+      command.coverage = true;
+    } else if (word == "-c") {
+      command.compile_only = true;
+    } else if (word == "--genco") {
+      command.code_object = true;
+    } else if (word == "--help" || word == "-h") {
+      command.help = true;
+      return command;
+    } else if (word == "-o") {
+      command.output = words[1];
+    } else if (word == "-x") {
+      all_are_sources = words[1] != "none";
+    } else if (word == "-fgpu-rdc") {
+      throw std::invalid_argument(
+          "the emulator does not model -fgpu-rdc; define device functions in headers");
+    } else if (starts_with_any(word, {"--offload-arch=", "--amdgpu-target=", "-lamdhip64"})) {
+      continue;  // The emulator is the device and the runtime.
+    } else if (word.starts_with("-M")) {
+      add_to(command.dependency_flags);
+    } else if (starts_with_any(word, {"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-rdynamic"})) {
+      add_to(command.link_inputs);
+    } else if (word.starts_with('-')) {
+      add_to(command.flags);
+    } else if (is_ir(word) || ends_with_any(word, {".hip", ".cu", ".cpp", ".cc", ".cxx"}) ||
+               (all_are_sources && !ends_with_any(word, {".o", ".a", ".so"}))) {
+      add_to(command.sources);
+    } else {
+      add_to(command.link_inputs);
+    }
+  }
+  check(command);
+  return command;
+}
+
+}  // namespace hipemu

@@ -1,0 +1,161 @@
+// hipemu-cc. Clang compiles each source twice, as it does for a GPU. In between, the device IR is
+// translated, and the host pass embeds the result where it would embed a code object.
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "compiler/command_line.hpp"
+#include "compiler/module_translator.hpp"
+#include "toolchain.hpp"
+
+namespace hipemu {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Clang has already said why.
+struct ClangFailed {};
+
+void clang(std::initializer_list<Words> groups) {
+  std::vector<llvm::StringRef> words{toolchain::kClang, "-Qunused-arguments"};
+  for (const Words& group : groups) llvm::append_range(words, group);
+  std::string error;
+  const int status = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt, {}, 0, 0, &error);
+  if (status < 0) throw std::runtime_error(words[0].str() + ": " + error);
+  if (status > 0) throw ClangFailed{};
+}
+
+class Build {
+ public:
+  Build(CommandLine command, fs::path home) : command_(std::move(command)), home_(std::move(home)) {
+    llvm::SmallString<128> folder;
+    if (const auto error = llvm::sys::fs::createUniqueDirectory("hipemu", folder)) {
+      throw std::system_error(error, "cannot make a temporary folder");
+    }
+    scratch_ = folder.str().str();
+  }
+  Build(const Build&) = delete;
+  Build& operator=(const Build&) = delete;
+  ~Build() {
+    std::error_code ignored;
+    fs::remove_all(scratch_, ignored);
+  }
+
+  void run() const {
+    if (command_.code_object) return compile_device(command_.sources[0], output(".co"));
+    if (command_.compile_only) return compile(command_.sources[0], output(".o"));
+    Words objects;
+    for (const std::string& source : command_.sources) {
+      objects.push_back(scratch_ / (std::to_string(objects.size()) + ".o"));
+      compile(source, objects.back());
+    }
+    clang({command_.flags,
+           objects,
+           command_.link_inputs,
+           {home_ / "libhipemu.so", "-Xlinker", "-rpath", "-Xlinker", home_, "-o", output("")}});
+  }
+
+ private:
+  std::string output(const std::string& extension) const {
+    if (!command_.output.empty()) return command_.output;
+    return extension.empty() ? "a.out" : fs::path(command_.sources[0]).stem().string() + extension;
+  }
+
+  Words front_end() const {
+    Words words = command_.wave_size == 64 ? toolchain::wave64_flags() : toolchain::wave32_flags();
+    const fs::path include = home_ / "include";
+    llvm::append_range(words, Words{"-DHIP_EMULATOR", "-isystem", include, "-include",
+                                    include / "hipemu/old_headers.h", "-fPIC", "-gline-tables-only",
+                                    "-fuse-cuid=none", "-x", "hip"});
+    return words;
+  }
+
+  void compile_device(const std::string& source, const std::string& image) const {
+    const std::string ir = is_ir(source) ? source : (scratch_ / "device.bc").string();
+    if (!is_ir(source)) {
+      // -O1 keeps unrolling pragmas and struct layouts in the IR. No pass runs.
+      clang({front_end(),
+             command_.flags,
+             command_.code_object ? dependency_flags(image) : Words{},
+             {"--offload-device-only", "--no-gpu-bundle-output", "-emit-llvm", "-c", "-O1",
+              "-gline-tables-only", "-fno-sanitize=all", "-fno-discard-value-names", "-Xclang",
+              "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", source, "-o", ir}});
+    }
+    llvm::LLVMContext context;
+    llvm::SMDiagnostic error;
+    const auto module = llvm::parseIRFile(ir, error, context);
+    if (!module) throw std::runtime_error(source + ": " + error.getMessage().str());
+    if (!module->getTargetTriple().isAMDGCN()) {
+      throw std::runtime_error(source + ": this IR is not for an AMD GPU");
+    }
+    const Program program = hipemu::compile(*module, command_.wave_size, command_.coverage);
+    if (!(std::ofstream(image, std::ios::binary) << write_image(program) << std::flush)) {
+      throw std::runtime_error("cannot write " + image);
+    }
+  }
+
+  /// The dependency flags, with the names that clang would derive if it wrote the final output.
+  Words dependency_flags(const std::string& object) const {
+    Words words = command_.dependency_flags;
+    if (words.empty()) return words;
+    const std::string target = command_.compile_only || command_.code_object ? object : output("");
+    const auto given = [&](llvm::StringRef flag) {
+      return llvm::any_of(words, [&](llvm::StringRef word) { return word.starts_with(flag); });
+    };
+    if (!given("-MT") && !given("-MQ")) words.insert(words.end(), {"-MQ", target});
+    if (!given("-MF")) words.insert(words.end(), {"-MF", fs::path(target).replace_extension("d")});
+    return words;
+  }
+
+  void compile(const std::string& source, const std::string& object) const {
+    const std::string image = scratch_ / "device.co";
+    compile_device(source, image);
+    clang({front_end(),
+           command_.flags,
+           dependency_flags(object),
+           command_.coverage ? Words{"-Xclang", "-fsanitize-coverage-type=3", "-Xclang",
+                                     "-fsanitize-coverage-inline-8bit-counters"}
+                             : Words{},
+           {"--offload-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", image, "-c",
+            source, "-o", object}});
+  }
+
+  CommandLine command_;
+  fs::path home_;
+  fs::path scratch_;
+};
+
+}  // namespace
+}  // namespace hipemu
+
+int main(int argc, char** argv) {
+  using namespace hipemu;
+  try {
+    CommandLine command = parse_command_line(std::span(argv, argc).subspan(1));
+    if (command.help) {
+      std::cout << kUsage;
+      return 0;
+    }
+    // AMD's back end unrolls this far to keep arrays in registers.
+    const std::array options{"hipemu-cc", "-unroll-threshold=1000"};
+    llvm::cl::ParseCommandLineOptions(options.size(), options.data());
+    Build(std::move(command), std::filesystem::canonical("/proc/self/exe").parent_path()).run();
+    return 0;
+  } catch (const ClangFailed&) {
+    return 1;
+  } catch (const std::invalid_argument& error) {
+    std::cerr << "hipemu-cc: " << error.what() << '\n';
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << "hipemu-cc: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,169 @@
+// Only passes that keep the source's arithmetic, accesses and control flow are run. After -O2, a
+// 32-bit wrap looks like correct code, and a faulty access may be gone or have lost its line.
+#include "compiler/prepare.hpp"
+
+#include <llvm-c/Error.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
+
+#include <stdexcept>
+
+#include "program/instruction.hpp"
+
+namespace hipemu {
+namespace {
+
+using namespace llvm;
+using llvm::Instruction;
+
+// Threading a conditional branch would move the point where lanes reconverge.
+const std::string kTidy =
+    "sroa,early-cse,simplifycfg<no-simplify-cond-branch;no-keep-loops>,instsimplify";
+const std::string kUnroll = "loop(loop-rotate,loop-unroll-full)";
+
+void run_passes(Module& module, const std::string& passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error = LLVMRunPasses(wrap(&module), passes.c_str(), nullptr, options);
+  LLVMDisposePassBuilderOptions(options);
+  if (error) throw std::logic_error(toString(unwrap(error)));
+}
+
+/// Library functions that talk to the driver. The translator supplies them, or refuses them.
+bool is_replaced(StringRef name) {
+  return name.starts_with("__ockl_printf_") || name.starts_with("__ockl_fprintf_") ||
+         name.starts_with("__ockl_dm_") || name.starts_with("__ockl_hostcall") ||
+         name.contains("grid_sync") || name == "__assert_fail";
+}
+
+bool is_geometry(StringRef name) {
+  return name == "__ockl_get_local_size" || name == "__ockl_get_num_groups";
+}
+
+void expose_to_inlining(Module& module) {
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    function.setComdat(nullptr);
+    if (is_replaced(function.getName()) || is_geometry(function.getName())) {
+      function.deleteBody();
+      if (is_geometry(function.getName())) {
+        function.setNotConvergent();
+        function.setSpeculatable();
+      }
+      continue;
+    }
+    function.removeFnAttr(Attribute::OptimizeNone);
+    function.removeFnAttr(Attribute::NoInline);
+    if (function.getCallingConv() == CallingConv::AMDGPU_KERNEL) {
+      function.setLinkage(GlobalValue::ExternalLinkage);
+    } else {
+      function.setLinkage(GlobalValue::InternalLinkage);
+      function.addFnAttr(Attribute::AlwaysInline);
+    }
+  }
+}
+
+void expand_long_copies(Function& function) {
+  SmallVector<MemIntrinsic*> copies;
+  for (Instruction& instruction : instructions(function)) {
+    auto* copy = dyn_cast<MemIntrinsic>(&instruction);
+    if (!copy) continue;
+    auto* length = dyn_cast<ConstantInt>(copy->getLength());
+    if (!length || length->getZExtValue() > 16 * kLargestAccess) copies.push_back(copy);
+  }
+  const TargetTransformInfo costs(function.getDataLayout());
+  for (MemIntrinsic* copy : copies) {
+    if (auto* set = dyn_cast<MemSetInst>(copy)) {
+      expandMemSetAsLoop(set);
+    } else if (auto* move = dyn_cast<MemMoveInst>(copy)) {
+      if (!expandMemMoveAsLoop(move, costs)) continue;
+    } else {
+      expandMemCpyAsLoop(cast<MemCpyInst>(copy), costs);
+    }
+    copy->eraseFromParent();
+  }
+}
+
+/// Fuses a product into a sum where the source allows it, as AMD's back end does.
+void contract(Function& function) {
+  for (Instruction& sum : make_early_inc_range(instructions(function))) {
+    const bool subtracts = sum.getOpcode() == Instruction::FSub;
+    if ((!subtracts && sum.getOpcode() != Instruction::FAdd) || !sum.hasAllowContract()) continue;
+    if (sum.getType()->getScalarType()->isBFloatTy()) continue;
+    for (const unsigned side : {0U, 1U}) {
+      auto* product = dyn_cast<BinaryOperator>(sum.getOperand(side));
+      if (!product || product->getOpcode() != Instruction::FMul || !product->hasAllowContract() ||
+          product->getParent() != sum.getParent()) {
+        continue;
+      }
+      IRBuilder<> builder(&sum);
+      Value* factor = product->getOperand(0);
+      Value* addend = sum.getOperand(1 - side);
+      if (subtracts && side == 0) addend = builder.CreateFNeg(addend);
+      if (subtracts && side == 1) factor = builder.CreateFNeg(factor);
+      sum.replaceAllUsesWith(builder.CreateFMA(factor, product->getOperand(1), addend));
+      sum.eraseFromParent();
+      break;
+    }
+  }
+}
+
+/// Unlike LLVM's own hoisting, this leaves accesses in place and keeps line numbers.
+void hoist_arithmetic(Function& function) {
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  const auto outermost_first = loops.getLoopsInPreorder();
+  for (Loop* loop : reverse(outermost_first)) {
+    BasicBlock* preheader = loop->getLoopPreheader();
+    if (!preheader) continue;
+    for (BasicBlock* block : loop->blocks()) {
+      if (loops.getLoopFor(block) != loop) continue;
+      for (Instruction& instruction : make_early_inc_range(*block)) {
+        auto* call = dyn_cast<CallBase>(&instruction);
+        if (!instruction.mayReadOrWriteMemory() && !(call && call->isConvergent()) &&
+            isSafeToSpeculativelyExecute(&instruction) &&
+            loop->hasLoopInvariantOperands(&instruction)) {
+          instruction.moveBefore(preheader->getTerminator()->getIterator());
+        }
+      }
+    }
+  }
+}
+
+void for_each_body(Module& module, void (*transform)(Function&)) {
+  for (Function& function : module) {
+    if (!function.isDeclaration()) transform(function);
+  }
+}
+
+}  // namespace
+
+void prepare(Module& module) {
+  expose_to_inlining(module);
+  pin_arrays(module);
+  run_passes(module, "globaldce,function(lower-expect),cgscc(inline,function(" + kTidy +
+                         ")),globaldce,function(lower-constant-intrinsics)");
+  // Unrolling makes indices constant, which frees arrays, which may make more trip counts known.
+  for (int round = 0; round < 4; ++round) {
+    run_passes(module, "function(" + kUnroll + "," + kTidy + ")");
+    if (!unpin_arrays(module, false)) break;
+    run_passes(module, "function(" + kTidy + ")");
+  }
+  for_each_body(module, contract);
+  for_each_body(module, expand_long_copies);
+  run_passes(module,
+             "function(scalarize-masked-mem-intrin,adce,lower-switch,unreachableblockelim,"
+             "fix-irreducible,loop-simplify)");
+  for_each_body(module, hoist_arithmetic);
+  run_passes(module, "function(early-cse,loop-simplify,lcssa),globaldce");
+  unpin_arrays(module, true);
+}
+
+}  // namespace hipemu

@@ -1,0 +1,44 @@
+// Brings the front end's IR into the form that the translator takes.
+#pragma once
+
+#include <set>
+#include <string>
+#include <tuple>
+
+namespace llvm {
+class DILocation;
+class Module;
+}  // namespace llvm
+
+namespace hipemu {
+
+/// A call to this marks a covered edge. Its argument tells edges apart.
+inline constexpr const char* kCoverFunction = "hipemu.cover";
+
+/// The places in the source that copy memory which may hold padding.
+class PaddedCopies {
+ public:
+  explicit PaddedCopies(const llvm::Module& module);
+  bool contains(const llvm::DILocation* location) const;
+
+ private:
+  std::set<std::tuple<const void*, unsigned, unsigned>> places_;
+};
+
+/// Marks each edge of the user's own functions, before inlining and unrolling multiply them.
+void mark_edges(llvm::Module& module);
+
+/// Inlines, promotes variables and leaves loops in closed form with one latch each.
+void prepare(llvm::Module& module);
+
+/// Hides arrays from scalar replacement, which would delete an access that is out of bounds.
+void pin_arrays(llvm::Module& module);
+
+/// Releases the arrays whose accesses are now all known to be in bounds, or else every array.
+/// Returns whether there were any.
+bool unpin_arrays(llvm::Module& module, bool all);
+
+/// Whether a location lies in the user's source, as opposed to a HIP, clang or C++ header.
+bool is_users(const llvm::DILocation& location);
+
+}  // namespace hipemu

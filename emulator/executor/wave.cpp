@@ -1,0 +1,171 @@
+// Runs a wave in lockstep. Lanes that branch to a later block wait there for the others.
+#include "executor/wave.hpp"
+
+#include "executor/launch.hpp"
+
+namespace hipemu {
+namespace {
+
+constexpr std::size_t kDeepestCall = 1024;
+
+template <bool kChecked>
+[[gnu::always_inline]] inline void run(Wave& wave, Span span) {
+  const Routine& routine = *wave.frame.routine;
+  const Instruction* instruction = routine.function->code.data() + span.first;
+  const Handler* handler = routine.handlers.data() + span.first;
+  for (const Instruction* end = instruction + span.count; instruction != end; ++instruction) {
+    if constexpr (kChecked) {
+      for (const auto& checker : wave.launch->checkers) checker->instruction(wave, *instruction);
+    }
+    (*handler++)(wave, *instruction);
+  }
+}
+
+bool anyone_waits(const Wave& wave) { return wave.waiting.size() > wave.frame.first_waiting; }
+
+void wait_at(Wave& wave, u32 block, Mask lanes) {
+  auto place = wave.waiting.end();
+  const auto first = wave.waiting.begin() + wave.frame.first_waiting;
+  while (place != first && place[-1].block < block) --place;
+  if (place != first && place[-1].block == block) {
+    place[-1].lanes |= lanes;
+  } else {
+    wave.waiting.insert(place, {block, lanes});
+  }
+}
+
+void take_earliest(Wave& wave) {
+  wave.frame.block = wave.waiting.back().block;
+  wave.active = wave.waiting.back().lanes;
+  wave.waiting.pop_back();
+}
+
+/// Sends the active lanes to a block, and goes on with whichever lanes are furthest behind.
+void go_to(Wave& wave, u32 block) {
+  if (!anyone_waits(wave) || block < wave.waiting.back().block) {
+    wave.frame.block = block;
+    return;
+  }
+  wait_at(wave, block, wave.active);
+  take_earliest(wave);
+}
+
+void bind_frame(Wave& wave) {
+  const std::size_t rows = wave.frame.first_row + wave.frame.routine->function->frame_rows;
+  if (wave.stack.size() < rows) wave.stack.resize(rows);
+  wave.banks[static_cast<unsigned>(Bank::frame)] =
+      reinterpret_cast<std::byte*>(wave.stack.data() + wave.frame.first_row);
+}
+
+/// Calls the first lane's function, with the lanes that agree on it. The others go next.
+void call(Wave& wave, const Block& block, Mask lanes) {
+  Module& module = wave.launch->module;
+  const Culprit culprit{wave, first_lane(lanes), block.site};
+  const u64 target = wave.value(block.operand, culprit.lane);
+  const u64 function = target - aperture(Space::code);
+  if (function >= module.program.functions.size()) {
+    report(culprit, "bad-call", "a call through a pointer that is not a function's");
+  }
+  if (wave.callers.size() == kDeepestCall) {
+    report(culprit, "stack-overflow", "calls are nested over 1,024 deep");
+  }
+  const Mask agreeing = lanes & mask_of(as_lanes(wave.row<u64>(block.operand)) == target);
+  wait_at(wave, block.edges[0].target, agreeing);
+  wave.callers.emplace_back(wave.frame, lanes & ~agreeing);
+  wave.frame = {.routine = &module.routine(function),
+                .first_row = wave.frame.first_row + wave.frame.routine->function->frame_rows,
+                .first_waiting = static_cast<u32>(wave.waiting.size()),
+                .first_private = wave.private_count};
+  wave.active = agreeing;
+  bind_frame(wave);
+}
+
+/// The active lanes leave their function. Returns whether any lane has more to do.
+bool leave(Wave& wave) {
+  if (!anyone_waits(wave)) {
+    if (wave.callers.empty()) return false;
+    const auto [caller, yet_to_call] = wave.callers.back();
+    wave.callers.pop_back();
+    wave.private_count = wave.frame.first_private;
+    wave.frame = caller;
+    bind_frame(wave);
+    if (yet_to_call != 0) {
+      call(wave, wave.block(), yet_to_call);
+      return true;
+    }
+  }
+  take_earliest(wave);
+  return true;
+}
+
+template <bool kChecked>
+Pause run_blocks(Wave& wave, u64 deadline) {
+  Launch& launch = *wave.launch;
+  do {
+    const Block& block = wave.block();
+    launch.time += block.cost;
+    run<kChecked>(wave, block.body);
+    if constexpr (kChecked) {
+      for (const auto& checker : launch.checkers) checker->block_ends(wave, block);
+    }
+    const Edge* edge = block.edges.data();
+    switch (block.exit) {
+      case Exit::branch: {
+        const Mask taken = wave.active & mask_of(as_lanes(wave.row<u32>(block.operand)) != 0);
+        if (taken != 0 && taken != wave.active) {
+          const Mask rest = std::exchange(wave.active, taken) & ~taken;
+          run<kChecked>(wave, edge->moves);
+          wait_at(wave, edge->target, taken);
+          wave.active = rest;
+        }
+        if (taken != wave.active) ++edge;
+        [[fallthrough]];
+      }
+      case Exit::jump:
+        run<kChecked>(wave, edge->moves);
+        go_to(wave, edge->target);
+        break;
+      case Exit::barrier:
+        wave.barrier = &block;
+        go_to(wave, edge->target);
+        return Pause::barrier;
+      case Exit::call: call(wave, block, wave.active); break;
+      case Exit::leave:
+        if (!leave(wave)) return Pause::finished;
+        break;
+    }
+  } while (!wave.stalled && launch.time < deadline);
+  return std::exchange(wave.stalled, false) ? Pause::stalled : Pause::preempted;
+}
+
+}  // namespace
+
+const Block& Wave::block() const { return frame.routine->function->blocks[frame.block]; }
+
+void start(Wave& wave) {
+  Module& module = wave.launch->module;
+  const auto bind = [&](Bank bank, Row* rows) {
+    wave.banks[static_cast<unsigned>(bank)] = reinterpret_cast<std::byte*>(rows);
+  };
+  bind(Bank::wave, wave.rows.data());
+  bind(Bank::launch, module.inputs.data());
+  bind(Bank::constant, module.constants.data());
+  wave.frame = {.routine = &module.routine(wave.launch->kernel.function)};
+  bind_frame(wave);
+  wave.active = wave.launched;
+  wave.barrier = nullptr;
+  wave.stalled = false;
+  wave.waiting.clear();
+  wave.callers.clear();
+  wave.printing.clear();
+  wave.private_count = 0;
+  wave.recent_polls = {};
+}
+
+Pause resume(Wave& wave, u64 deadline) {
+  wave.barrier = nullptr;
+  return wave.launch->checkers.empty() ? run_blocks<false>(wave, deadline)
+                                       : run_blocks<true>(wave, deadline);
+}
+
+}  // namespace hipemu

@@ -1,0 +1,48 @@
+// The contents of a buffer, made a chunk at a time when first touched. Page protection cannot do
+// this, because the kernel limits the number of differently protected ranges.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "hipemu/control.hpp"
+
+namespace hipemu {
+
+class LazyContents {
+ public:
+  static constexpr std::uint64_t kChunk = 4096;
+
+  LazyContents(std::byte* base, std::uint64_t size, Fill fill)
+      : base_(base), size_(size), fill_(std::move(fill)) {}
+
+  bool complete() const { return filled_bytes_ == size_; }
+
+  /// Fills whatever is missing of a range. Returns how many bytes that was.
+  std::uint64_t touch(std::uint64_t offset, std::uint64_t bytes);
+
+  /// Like memset, but a large range is only set as its chunks are touched.
+  void set(std::uint64_t offset, std::uint64_t bytes, int value);
+
+  std::vector<Range> filled() const;
+
+  /// Gives the filled pages back to the system, unless they are too few to be worth a system call.
+  void release() const;
+
+ private:
+  struct Pending {
+    std::uint64_t begin, end;
+    int value;
+  };
+  void apply(const Pending& pending, Range range) const;
+
+  std::byte* base_;
+  std::uint64_t size_;
+  Fill fill_;
+  std::uint64_t filled_bytes_ = 0;
+  std::map<std::uint64_t, std::uint64_t> present_;  ///< A bit for each of 64 chunks.
+  std::vector<Pending> pending_;
+};
+
+}  // namespace hipemu

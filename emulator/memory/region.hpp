@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "memory/definedness.hpp"
+#include "memory/lazy_contents.hpp"
+#include "program/addresses.hpp"
+
+namespace hipemu {
+
+/// Bytes that a kernel may touch: an allocation, a declared buffer or a variable.
+struct Region {
+  std::string name;
+  Space space = Space::global;
+  std::uint64_t begin = 0;  ///< As a kernel sees it.
+  std::uint64_t size = 0;
+  std::byte* host = nullptr;  ///< Private memory has each lane's copy after the one before.
+  bool writable = true;
+  bool declared = false;
+  std::unique_ptr<LazyContents> lazy{};
+  Definedness definedness{};
+
+  bool holds(std::uint64_t address, std::uint64_t bytes) const {
+    return bytes <= size && address - begin <= size - bytes;
+  }
+  std::uint64_t lane_stride() const { return space == Space::lane_private ? size : 0; }
+
+  /// How far an address is from the nearest byte.
+  std::uint64_t distance(std::uint64_t address) const {
+    return address < begin ? begin - address : address - std::min(address, begin + size);
+  }
+};
+
+inline Region global_region(std::string name, void* base, std::size_t bytes) {
+  return {.name = std::move(name),
+          .begin = reinterpret_cast<std::uintptr_t>(base),
+          .size = bytes,
+          .host = static_cast<std::byte*>(base)};
+}
+
+/// What uninitialized shared and private memory holds: a NaN in half, and huge in any other type.
+inline constexpr std::byte kUninitializedByte{0x7F};
+
+}  // namespace hipemu

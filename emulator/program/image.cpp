@@ -1,0 +1,79 @@
+// A Program as bytes. It takes the place of the code object in a HIP fat binary.
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+#include "program/program.hpp"
+
+namespace hipemu {
+namespace {
+
+constexpr std::string_view kMagic = "hipemu program 1\n";
+
+template <class T, class U>
+concept Is = std::is_same_v<std::remove_const_t<T>, U>;
+
+// One list of members serves both directions.
+void members(auto& io, Is<Function> auto& f) { io(f.code, f.blocks, f.frame_rows); }
+void members(auto& io, Is<Variable> auto& v) { io(v.name, v.bytes); }
+void members(auto& io, Is<Global> auto& g) {
+  io(g.symbol, g.variable, g.contents, g.pointers, g.writable);
+}
+void members(auto& io, Is<Kernel> auto& k) {
+  io(k.name, k.function, k.parameters, k.shared, k.max_threads, k.communicates);
+}
+void members(auto& io, Is<Program> auto& p) {
+  io(p.wave_size, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
+     p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges);
+}
+
+template <class T>
+void transfer(auto& io, T& value) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    io.bytes(&value, sizeof value);
+  } else if constexpr (requires { value.size(); }) {
+    std::uint64_t size = value.size();
+    io.bytes(&size, sizeof size);
+    if constexpr (!std::is_const_v<T>) value.resize(size);
+    if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+      if (size != 0) io.bytes(value.data(), size * sizeof value[0]);
+    } else {
+      for (auto& item : value) transfer(io, item);
+    }
+  } else {
+    members(io, value);
+  }
+}
+
+struct Writer {
+  std::string image{kMagic};
+  void bytes(const void* from, std::size_t n) { image.append(static_cast<const char*>(from), n); }
+  void operator()(const auto&... values) { (transfer(*this, values), ...); }
+};
+
+struct Reader {
+  const char* next;
+  void bytes(void* to, std::size_t n) {
+    std::memcpy(to, next, n);
+    next += n;
+  }
+  void operator()(auto&... values) { (transfer(*this, values), ...); }
+};
+
+}  // namespace
+
+std::string write_image(const Program& program) {
+  Writer writer;
+  writer(program);
+  return std::move(writer.image);
+}
+
+std::optional<Program> read_image(const void* image) {
+  const auto* text = static_cast<const char*>(image);
+  if (std::strncmp(text, kMagic.data(), kMagic.size()) != 0) return std::nullopt;
+  Program program;
+  Reader{text + kMagic.size()}(program);
+  return program;
+}
+
+}  // namespace hipemu

@@ -1,0 +1,129 @@
+// The device code of one source file: what hipemu-cc writes and the runtime executes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/instruction.hpp"
+
+namespace hipemu {
+
+/// A run of Function::code.
+struct Span {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+
+struct Edge {
+  std::uint32_t target = 0;
+  Span moves;  ///< Run for the lanes that take the edge.
+};
+
+enum class Exit : std::uint8_t {
+  jump,
+  branch,   ///< Edge 0 where the operand is not zero, else edge 1.
+  barrier,  ///< Then edge 0.
+  call,     ///< The function that the operand points to, then edge 0.
+  leave,
+};
+
+struct Block {
+  Span body;
+  std::uint32_t cost = 0;  ///< Roughly nanoseconds.
+  std::uint32_t site = 0;  ///< Of the exit.
+  Exit exit = Exit::leave;
+  Reg operand;
+  std::array<Edge, 2> edges;
+};
+
+/// Blocks are in topological order with each loop in one piece. Always running the earliest block
+/// that has lanes waiting therefore reconverges them as structured control flow does.
+struct Function {
+  std::vector<Instruction> code;
+  std::vector<Block> blocks;
+  std::uint32_t frame_rows = 0;
+};
+
+/// Bytes of the argument block.
+struct Field {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+};
+
+struct Kernel {
+  std::string name;  ///< Mangled.
+  std::uint32_t function = 0;
+  std::vector<Field> parameters;
+  std::vector<std::uint32_t> shared;  ///< Those of Program::shared that it uses.
+  std::uint32_t max_threads = 0;
+  bool communicates = false;  ///< Has atomic or volatile accesses that may reach global memory.
+};
+
+struct Variable {
+  std::string name;
+  std::uint64_t bytes = 0;
+};
+
+/// A number, plus the address of Program::globals[global] if there is one.
+struct Word {
+  std::uint64_t value = 0;
+  std::int64_t global = -1;
+  auto operator<=>(const Word&) const = default;
+};
+
+struct Global {
+  struct Pointer {
+    std::uint64_t offset = 0;
+    Word target;
+  };
+  std::string symbol;
+  Variable variable;
+  std::vector<std::uint8_t> contents;  ///< Empty means zero.
+  std::vector<Pointer> pointers;
+  bool writable = false;
+};
+
+/// A line of the user's source. Site 0 is unknown.
+struct Site {
+  std::uint32_t file = 0;
+  std::uint32_t line = 0;
+  std::uint32_t caller = 0;
+};
+
+using LaneTable = std::array<std::uint32_t, kLanes>;
+
+template <class Source>
+struct Preset {
+  Reg reg;
+  Source source;
+};
+
+struct Program {
+  std::uint32_t wave_size = 0;
+  std::vector<Function> functions;
+  std::vector<Kernel> kernels;
+  std::vector<Global> globals;
+  std::vector<Variable> shared;  ///< By window. The first is the launch's dynamic allocation.
+  std::vector<Variable> privates;
+
+  std::uint32_t constant_rows = 0;
+  std::vector<Preset<Word>> constants;
+  std::vector<Preset<LaneTable>> tables;
+  std::uint32_t launch_rows = 0;
+  std::vector<Preset<Field>> inputs;
+
+  std::vector<std::string> files;
+  std::vector<Site> sites;
+  std::vector<std::uint32_t> edges;  ///< The site of each coverage counter.
+};
+
+std::string write_image(const Program& program);
+
+/// Nothing unless `image` starts with what this version's write_image gave.
+std::optional<Program> read_image(const void* image);
+
+}  // namespace hipemu
