@@ -5,6 +5,10 @@
 
 #ifdef __CUDACC__
 
+// These declare overloads of the names that become macros below, so they must come first.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
   kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
 

@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include "hip_virtual_memory.h"
+
 #define __HIP_PLATFORM_NVIDIA__ 1
 
 using hipError_t = cudaError_t;
