@@ -1,0 +1,31 @@
+// Telling one bug from another.
+#pragma once
+
+#include <string>
+
+#include "fuzz/core/shrink.hpp"
+
+namespace wavefuzz {
+
+/// What a minimized failure could not do without. A later failure that has all of it counts as the
+/// same finding; one that lacks some of it is minimized in its turn.
+struct Cause {
+  std::string kind{}, tensor{}, location{};
+  Json options = Json::object();  ///< Those that are not their parameter's simplest.
+  std::size_t calls = 1;
+  std::string measure{};  ///< If not empty, this must be at least `floor`.
+  double floor = 0;
+
+  /// Equal for two minimizations of one bug, whatever sizes they ended at.
+  std::string key() const;
+
+  bool is_avoidable() const { return !options.empty() || calls > 1 || !measure.empty(); }
+  /// Whether a case has what this bug needs.
+  bool may_trigger(const Case& c) const;
+  bool explains(const Case& c, const Failure& failure) const;
+};
+WAVEFUZZ_JSON_FIELDS(Cause, kind, tensor, location, options, calls, measure, floor)
+
+Cause cause_of(const Shrunk& shrunk);
+
+}  // namespace wavefuzz

@@ -1,0 +1,81 @@
+#include "fuzz/core/dtype.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "fuzz/core/error.hpp"
+
+namespace wavefuzz {
+namespace {
+
+struct Entry {
+  std::string_view name;
+  Format format;
+};
+
+// In the order of DType.
+constexpr std::array<Entry, 14> entries{{
+    {"fp32", {Format::ieee, 4, 23, 127}},
+    {"fp16", {Format::ieee, 2, 10, 15}},
+    {"bf16", {Format::ieee, 2, 7, 127}},
+    {"fp64", {Format::ieee, 8, 52, 1023}},
+    {"fp8_e4m3fn", {Format::finite, 1, 3, 7}},
+    {"fp8_e4m3fnuz", {Format::fnuz, 1, 3, 8}},
+    {"fp8_e5m2", {Format::ieee, 1, 2, 15}},
+    {"fp8_e5m2fnuz", {Format::fnuz, 1, 2, 16}},
+    {"int8", {Format::integer, 1}},
+    {"uint8", {Format::integer, 1}},
+    {"int16", {Format::integer, 2}},
+    {"int32", {Format::integer, 4}},
+    {"uint32", {Format::integer, 4}},
+    {"int64", {Format::integer, 8}},
+}};
+
+}  // namespace
+
+const Format& format_of(DType dtype) { return entries[static_cast<std::size_t>(dtype)].format; }
+int size_of(DType dtype) { return format_of(dtype).bytes; }
+std::string_view name_of(DType dtype) { return entries[static_cast<std::size_t>(dtype)].name; }
+
+DType dtype_named(std::string_view name) {
+  const auto* entry = std::ranges::find(entries, name, &Entry::name);
+  if (entry == entries.end()) throw input_error("\"{}\" is not an element type", name);
+  return static_cast<DType>(entry - entries.begin());
+}
+
+std::uint64_t to_bits(DType dtype, double value) {
+  const Format& f = format_of(dtype);
+  if (f.kind == Format::integer) return std::llrint(value) & (2 * f.sign() - 1);
+
+  const std::uint64_t nan = f.kind == Format::fnuz ? f.sign() : f.sign() - 1;
+  if (std::isnan(value)) return nan;
+  std::uint64_t magnitude = value == 0 ? 0 : f.largest() + 1;
+  if (std::isfinite(value) && value != 0) {
+    // Digits that round up to the next binade carry into the exponent by themselves.
+    const int exponent = std::max(std::ilogb(value), 1 - f.bias);
+    const auto digits = std::llrint(std::ldexp(std::abs(value), f.mantissa - exponent));
+    magnitude = (static_cast<std::uint64_t>(exponent + f.bias - 1) << f.mantissa) + digits;
+  }
+  if (magnitude > f.largest() && f.kind != Format::ieee) return nan;
+  if (magnitude == 0 && f.kind == Format::fnuz) return 0;
+  return std::min(magnitude, f.largest() + 1) | (std::signbit(value) ? f.sign() : 0);
+}
+
+std::string to_text(DType dtype, std::uint64_t bits) {
+  const Format& f = format_of(dtype);
+  if (dtype == DType::uint8 || dtype == DType::uint32) return fmt::to_string(bits);
+  if (f.kind == Format::integer) {
+    return fmt::to_string(static_cast<std::int64_t>((bits ^ f.sign()) - f.sign()));
+  }
+  if (f.is_nan(bits)) return "nan";
+  if (f.magnitude(bits) > f.largest()) return (bits & f.sign()) != 0 ? "-inf" : "inf";
+  if (dtype == DType::fp64) return fmt::to_string(f.value(bits));
+  return fmt::to_string(static_cast<float>(f.value(bits)));
+}
+
+std::string to_hex(DType dtype, std::uint64_t bits) {
+  return fmt::format("0x{:0{}x}", bits, 2 * size_of(dtype));
+}
+
+}  // namespace wavefuzz

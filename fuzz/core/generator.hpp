@@ -1,0 +1,31 @@
+// The structured mutator. Whatever it returns is a valid case.
+#pragma once
+
+#include "fuzz/core/case.hpp"
+#include "fuzz/core/pace.hpp"
+#include "fuzz/core/random.hpp"
+
+namespace wavefuzz {
+
+class Generator {
+ public:
+  /// `pace` must outlive it.
+  Generator(const OperatorSpec& op, Target target, const Pace& pace)
+      : op_(&op), target_(std::move(target)), pace_(&pace) {}
+
+  Case fresh(Rng& rng) const;
+  Case mutate(const Case& parent, Rng& rng) const;
+  Case cross(const Case& a, const Case& b, Rng& rng) const;
+
+ private:
+  std::optional<Case> finish(Case c, Rng& rng) const;
+  std::optional<Params> tune(const Params& params, Rng& rng) const;
+  std::optional<Params> at_boundary(const Params& params, std::uint64_t seed, bool large,
+                                    Rng& rng) const;
+
+  const OperatorSpec* op_;
+  Target target_;
+  const Pace* pace_;
+};
+
+}  // namespace wavefuzz

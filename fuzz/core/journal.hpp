@@ -1,0 +1,55 @@
+// Memory that a worker shares with its supervisor, and that outlives the worker's death.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace wavefuzz {
+
+/// The descriptors that a worker inherits. Its job comes on standard input.
+inline constexpr int events_descriptor = 3, journal_descriptor = 4;
+
+/// The longest case that the fuzzer makes, as text.
+inline constexpr std::size_t max_generated_bytes = 64 << 10;
+
+/// Valid when all zero, as fresh shared memory is.
+struct Journal {
+  /// Whose code is running, and so who is to blame if it dies or stalls.
+  enum class Stage : std::uint8_t { starting, engine, reference, target };
+
+  struct Entry {
+    std::uint32_t size;
+    std::array<char, max_generated_bytes> bytes;
+    std::string_view text() const { return {bytes.data(), size}; }
+  };
+  static constexpr std::size_t remembered = 16;
+
+  std::atomic<Stage> stage;
+  std::atomic<std::uint64_t> beat;
+  std::atomic<std::uint64_t> call;
+  std::atomic<std::uint64_t> recorded;
+  std::atomic<std::uint64_t> passed, partial, declined, skipped, failed, huge;
+
+  /// The first case, which is what a cache tends to keep, and a ring of the latest.
+  Entry first;
+  std::array<Entry, remembered> recent;
+
+  void enter(Stage next) {
+    stage.store(next, std::memory_order_relaxed);
+    beat.fetch_add(1, std::memory_order_relaxed);
+  }
+
+  void record(std::string_view text) {
+    const auto copy_to = [&](Entry& entry) {
+      entry.size = static_cast<std::uint32_t>(text.copy(entry.bytes.data(), entry.bytes.size()));
+    };
+    if (recorded == 0) copy_to(first);
+    copy_to(recent[recorded % remembered]);
+    ++recorded;
+  }
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,41 @@
+// JSON as users save it, within stated limits.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace wavefuzz {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr std::size_t max_json_bytes = std::size_t{16} << 20;
+inline constexpr int max_json_depth = 16;
+inline constexpr std::size_t max_json_fields = 1024;        ///< In one object.
+inline constexpr std::size_t max_json_items = 1024 * 1024;  ///< In one list.
+
+/// Takes UTF-8 or UTF-16, with or without a byte-order mark, and comments. Refuses a field that
+/// appears twice, since either reading of it could be the wrong one.
+Json parse_json(std::string_view text);
+
+/// Never throws: bytes that are not UTF-8, as in a path or a kernel's output, become U+FFFD.
+std::string dump(const Json& json, int indent = -1);
+
+/// As `dump`, with a space after each separator.
+std::string one_line(const Json& json);
+
+/// Short enough to quote in a message.
+std::string excerpt(const Json& json);
+
+}  // namespace wavefuzz
+
+/// Converts a struct field by field. Absent fields keep their defaults, so older files still open.
+#define WAVEFUZZ_JSON_FIELDS(Type, ...)                                        \
+  inline void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {    \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))   \
+  }                                                                            \
+  inline void from_json(const Json& json, Type& object) {                      \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(WAVEFUZZ_JSON_READ, __VA_ARGS__)) \
+  }
+#define WAVEFUZZ_JSON_READ(field) \
+  if (json.contains(#field)) json.at(#field).get_to(object.field);

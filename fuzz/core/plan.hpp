@@ -1,0 +1,50 @@
+// What an operator declares for one call, before any data exists.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wavefuzz/operator.hpp"
+
+namespace wavefuzz {
+
+/// Sizes are doubles wherever they are only weighed, since a generated one may pass 2^63.
+double elements_of(const detail::TensorSpec& spec);
+std::vector<std::int64_t> sizes_of(const Shape& shape);
+
+/// A quantity of a call whose powers of two are worth reaching.
+struct Measure {
+  enum Kind : std::uint8_t { elements, bytes, row_offset, axis, declared };
+  Kind kind = elements;
+  std::string subject;  ///< A tensor, or what the operator named.
+  std::size_t index = 0;
+
+  std::string name() const;
+  /// Zero where the call lacks the subject.
+  double of(const Tensors& tensors) const;
+};
+
+std::vector<Measure> measures_of(const Tensors& tensors);
+
+/// The tensors at full size, with nothing repeating.
+Tensors declare(const Params& params, std::uint64_t seed);
+
+struct Plan {
+  Plan(const Params& params, std::uint64_t seed);
+
+  Tensors full;
+  std::optional<Tensors> folded_tensors;  ///< Set if something repeats.
+
+  double elements = 0, bytes = 0, work = 0;
+  double table_elements = 0;  ///< Of tensors given by a formula, which the host must spell out.
+  double folded_elements = 0, folded_work = 0;
+
+  /// What the reference sees.
+  const Tensors& folded() const { return folded_tensors ? *folded_tensors : full; }
+
+  /// Whether any values are valid for this tensor, so that a case may list them.
+  bool may_list(const detail::TensorSpec& spec) const;
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,140 @@
+#include "fuzz/core/prepare.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "fuzz/core/dtype.hpp"
+#include "fuzz/core/error.hpp"
+
+namespace wavefuzz {
+namespace {
+
+using detail::TensorSpec;
+using Role = TensorSpec::Role;
+
+constexpr double most_folded_elements = 0x1p28;
+constexpr double most_folded_work = 0x1p36;
+
+std::uint64_t bytes_of(const TensorSpec& spec) {
+  return static_cast<std::uint64_t>(elements_of(spec)) * size_of(spec.dtype);
+}
+
+/// The two declarations must agree, or the expectation would be tiled wrongly and blame the kernel.
+void check_folding(const Plan& plan) {
+  const auto same_axes = [](const Shape& full, const Shape& folded) {
+    return std::ranges::equal(full, folded, {}, &Extent::folded_size, &Extent::size);
+  };
+  const auto& folded = plan.folded().specs;
+  for (std::size_t i = 0; i < plan.full.specs.size(); ++i) {
+    const TensorSpec& spec = plan.full.specs[i];
+    const bool is_tiled = spec.role != Role::scratch && spec.draw != TensorSpec::Draw::formula;
+    if (i >= folded.size() || spec.name != folded[i].name ||
+        (is_tiled && !std::ranges::equal(spec.parts, folded[i].parts, same_axes))) {
+      throw input_error(
+          "operator {}: the shape of \"{}\" depends on a repeating size, so it must be built from "
+          "the Extent that repeating() returns",
+          plan.full.op->name, spec.name);
+    }
+  }
+}
+
+Bytes draw_inputs(const Case& c, std::size_t call, const TensorSpec& spec) {
+  const int width = size_of(spec.dtype);
+  if (spec.role == Role::output || spec.role == Role::scratch)
+    return Bytes(bytes_of(spec), poisons[0]);
+  Bytes memory(bytes_of(spec));
+  if (const auto listed = c.calls[call].values.find(spec.name);
+      listed != c.calls[call].values.end()) {
+    for (std::size_t i = 0; i < listed->second.size(); ++i) {
+      std::memcpy(&memory.at(i * width), &listed->second[i], width);
+    }
+  } else {
+    draw_tensor(spec, c.seed_of(call), c.recipe, memory);
+  }
+  return memory;
+}
+
+void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
+  static unsigned char nothing = 0;  // An empty tensor is present, so its address is not null.
+  Arguments arguments(tensors);
+  for (std::size_t i = 0; i < memory.size(); ++i) {
+    const TensorSpec& spec = tensors.specs[i];
+    arguments.tensors.push_back(
+        {spec.name, memory[i].empty() ? &nothing : memory[i].data(), sizes_of(spec.shape)});
+  }
+  tensors.op->reference(arguments);
+}
+
+/// What the reference writes does not depend on what was there before.
+std::vector<Bytes> find_specified(const Tensors& tensors, const std::vector<Bytes>& before,
+                                  const std::vector<Bytes>& after) {
+  std::vector<Bytes> again(after.size());
+  if (std::ranges::none_of(tensors.specs, &TensorSpec::padded)) return again;
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    const Role role = tensors.specs[i].role;
+    again[i] = role == Role::inout ? before[i] : after[i];
+    if (role == Role::output) std::ranges::fill(again[i], poisons[1]);
+  }
+  run_reference(tensors, again);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (!tensors.specs[i].padded) again[i].clear();
+    std::ranges::transform(again[i], after[i], again[i].begin(), std::equal_to{});
+  }
+  return again;
+}
+
+Contract contract_for(const TensorSpec& spec, bool is_exact) {
+  if (spec.role == Role::input) return {.format = {.bytes = size_of(spec.dtype)}};
+  const bool is_bounded = spec.absolute_error > 0 || spec.relative_error > 0;
+  const auto kind = is_bounded ? Contract::bounded : is_exact ? Contract::exact : Contract::ordered;
+  return {kind, format_of(spec.dtype), spec.absolute_error, spec.relative_error};
+}
+
+}  // namespace
+
+PreparedCall prepare(const Case& c, std::size_t call, double device_bytes) {
+  PreparedCall prepared{Plan(c.calls[call].params, c.seed_of(call)), {}};
+  const Plan& plan = prepared.plan;
+  if (plan.bytes > device_bytes) {
+    throw TooLarge(fmt::format("its tensors need {:.3g} GiB, and the device has {:.3g}",
+                               plan.bytes / 0x1p30, device_bytes / 0x1p30));
+  }
+  if (plan.folded_elements > most_folded_elements || plan.folded_work > most_folded_work) {
+    throw TooLarge(fmt::format("its reference needs {:.3g} operations on {:.3g} elements",
+                               plan.folded_work, plan.folded_elements));
+  }
+  check_folding(plan);
+
+  std::vector<Bytes> before, after;
+  for (const TensorSpec& spec : plan.folded().specs) {
+    after.push_back(draw_inputs(c, call, spec));
+    before.push_back(spec.role == Role::inout ? after.back() : Bytes{});
+  }
+  run_reference(plan.folded(), after);
+  std::vector<Bytes> specified = find_specified(plan.folded(), before, after);
+
+  for (std::size_t i = 0; i < plan.full.specs.size(); ++i) {
+    const TensorSpec& spec = plan.full.specs[i];
+    PreparedTensor tensor{spec, bytes_of(spec), {}, {}, contract_for(spec, plan.full.is_exact)};
+    const auto image = [&](Bytes& folded) {
+      return Image{tensor.bytes, size_of(spec.dtype), blocks_of(spec), std::move(folded)};
+    };
+    if (spec.role == Role::inout) tensor.before = image(before[i]);
+    if (spec.role != Role::scratch) {
+      Image& last =
+          (spec.role == Role::input ? tensor.before : tensor.after).emplace(image(after[i]));
+      if (spec.formula && plan.folded_tensors) {
+        last.formula = spec.formula;
+      } else {
+        last.specified = std::move(specified[i]);
+      }
+    }
+    prepared.tensors.push_back(std::move(tensor));
+  }
+  if (std::ranges::none_of(prepared.tensors, [](const auto& t) { return t.after.has_value(); })) {
+    throw input_error("operator {} declares no output, so nothing would be checked", c.op().name);
+  }
+  return prepared;
+}
+
+}  // namespace wavefuzz

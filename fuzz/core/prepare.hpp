@@ -1,0 +1,35 @@
+// From a call of a case to what its tensors hold before and after it.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "fuzz/core/case.hpp"
+#include "fuzz/core/image.hpp"
+#include "fuzz/core/plan.hpp"
+
+namespace wavefuzz {
+
+/// What outputs, scratch and canaries hold in the first and second run of a case. As floats and as
+/// indices, one is large and negative and the other larger and positive, or NaN.
+inline constexpr std::array<unsigned char, 2> poisons{0xcb, 0x7f};
+
+struct PreparedTensor {
+  detail::TensorSpec spec;
+  std::uint64_t bytes = 0;
+  std::optional<Image> before;  ///< Poison if absent.
+  std::optional<Image> after;   ///< For outputs. An input must stay as it was.
+  Contract contract;
+};
+
+struct PreparedCall {
+  Plan plan;
+  std::vector<PreparedTensor> tensors;
+};
+
+/// Draws the inputs and runs the reference. Throws TooLarge if the tensors exceed `device_bytes`,
+/// or the folded call is too much for the host.
+PreparedCall prepare(const Case& c, std::size_t call, double device_bytes);
+
+}  // namespace wavefuzz

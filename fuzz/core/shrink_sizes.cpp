@@ -1,0 +1,113 @@
+// The passes that lower sizes.
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/core/draw.hpp"
+#include "fuzz/core/search.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// Treats failure as monotone in (low, current]. `low` is known or assumed to pass.
+void bisect(Search& search, const Slot& slot, std::int64_t low) {
+  for (std::int64_t high = slot.value_in(search.best()); high - low > 1;) {
+    // Far apart, the exponent is searched first. Powers of two are also where bugs tend to begin.
+    const int power =
+        (std::bit_width<std::uint64_t>(low) + std::bit_width<std::uint64_t>(high)) / 2;
+    const std::int64_t round = std::int64_t{1} << (power - 1);
+    const bool after_round = std::has_single_bit<std::uint64_t>(low);
+    const std::int64_t middle = low < round && round < high      ? round
+                                : after_round && high <= 2 * low ? low + 1
+                                                                 : low + (high - low) / 2;
+    const std::optional<Case> candidate = repaired(slot.lowered(search.best(), middle));
+    if (candidate && slot.value_in(*candidate) >= slot.value_in(search.best())) {
+      high = middle;  // A rule rounds it back up.
+    } else if (candidate && search.attempt(*candidate)) {
+      high = middle;
+    } else {
+      low = middle;
+    }
+  }
+}
+
+void lower_size(Search& search, const Slot& slot) {
+  const std::int64_t min = search.best().op().parameters[slot.parameter].min;
+  const auto try_value = [&](std::int64_t v) {
+    return search.attempt(slot.lowered(search.best(), v));
+  };
+  for (std::int64_t v = min; v < min + 2; ++v) {
+    if (v >= slot.value_in(search.best()) || try_value(v)) return;
+  }
+  // Two refusals show that a size is settled, where a bisection would spend twenty. The half is
+  // for bugs that need an alignment, which the step below breaks.
+  const std::optional<Case> below = step_down(search.best(), slot);
+  if (try_value(slot.value_in(search.best()) / 2 + min / 2) || (below && search.attempt(*below))) {
+    bisect(search, slot, min + 1);
+  }
+}
+
+void lower_whole_lists(Search& search) {
+  const OperatorSpec& op = search.best().op();
+  for (const std::size_t p : size_parameters(op)) {
+    if (!op.parameters[p].is_list) continue;
+    for (const std::int64_t divisor : {std::int64_t{1} << 62, std::int64_t{16}, std::int64_t{2}}) {
+      Case scaled = search.best();
+      do {
+        for (CaseCall& call : scaled.calls) {
+          for (auto& v : call.params.values[p]) v = std::max(v / divisor, op.parameters[p].min);
+        }
+      } while (scaled.calls.back().params.values[p].size() > 4 && search.attempt(scaled));
+    }
+  }
+}
+
+double measured(const Measure& measure, const Case& c) {
+  const std::optional<Case> valid = repaired(c);
+  return valid ? measure.of(declare(valid->calls.back().params, valid->seed_of(c.calls.size() - 1)))
+               : 0;
+}
+
+}  // namespace
+
+/// A failure that needs a product to be large has a whole curve of local minima. Moving factors
+/// from one size to another, with the largest tensor kept as large, leads to the same end of it.
+void trade_sizes(Search& search) {
+  constexpr double worth_trading = 1 << 15;
+  const std::size_t last = search.best().calls.size() - 1;
+  const Tensors tensors = declare(search.best().calls[last].params, search.best().seed_of(last));
+  const auto largest = std::ranges::max_element(tensors.specs, {}, elements_of);
+  if (largest == tensors.specs.end() || elements_of(*largest) < worth_trading) return;
+  const Measure product{Measure::elements, largest->name};
+
+  const std::vector<Slot> slots = size_slots(search.best(), last);
+  const auto& specs = search.best().op().parameters;
+  for (auto from = slots.rbegin(); from != slots.rend(); ++from) {
+    for (auto to = slots.rbegin(); to != slots.rend(); ++to) {
+      const Case& best = search.best();
+      const std::int64_t giver = from->value_in(best), taker = to->value_in(best);
+      if (from == to || giver <= 1 || taker < 1) continue;
+      const double both = static_cast<double>(giver) * static_cast<double>(taker);
+      const auto most = static_cast<double>(specs[to->parameter].max);
+      const double least = std::max<double>(std::ceil(both / most), specs[from->parameter].min);
+      // Where the taker's range ends, the giver keeps one more, lest the last row fall short.
+      const bool capped = both > most * std::max<double>(specs[from->parameter].min, 1);
+      const Case less = from->lowered(best, static_cast<std::int64_t>(least) + capped);
+      const Case traded =
+          to->set(less, static_cast<std::int64_t>(capped ? most : std::ceil(both / least)));
+      const double before = measured(product, best);
+      if (measured(product, less) < before && measured(product, traded) >= before)
+        search.attempt(traded);
+    }
+  }
+}
+
+void lower_sizes(Search& search) {
+  lower_whole_lists(search);
+  const std::size_t calls = search.best().calls.size();
+  for (const Slot& slot : size_slots(search.best(), Slot::every_call)) lower_size(search, slot);
+  for (std::size_t call = 0; calls > 1 && call < calls; ++call) {
+    for (const Slot& slot : size_slots(search.best(), call)) lower_size(search, slot);
+  }
+}
+
+}  // namespace wavefuzz
