@@ -1,0 +1,81 @@
+// The probes behind `wavefuzz doctor`, one to a process.
+#include <string_view>
+
+#include "fuzz/doctor/conformance.hpp"
+#include "fuzz/worker/mapping.hpp"
+
+namespace wavefuzz {
+namespace {
+
+__global__ void read_word(const unsigned* from, unsigned* to) { *to = *from; }
+
+std::size_t free_memory() {
+  std::size_t free = 0, total = 0;
+  must(hipMemGetInfo(&free, &total));
+  return free;
+}
+
+void probe_memory() {
+  constexpr std::size_t bytes = 256 << 20, rounds = 4;
+  const std::size_t before = free_memory();
+  for (std::size_t round = 0; round < rounds; ++round) {
+    Mapping mapping;
+    if (mapping.map(bytes) != hipSuccess) {
+      std::puts("note virtual memory calls fail here, so canaries alone will guard buffers");
+      return;
+    }
+    unsigned word = 0;
+    must(hipMemset(mapping.begin() + bytes - sizeof word, 0x5a, sizeof word));
+    must(hipMemcpy(&word, mapping.begin() + bytes - sizeof word, sizeof word,
+                   hipMemcpyDeviceToHost));
+    if (round == 0)
+      report(word == 0x5a5a5a5a, "memory maps between unmapped ranges, and holds data");
+  }
+  // Another process may allocate meanwhile, so this is no ground to refuse the node.
+  std::puts(free_memory() + (rounds - 1) * bytes > before
+                ? "ok released memory comes back"
+                : "note released memory does not come back; expect huge cases to be skipped late "
+                  "in a turn");
+}
+
+/// Ends in an error, or an abort, exactly when guard pages work.
+void probe_guard() {
+  Mapping mapping;
+  if (mapping.map(1) != hipSuccess) return;
+  auto* const first = reinterpret_cast<unsigned*>(mapping.begin());
+  const unsigned* const end = first + mapping.size() / sizeof(unsigned);
+  must(hipMemset(first, 0, mapping.size()));
+  read_word<<<1, 1>>>(end - 1, first);
+  must(hipDeviceSynchronize());
+  std::puts("armed");
+  std::fflush(stdout);
+  read_word<<<1, 1>>>(end, first);
+  must(hipDeviceSynchronize());
+}
+
+void probe_conformance() {
+  int wave = 0;
+  must(hipDeviceGetAttribute(&wave, hipDeviceAttributeWarpSize, 0));
+  std::printf("%s waves have %d lanes\n", wave == 32 || wave == 64 ? "ok" : "FAILED", wave);
+  check_waves(wave);
+  check_buffers();
+  check_rounding();
+  check_matrix_cores(wave);
+}
+
+}  // namespace
+}  // namespace wavefuzz
+
+int main(int argc, char** argv) {
+  const std::string_view probe = argc == 2 ? argv[1] : "";
+  if (probe == "memory") {
+    wavefuzz::probe_memory();
+  } else if (probe == "guard") {
+    wavefuzz::probe_guard();
+  } else if (probe == "conformance") {
+    wavefuzz::probe_conformance();
+  } else {
+    std::puts("This program is started by `wavefuzz doctor`.");
+    return 2;
+  }
+}

@@ -1,0 +1,75 @@
+// How tensors get their contents and are compared: by kernels on a GPU, and in place and lazily on
+// the emulator. A worker is linked with one of the two.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "fuzz/core/checking.hpp"
+#include "fuzz/core/image.hpp"
+#include "fuzz/core/plan.hpp"
+#include "fuzz/core/verdict.hpp"
+#include "fuzz/worker/tally.hpp"
+
+namespace wavefuzz {
+
+/// Device memory and what it holds: an image, or else one byte throughout.
+struct Contents {
+  unsigned char* data = nullptr;
+  std::uint64_t bytes = 0;
+  const Image* image = nullptr;
+  unsigned char constant = 0;
+
+  void read(std::uint64_t offset, std::uint64_t count, void* to) const;
+};
+
+struct Check {
+  Contents expected;
+  Contract contract{};
+  Picture picture{};
+  /// For an output. Where only some workgroups ran, an element that still holds this is left out.
+  std::optional<Contents> initial{};
+
+  Tally tally{};
+  std::uint64_t compared = 0;
+  std::uint64_t first_actual = 0;
+};
+
+/// How the launches of one call ended.
+struct Ending {
+  std::optional<Failure> failure{};
+  bool sampled = false;
+  bool abandoned = false;
+  std::vector<std::string> notes{};
+  double emulated_seconds = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// The emulator checks every access, so it needs no canaries.
+  virtual bool is_emulator() const = 0;
+
+  /// Images from earlier cases may be gone.
+  virtual void begin_case() {}
+  virtual void begin_call(const Plan& plan, Effort effort) = 0;
+  /// The contents are in place after `flush`. An image must live until `detach`.
+  virtual void attach(const std::string& name, const Contents& contents) = 0;
+  virtual void flush() = 0;
+  /// Waits for the target, then fills in the checks, unless it failed or was abandoned.
+  virtual Ending end_call(std::span<Check> checks) = 0;
+  virtual void detach(unsigned char* data) = 0;
+};
+
+/// `all_checkers` matters to the emulator alone.
+std::unique_ptr<Backend> make_backend(bool all_checkers);
+
+inline void Contents::read(std::uint64_t offset, std::uint64_t count, void* to) const {
+  if (image != nullptr) return image->read(offset, count, to);
+  std::fill_n(static_cast<unsigned char*>(to), count, constant);
+}
+
+}  // namespace wavefuzz

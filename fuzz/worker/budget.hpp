@@ -1,0 +1,42 @@
+// How much of a call the emulator runs. A reproducer records the same choices.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "fuzz/worker/backend.hpp"
+
+namespace wavefuzz {
+
+/// In the emulator's steps of about 10 ns; hipemu/control.hpp says what each bounds.
+struct Budget {
+  std::uint64_t whole, sample, unsampled, workgroup;
+};
+
+/// A call this slight that uses up its budget is not slow: it does not end.
+inline bool must_finish(const Plan& plan) { return plan.work <= 1 << 16; }
+
+inline Budget budget_for(const Plan& plan, Effort effort) {
+  constexpr std::uint64_t ms = 100'000;
+  if (must_finish(plan)) return {2000 * ms, 2000 * ms, 2000 * ms, 2000 * ms};
+  switch (effort) {
+    case Effort::fuzzing: return {100 * ms, 20 * ms, 500 * ms, 200 * ms};
+    case Effort::shrinking: return {100 * ms, 20 * ms, 10'000 * ms, 2000 * ms};
+    default: return {1500 * ms, 200 * ms, 60'000 * ms, 20'000 * ms};
+  }
+}
+
+/// The places in a grid, from 0 to 1, at which some tensor's offset passes 2^31 or 2^32.
+inline std::vector<double> focus_for(const Plan& plan) {
+  std::vector<double> focus;
+  for (const detail::TensorSpec& spec : plan.full.specs) {
+    for (const double size : {elements_of(spec), elements_of(spec) * size_of(spec.dtype)}) {
+      for (const double boundary : {0x1p31, 0x1p32}) {
+        if (size > boundary) focus.push_back(boundary / size);
+      }
+    }
+  }
+  return focus;
+}
+
+}  // namespace wavefuzz

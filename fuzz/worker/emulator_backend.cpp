@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <cstring>
+#include <hipemu/control.hpp>
+
+#include "fuzz/worker/backend.hpp"
+#include "fuzz/worker/budget.hpp"
+#include "fuzz/worker/hip.hpp"
+
+namespace wavefuzz {
+namespace {
+
+constexpr std::uint64_t most_eager_bytes = 1 << 20;
+constexpr std::uint64_t chunk_bytes = 16 << 10;
+
+/// Compares bytes [offset, offset + bytes) of a tensor, which hold `actual`.
+void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
+                   const unsigned char* actual, bool sampled) {
+  static Bytes expected(chunk_bytes), specified(chunk_bytes), initial(chunk_bytes);
+  const int width = check.contract.format.bytes;
+  const bool skips_unwritten = sampled && check.initial;
+  check.expected.read(offset, bytes, expected.data());
+  if (!skips_unwritten && std::memcmp(expected.data(), actual, bytes) == 0) {
+    check.compared += bytes / width;
+    return;
+  }
+  const Image* image = check.expected.image;
+  const bool masked = image != nullptr && !image->specified.empty();
+  if (masked) image->read_specified(offset, bytes, specified.data());
+  if (skips_unwritten) check.initial->read(offset, bytes, initial.data());
+  for (std::uint64_t at = 0; at < bytes; at += width) {
+    const std::uint64_t bits = load_bits(actual + at, width);
+    if (skips_unwritten && bits == load_bits(&initial[at], width)) continue;
+    ++check.compared;
+    if (masked && specified[at] == 0) continue;
+    if (check.contract.accepts(load_bits(&expected[at], width), bits)) continue;
+    const std::uint64_t element = (offset + at) / width;
+    if (check.tally.count++ == 0) {
+      check.tally.first = element;
+      check.first_actual = bits;
+    }
+    check.tally.picture[check.picture.row_band(element)] |= check.picture.column_bit(element);
+  }
+}
+
+void compare(Check& check, bool sampled) {
+  constexpr std::uint64_t enough_unwritten = 1 << 24;
+  static Bytes untouched(chunk_bytes);
+  const Contents& tensor = check.expected;
+  std::vector<hipemu::Range> ranges = hipemu::filled_ranges(tensor.data);
+  ranges.push_back({tensor.bytes, 0});
+  std::uint64_t done = 0;
+  for (const hipemu::Range& range : ranges) {
+    // After a whole launch, a part of an output that nothing touched is an answer too.
+    const std::uint64_t start = std::min<std::uint64_t>(range.offset, tensor.bytes);
+    for (; !sampled && check.initial && done < start && check.tally.count < enough_unwritten;
+         done += chunk_bytes) {
+      const std::uint64_t n = std::min(chunk_bytes, start - done);
+      check.initial->read(done, n, untouched.data());
+      compare_chunk(check, done, n, untouched.data(), false);
+    }
+    done = std::min<std::uint64_t>(range.offset + range.bytes, tensor.bytes);
+    for (std::uint64_t at = start; at < done; at += chunk_bytes) {
+      compare_chunk(check, at, std::min(chunk_bytes, done - at), tensor.data + at, sampled);
+    }
+  }
+}
+
+class EmulatorBackend final : public Backend {
+ public:
+  explicit EmulatorBackend(bool all_checkers) : all_checkers_(all_checkers) {}
+
+  bool is_emulator() const override { return true; }
+
+  void begin_call(const Plan& plan, Effort effort) override {
+    const Budget budget = budget_for(plan, effort);
+    must_finish_ = must_finish(plan);
+    hipemu::Settings settings;
+    settings.budget = {budget.whole, budget.sample, budget.unsampled, budget.workgroup};
+    settings.focus = focus_for(plan);
+    settings.seed = plan.full.seed;
+    settings.all_checkers = all_checkers_;
+    hipemu::begin_run(settings);
+  }
+
+  void attach(const std::string& name, const Contents& contents) override {
+    hipemu::Fill fill = [contents](std::size_t offset, std::size_t bytes, void* to) {
+      contents.read(offset, bytes, to);
+    };
+    if (contents.bytes <= most_eager_bytes)
+      std::exchange(fill, nullptr)(0, contents.bytes, contents.data);
+    hipemu::declare_buffer(contents.data, contents.bytes, name, std::move(fill),
+                           contents.image != nullptr);
+  }
+
+  void flush() override {}
+
+  Ending end_call(std::span<Check> checks) override {
+    require(hipDeviceSynchronize(), "waiting for the emulator");
+    hipemu::Outcome outcome = hipemu::end_run();
+    Ending ending{.sampled = outcome.extent == hipemu::Extent::sampled,
+                  .abandoned = outcome.extent == hipemu::Extent::abandoned,
+                  .notes = std::move(outcome.notes),
+                  .emulated_seconds = static_cast<double>(outcome.steps) * 1e-8};
+    if (const auto& found = outcome.diagnostic) {
+      ending.failure = {found->kind, found->message, found->buffer, found->location};
+    } else if (ending.abandoned && must_finish_) {
+      ending.failure = {"hang", "a kernel was still running long after it should have ended"};
+    } else if (!ending.abandoned) {
+      for (Check& check : checks) compare(check, ending.sampled);
+    }
+    return ending;
+  }
+
+  void detach(unsigned char* data) override { hipemu::forget_buffer(data); }
+
+ private:
+  bool all_checkers_;
+  bool must_finish_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(bool all_checkers) {
+  return std::make_unique<EmulatorBackend>(all_checkers);
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,205 @@
+#include "fuzz/worker/evaluator.hpp"
+
+#include <algorithm>
+
+#include "fuzz/worker/hip.hpp"
+#include "fuzz/worker/oracles.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// Leaves room for the runtime, and for the worker's own staging.
+std::uint64_t usable_memory(std::uint64_t limit) {
+  std::size_t free = 0, total = 0;
+  require(hipMemGetInfo(&free, &total), "opening the device");
+  return std::min<std::uint64_t>(limit == 0 ? free : limit, free / 10 * 9);
+}
+
+Verdict skipped(std::string reason) {
+  return {.status = Status::skipped, .reason = std::move(reason), .checked_share = 0};
+}
+
+double share_compared(std::span<const Check> checks) {
+  double compared = 0, elements = 0;
+  for (const Check& check : checks) {
+    if (!check.initial) continue;
+    compared += static_cast<double>(check.compared);
+    elements += static_cast<double>(check.expected.bytes) / check.contract.format.bytes;
+  }
+  return elements == 0 ? 1 : compared / elements;
+}
+
+}  // namespace
+
+Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
+    : target_(std::move(target)),
+      journal_(&journal),
+      backend_(make_backend(checking.all_checkers)),
+      pool_(usable_memory(checking.memory_limit), checking.guard_pages),
+      memory_(pool_, *backend_) {}
+
+Verdict Evaluator::evaluate(const Case& c, Effort effort) {
+  trace_ = {};
+  backend_->begin_case();
+  Verdict verdict;
+  try {
+    journal_->enter(Journal::Stage::reference);
+    for (std::size_t i = 0; i < c.calls.size(); ++i) {
+      trace_.calls.push_back(prepare(c, i, device_bytes()));
+    }
+    verdict = run_sequence(0, effort);
+    if (verdict.status == Status::passed || verdict.status == Status::partial) {
+      verdict = run_sequence(1, effort);
+    }
+  } catch (const TooLarge& error) {
+    memory_.end_call();
+    verdict = skipped(error.what());
+  }
+  journal_->enter(Journal::Stage::engine);
+  return verdict;
+}
+
+Verdict Evaluator::run_sequence(int run, Effort effort) {
+  memory_.start_run(run);
+  std::shared_ptr<void> state;
+  Verdict total{.status = Status::declined};
+  for (std::size_t i = 0; i < trace_.calls.size(); ++i) {
+    Verdict verdict;
+    try {
+      journal_->call = i;
+      journal_->enter(Journal::Stage::target);
+      verdict = run_call(trace_.calls[i], state, run, effort);
+    } catch (const TooLarge& error) {
+      backend_->end_call({});
+      verdict = skipped(error.what());
+    }
+    memory_.end_call();
+    verdict.failure.call = i;
+    const bool ends_case = verdict.failed() || verdict.status == Status::skipped;
+    // The sequence is declined only if every call is, and partial if any call is.
+    if (ends_case || total.status == Status::declined ||
+        verdict.checked_share < total.checked_share) {
+      total = std::move(verdict);
+    }
+    if (ends_case) break;
+  }
+  {
+    const Watching watching(this);
+    state.reset();
+  }
+  memory_.end_call();
+  return total;
+}
+
+std::optional<Failure> Evaluator::launch(Call& call) {
+  geometry_error_.clear();
+  no_room_.clear();
+  std::optional<Failure> failure;
+  try {
+    const Watching watching(this);
+    target_.launch(call);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    failure = {"exception", fmt::format("the target threw: {}", error.what())};
+  }
+  call.check(hipGetLastError());
+  if (!no_room_.empty()) throw TooLarge(no_room_);
+  if (!geometry_error_.empty()) return Failure{"launch-geometry", geometry_error_};
+  if (failure || call.error == 0) return failure;
+  return Failure{"launch-error", fmt::format("the launcher returned {}",
+                                             hipGetErrorName(static_cast<hipError_t>(call.error)))};
+}
+
+Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>& state, int run,
+                            Effort effort) {
+  backend_->begin_call(prepared.plan, effort);
+  Call call(prepared.plan.full, state);
+  std::vector<Check> checks;
+  std::vector<const PreparedTensor*> checked;
+  const auto expect = [&](const PreparedTensor& tensor, const Contents& initial) {
+    if (!tensor.before && !tensor.after) return;
+    checks.push_back(check_for(tensor, initial));
+    checked.push_back(&tensor);
+  };
+  for (const PreparedTensor& tensor : prepared.tensors) {
+    if (tensor.spec.returned) continue;
+    const Image* image = tensor.before ? &*tensor.before : nullptr;
+    const Contents& initial =
+        memory_.allocate(tensor.spec.name, tensor.bytes, tensor.spec.alignment, image).initial;
+    call.tensors.push_back({tensor.spec.name, initial.data, sizes_of(tensor.spec.shape)});
+    expect(tensor, initial);
+  }
+  backend_->flush();
+
+  std::optional<Failure> failure = launch(call);
+  if (!failure) failure = judge_offer(target_, prepared.plan.full, call.declined);
+  for (const PreparedTensor& tensor : prepared.tensors) {
+    if (!tensor.spec.returned || call.declined) continue;
+    const auto found = std::ranges::find(call.given, tensor.spec.name, &Call::Given::name);
+    const Call::Given* given = found == call.given.end() ? nullptr : &*found;
+    Memory::Allocation* allocation = given != nullptr ? memory_.find_targets(given->data) : nullptr;
+    if (!failure) failure = judge_returned(tensor, given, allocation);
+    if (allocation == nullptr) continue;
+    allocation->retired = true;
+    expect(tensor, allocation->initial);
+  }
+  if (failure || call.declined) {
+    checks.clear();
+    checked.clear();
+  }
+  const std::vector<const Memory::Allocation*> owners = memory_.add_canary_checks(checks);
+  Ending ending = backend_->end_call(checks);
+  trace_.emulated_seconds += ending.emulated_seconds;
+
+  // A bad access comes first: it may be what caused the rest.
+  if (ending.failure) failure = std::move(ending.failure);
+  for (std::size_t i = 0; i < owners.size() && !failure; ++i) {
+    failure = judge_canary(checks[checked.size() + i], *owners[i]);
+  }
+  for (std::size_t i = 0; i < checked.size() && !failure; ++i) {
+    failure = judge_contents(*checked[i], checks[i], run);
+  }
+  if (failure) {
+    failure->notes.insert(failure->notes.end(), ending.notes.begin(), ending.notes.end());
+    return failing(std::move(*failure));
+  }
+  if (call.declined) return {.status = Status::declined, .reason = *call.declined};
+  if (ending.abandoned) return skipped("it is too large to emulate whole, and cannot be sampled");
+  if (!ending.sampled) return {};
+  const double share = share_compared(checks);
+  if (share == 0) return skipped("the workgroups that were sampled wrote nothing");
+  return {.status = Status::partial, .checked_share = std::min(share, 0.999999)};
+}
+
+bool Evaluator::on_launch(const Launch& launch) {
+  trace_.launches.push_back(launch);
+  if (geometry_error_.empty()) geometry_error_ = geometry_error(launch);
+  return geometry_error_.empty();
+}
+
+void* Evaluator::on_malloc(std::size_t bytes) {
+  try {
+    Memory::Allocation& allocation =
+        memory_.allocate("the target's allocation", bytes, 256, nullptr);
+    allocation.is_targets = true;
+    backend_->flush();
+    return allocation.buffer.data;
+  } catch (const TooLarge& error) {
+    no_room_ = error.what();
+  } catch (const Error&) {
+    // An earlier kernel of this call has faulted, which the wait after the call reports.
+    return nullptr;
+  }
+  return nullptr;
+}
+
+bool Evaluator::on_free(void* data) {
+  Memory::Allocation* allocation = memory_.find_targets(data);
+  if (allocation == nullptr) return false;
+  (void)hipDeviceSynchronize();  // As hipFree does.
+  allocation->retired = true;
+  return true;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,51 @@
+// Fuzzing, replay and shrinking all judge a case here.
+#pragma once
+
+#include "fuzz/core/checking.hpp"
+#include "fuzz/core/journal.hpp"
+#include "fuzz/core/prepare.hpp"
+#include "fuzz/worker/interpose.hpp"
+#include "fuzz/worker/memory.hpp"
+
+namespace wavefuzz {
+
+/// What the last evaluation did, for feedback and pacing.
+struct Trace {
+  std::vector<PreparedCall> calls{};
+  std::vector<Launch> launches{};
+  double emulated_seconds = 0;
+};
+
+class Evaluator final : private Watcher {
+ public:
+  /// Opens the device.
+  Evaluator(Target target, Journal& journal, const Checking& checking);
+
+  /// After a verdict of kind "fault" the device is lost, and the process must end.
+  Verdict evaluate(const Case& c, Effort effort);
+
+  const Trace& trace() const { return trace_; }
+  const Target& target() const { return target_; }
+  bool is_emulator() const { return backend_->is_emulator(); }
+  double device_bytes() const { return static_cast<double>(pool_.limit()); }
+
+ private:
+  Verdict run_sequence(int run, Effort effort);
+  Verdict run_call(const PreparedCall& prepared, std::shared_ptr<void>& state, int run,
+                   Effort effort);
+  std::optional<Failure> launch(Call& call);
+
+  bool on_launch(const Launch& launch) override;
+  void* on_malloc(std::size_t bytes) override;
+  bool on_free(void* data) override;
+
+  Target target_;
+  Journal* journal_;
+  std::unique_ptr<Backend> backend_;
+  Pool pool_;
+  Memory memory_;
+  Trace trace_;
+  std::string geometry_error_, no_room_;
+};
+
+}  // namespace wavefuzz

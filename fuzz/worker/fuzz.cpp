@@ -1,0 +1,149 @@
+// The two ways to fuzz: a slice of a campaign, and plain libFuzzer.
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+
+#include "fuzz/core/files.hpp"
+#include "fuzz/core/tested.hpp"
+#include "fuzz/worker/fuzzer.hpp"
+
+namespace wavefuzz {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Shortest first, so that libFuzzer keeps the shortest case with each feature.
+std::vector<std::string> read_seeds(Job& job) {
+  std::vector<std::string> seeds;
+  for (const Json& name : job.request()["seeds"]) {
+    const fs::path path = name.get<std::string>();
+    try {
+      std::string text = read_file(path, max_generated_bytes);
+      about(path, [&] { return case_from_json(parse_json(text), job.op()); });
+      seeds.push_back(std::move(text));
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const Error& error) {
+      if (fs::exists(path)) emit("damaged", {{"path", name}, {"message", error.what()}});
+    }
+  }
+  std::ranges::sort(seeds, {},
+                    [](const std::string& s) { return std::pair(s.size(), std::string_view(s)); });
+  return seeds;
+}
+
+void count(Journal& journal, const Verdict& verdict, const Trace& trace) {
+  switch (verdict.status) {
+    case Status::passed: ++journal.passed; break;
+    case Status::partial: ++journal.partial; break;
+    case Status::failed: ++journal.failed; break;
+    case Status::declined: ++journal.declined; return;
+    case Status::skipped: ++journal.skipped; return;
+  }
+  journal.huge += std::ranges::any_of(trace.calls, [](const PreparedCall& call) {
+    return std::ranges::any_of(call.plan.full.specs,
+                               [](auto& t) { return elements_of(t) > 0x1p31; });
+  });
+}
+
+/// Past the end if none explains it.
+std::size_t find_cause(const std::vector<Cause>& known, const Case& c, const Failure& failure) {
+  const auto explains = [&](const Cause& cause) { return cause.explains(c, failure); };
+  return std::ranges::find_if(known, explains) - known.begin();
+}
+
+}  // namespace
+
+void explain_failure(Job& job) {
+  const Json& request = job.request();
+  const Case c = case_from_json(request["case"], job.op());
+  emit("result", {{"known", find_cause(request["known"], c, request["verdict"]["failure"])}});
+}
+
+void fuzz(Job& job) {
+  const Json& request = job.request();
+  const auto seeds = read_seeds(job);
+  Fuzzer fuzzer(job);
+  fuzzer.known = request["known"].get<std::vector<Cause>>();
+  fuzzer.seeds.assign(seeds.begin(), seeds.end());
+  // The user's own cases go first, and are all run whatever the time.
+  std::size_t given = request["given"].size();
+  for (const Json& text : request["given"]) fuzzer.seeds.push_front(text);
+
+  const Clock::time_point start = Clock::now();
+  const double seconds = request["seconds"];
+  double next_report = 1;
+  std::uint64_t cases_left = request["cases"];
+  bool loading = !seeds.empty();
+  TestedRecorder tested(job.op());
+
+  fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool is_seed) {
+    const Trace& trace = job.evaluator().trace();
+    const double elapsed = std::chrono::duration<double>(Clock::now() - start).count();
+    const bool is_given = given > 0;
+    given -= is_given;
+    if (!is_seed || is_given || verdict.failed()) {
+      count(job.journal(), verdict, trace);
+      cases_left -= cases_left > 0 && verdict.status != Status::skipped;
+    }
+    if (verdict.status == Status::passed || verdict.status == Status::partial) {
+      for (const PreparedCall& call : trace.calls) tested.record(call.plan.full);
+    }
+    // A corpus too slow to load in half a slice is only sampled, and then not pruned.
+    if (is_seed && given == 0 && elapsed > seconds / 2) {
+      fuzzer.seeds.clear();
+      loading = false;
+    }
+    if (!is_seed && std::exchange(loading, false)) emit("loaded", {});
+
+    bool ends = given == 0 && (elapsed >= seconds || cases_left == 0) && (!is_seed || is_given);
+    if (verdict.failed()) {
+      const std::size_t cause = find_cause(fuzzer.known, c, verdict.failure);
+      const bool is_known = cause < fuzzer.known.size();
+      emit(is_known ? "hit" : "failure", is_known ? Json{{"known", cause}} : Json(verdict));
+      ends = ends || !is_known || verdict.failure.kind == "fault";
+    }
+    if (ends || elapsed >= next_report) {
+      emit("tested", tested.take());
+      next_report = elapsed + 1;
+    }
+    if (ends) {
+      emit("result", {});
+      leave();
+    }
+  };
+  // The supervisor watches for signals and stalls itself.
+  fuzzer.run({"wavefuzz-worker", fmt::format("-seed={}", request["seed"].get<unsigned>()),
+              "-reload=0", "-timeout=0", "-report_slow_units=1000000", "-handle_segv=0",
+              "-handle_bus=0", "-handle_abrt=0", "-handle_ill=0", "-handle_fpe=0", "-handle_int=0",
+              "-handle_term=0", "-handle_xfsz=0", "-handle_usr1=0", "-handle_usr2=0",
+              "-exact_artifact_path=/dev/null", request["new_corpus"]});
+}
+
+void fuzz_plainly(Job& job, int argc, char** argv) {
+  std::vector<std::string> arguments(argv, argv + argc);
+  const bool replays =
+      std::any_of(arguments.begin() + 1, arguments.end(), [&](const fs::path& path) {
+        if (!fs::is_regular_file(path)) return false;
+        const Json json = read_json(path);
+        about(path, [&] { return case_from_json(json, job.op()); });
+        return true;
+      });
+  Fuzzer fuzzer(job);
+  if (replays) fuzzer.effort = Effort::replaying;
+  fuzzer.on_invalid = [](const Error& error) {
+    fmt::print(stderr, "wavefuzz: ignoring an input: {}\n", printable(error.what()));
+  };
+  fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool) {
+    if (replays && verdict.status == Status::skipped)
+      throw machine_error("skipped: {}", verdict.reason);
+    if (!verdict.failed()) return;
+    const std::string name = job.request()["name"];
+    fmt::print(stderr, "\n{}: {}\n{}  next      wavefuzz minimize ARTIFACT --target {}\n\n", name,
+               verdict.failure.kind, describe(verdict.failure, to_json(c)), name);
+    std::abort();  // libFuzzer saves the input.
+  };
+  fuzzer.run(std::move(arguments));
+}
+
+}  // namespace wavefuzz

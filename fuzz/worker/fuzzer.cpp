@@ -1,0 +1,137 @@
+#include "fuzz/worker/fuzzer.hpp"
+
+#include <algorithm>
+
+#include "fuzz/core/error.hpp"
+#include "fuzz/worker/features.hpp"
+
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
+                                   int (*test)(const std::uint8_t* data, std::size_t size));
+
+namespace wavefuzz {
+namespace {
+
+Fuzzer* running = nullptr;
+
+std::string_view text_of(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+bool is_blank(std::string_view text) { return text.find_first_not_of('\n') == text.npos; }
+
+/// No exception may unwind through libFuzzer.
+template <class Action>
+auto guarded(Action action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    leave_with(error);
+  }
+}
+
+}  // namespace
+
+Fuzzer::Fuzzer(Job& job)
+    : job_(&job),
+      pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()),
+      generator_(job.op(), job.target(), pace_) {}
+
+void Fuzzer::run(std::vector<std::string> arguments) {
+  running = this;
+  // Later flags win. Huge cases map much more than they touch, and the runtime keeps what it pins.
+  arguments.insert(arguments.begin() + 1, {fmt::format("-max_len={}", max_generated_bytes),
+                                           "-rss_limit_mb=0", "-detect_leaks=0", "-print_funcs=0"});
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  int count = static_cast<int>(pointers.size());
+  pointers.push_back(nullptr);
+  char** values = pointers.data();
+  leave(LLVMFuzzerRunDriver(&count, &values, [](const std::uint8_t* data, std::size_t size) {
+    return guarded([&] { return running->test(text_of(data, size)) ? 0 : -1; });
+  }));
+}
+
+std::optional<Case> Fuzzer::parse(std::string_view text) const {
+  if (text == last_text_ && last_case_) return last_case_;
+  if (is_blank(text)) return std::nullopt;
+  try {
+    return case_from_json(parse_json(text), job_->op());
+  } catch (const Error& error) {
+    if (on_invalid) on_invalid(error);
+    return std::nullopt;
+  }
+}
+
+std::size_t Fuzzer::mutate(std::string_view parent_text, std::string_view other_text,
+                           std::span<char> to, Rng rng) {
+  last_is_seed_ = !seeds.empty();
+  if (last_is_seed_) {
+    last_text_ = std::move(seeds.front());
+    last_case_.reset();
+    seeds.pop_front();
+    return last_text_.copy(to.data(), to.size());
+  }
+  const std::optional<Case> parent = parse(parent_text);
+  const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
+  // A known bug that costs no process is still visited, in case another hides behind it.
+  const bool visits = rng.one_in(4);
+  for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
+    Case c = !parent ? generator_.fresh(rng)
+             : other ? generator_.cross(*parent, *other, rng)
+                     : generator_.mutate(*parent, rng);
+    const auto triggered = [&](const Cause& cause) {
+      return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
+    };
+    if (std::ranges::any_of(known, triggered) && avoidances-- > 0) continue;
+    std::string text = dump(to_json(c));
+    if (text.size() > to.size()) continue;
+    last_text_ = std::move(text);
+    last_case_ = std::move(c);
+    return last_text_.copy(to.data(), to.size());
+  }
+  to.front() = '\n';
+  return 1;
+}
+
+bool Fuzzer::test(std::string_view text) {
+  const std::optional<Case> c = parse(text);
+  if (!c) {
+    note_empty_input();
+    return is_blank(text);
+  }
+  job_->journal().record(text);
+  const Verdict verdict = job_->evaluator().evaluate(*c, effort);
+  const Trace& trace = job_->evaluator().trace();
+
+  double seconds = trace.emulated_seconds;
+  bool large = false;
+  for (const PreparedCall& call : trace.calls) {
+    seconds += pace_.seconds(call.plan);
+    large = large || weight_of(call.plan.full) > Pace::small_weight;
+  }
+  pace_.spent(seconds, large);
+  note_features(*c, trace, verdict.status);
+  on_verdict(*c, verdict, last_is_seed_);
+
+  // Large cases are grown from small ones when their time comes; kept, they would be rerun often.
+  return !large && !verdict.failed() && verdict.status != Status::skipped;
+}
+
+}  // namespace wavefuzz
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* a, std::size_t a_size,
+                                                 const std::uint8_t* b, std::size_t b_size,
+                                                 std::uint8_t* to, std::size_t room,
+                                                 unsigned seed) {
+  using namespace wavefuzz;
+  return guarded([&] {
+    return running->mutate(text_of(a, a_size), text_of(b, b_size),
+                           {reinterpret_cast<char*>(to), room}, Rng(seed));
+  });
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  return LLVMFuzzerCustomCrossOver(data, size, nullptr, 0, data, room, seed);
+}

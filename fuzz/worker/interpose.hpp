@@ -1,0 +1,46 @@
+// The worker defines the runtime's launch and allocation calls itself, and so sees the target's.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <cstdint>
+#include <string>
+
+namespace wavefuzz {
+
+struct Launch {
+  const void* kernel;
+  dim3 grid, block;
+};
+
+/// What is wrong with a launch under HIP's limits, which are checked on every device because some
+/// runtimes let the product wrap. Empty if nothing is.
+std::string geometry_error(const Launch& launch);
+
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+  /// False refuses the launch.
+  virtual bool on_launch(const Launch& launch) = 0;
+  /// Null if there is no room.
+  virtual void* on_malloc(std::size_t bytes) = 0;
+  /// False if the memory is not the watcher's.
+  virtual bool on_free(void* data) = 0;
+};
+
+/// Routes this thread's calls to `watcher` while it lives, apart from the watcher's own.
+class Watching {
+ public:
+  explicit Watching(Watcher* watcher);
+  ~Watching();
+  Watching(const Watching&) = delete;
+  Watching& operator=(const Watching&) = delete;
+
+ private:
+  Watcher* outer_;
+};
+
+hipError_t real_malloc(void** data, std::size_t bytes);
+hipError_t real_free(void* data);
+
+}  // namespace wavefuzz

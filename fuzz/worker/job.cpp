@@ -1,0 +1,96 @@
+#include "fuzz/worker/job.hpp"
+
+#include <dlfcn.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "fuzz/core/files.hpp"
+
+namespace wavefuzz {
+namespace {
+
+bool supervised = true;
+
+/// Lazily, so that a driver can describe its operator without its kernels.
+void load(const std::string& path, int scope) {
+  if (dlopen(path.c_str(), RTLD_LAZY | scope) == nullptr) throw machine_error("{}", dlerror());
+}
+
+}  // namespace
+
+Job::Job(Json request, Journal& journal) : request_(std::move(request)), journal_(&journal) {
+  supervised = request_["job"] != "plain";
+  for (const Json& module : request_.value("modules", Json::array())) load(module, RTLD_GLOBAL);
+  const std::string name = request_.value("target", "");
+  for (const Target& target : registered_targets()) {
+    if (target.name == name) target_ = target;
+  }
+}
+
+const Target& Job::target() const {
+  if (!target_) throw input_error("no target \"{}\" is defined", request_.value("target", ""));
+  return *target_;
+}
+
+const OperatorSpec& Job::op() const { return operator_named(target().operator_name); }
+
+const OperatorSpec& Job::operator_named(const std::string& name) const {
+  const fs::path driver = fs::path(request_.value("drivers", "")) / (name + ".so");
+  if (find_operator(name) == nullptr && fs::exists(driver)) load(driver, RTLD_LOCAL);
+  const OperatorSpec* op = find_operator(name);
+  if (op == nullptr) throw input_error("no operator \"{}\" is defined or bundled", name);
+  return *op;
+}
+
+Evaluator& Job::evaluator() {
+  if (!evaluator_) evaluator_.emplace(target(), *journal_, request_.value("checking", Checking{}));
+  return *evaluator_;
+}
+
+Verdict Job::evaluate_aloud(const Case& c) {
+  evaluator();
+  emit("trying", {});
+  Verdict verdict = evaluator_->evaluate(c, request_["effort"]);
+  emit("verdict", verdict);
+  if (verdict.failure.kind == "fault" || request_.value("isolate", false)) leave();
+  return verdict;
+}
+
+void emit(std::string_view event, Json fields) {
+  fields["event"] = event;
+  const std::string line = dump(fields) + '\n';
+  for (std::string_view rest = line; !rest.empty();) {
+    const ssize_t written = write(events_descriptor, rest.data(), rest.size());
+    if (written < 0 && errno != EINTR) leave(machine_cannot);
+    rest.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+}
+
+void leave(int status) {
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+void leave_with(const std::exception& error) {
+  const auto* known = dynamic_cast<const Error*>(&error);
+  const bool exhausted = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                         dynamic_cast<const TooLarge*>(&error) != nullptr;
+  const ExitStatus status = known != nullptr ? known->status
+                            : exhausted      ? machine_cannot
+                                             : bad_input;
+  const std::string message =
+      known != nullptr || exhausted
+          ? error.what()
+          : fmt::format("the operator or its reference threw: {}", error.what());
+  if (supervised) {
+    emit("error", {{"status", status}, {"message", message}});
+  } else {
+    fmt::print(stderr, "wavefuzz: {}\n", printable(message));
+  }
+  leave(status);
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,47 @@
+// The device memory of a case: its tensors, and whatever the target allocates.
+#pragma once
+
+#include <list>
+#include <string>
+
+#include "fuzz/worker/backend.hpp"
+#include "fuzz/worker/pool.hpp"
+
+namespace wavefuzz {
+
+class Memory {
+ public:
+  struct Allocation {
+    std::string name;
+    Pool::Buffer buffer;
+    Contents initial;
+    bool is_targets = false;
+    bool retired = false;  ///< It goes back to the pool once this call has been checked.
+  };
+
+  Memory(Pool& pool, Backend& backend) : pool_(&pool), backend_(&backend) {}
+
+  /// Sets the poison and the placement of what is allocated from now on.
+  void start_run(int run) { run_ = run; }
+
+  /// Holds `image`, or poison without one, after Backend::flush. Throws TooLarge.
+  Allocation& allocate(std::string name, std::uint64_t bytes, std::uint64_t alignment,
+                       const Image* image);
+
+  /// Null unless `data` starts a live allocation of the target's.
+  Allocation* find_targets(const void* data);
+
+  /// Adds a check of the slack on both sides of each allocation, and returns the owner of each.
+  std::vector<const Allocation*> add_canary_checks(std::vector<Check>& checks) const;
+
+  /// Releases the tensors, and what the target has freed. What it keeps stays as it is.
+  void end_call();
+
+ private:
+  Pool* pool_;
+  Backend* backend_;
+  int run_ = 0;
+  std::list<Allocation> allocations_;
+};
+
+}  // namespace wavefuzz
