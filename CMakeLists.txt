@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.22)
+include(cmake/Compiler.cmake)
+project(wavefuzz VERSION 0.1.0 LANGUAGES CXX)
+
+option(WAVEFUZZ_TESTS "Build the tests" OFF)
+option(WAVEFUZZ_WERROR "Treat warnings as errors" OFF)
+option(WAVEFUZZ_SANITIZE "Build host code with ASan and UBSan" OFF)
+option(WAVEFUZZ_EMULATOR "Build for the emulator, if LLVM allows" ON)
+option(WAVEFUZZ_AMD "Build for AMD GPUs, if HIP is installed" ON)
+option(WAVEFUZZ_NVIDIA "Build for NVIDIA GPUs, if CUDA is installed" ON)
+
+include(cmake/Host.cmake)
+include(cmake/Platforms.cmake)
+include(cmake/Bundled.cmake)
+add_subdirectory(reference)
+add_subdirectory(fuzz)
+include(cmake/Install.cmake)
+
+if(WAVEFUZZ_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

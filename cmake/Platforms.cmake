@@ -1,0 +1,155 @@
+# The three devices. For each that this machine can build for, `platforms` gets its name, and:
+#   <name>_api      whose API headers its host code sees: hip or cuda
+#   <name>_compile  the start of a command that compiles a HIP file
+#   <name>_link     what ends a command that also links
+#   <name>_runtime  the library that a worker links
+# The others get a file that says why not, for `wavefuzz` to quote.
+include(emulator/cmake/HipFrontEnd.cmake)
+set(platforms "")
+set(kernel_flags -O2 -ffp-contract=off)
+
+function(wavefuzz_record platform name)
+  list(JOIN ARGN "\n" lines)
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/lib/wavefuzz/${platform}/${name}.txt" CONTENT "${lines}\n")
+endfunction()
+
+macro(wavefuzz_platform platform reason compiler)
+  wavefuzz_record(${platform} unsupported "${reason}")
+  if("${reason}" STREQUAL "")
+    list(APPEND platforms ${platform})
+    list(JOIN kernel_flags " " flags_text)
+    wavefuzz_record(${platform} toolchain "${compiler}" "${flags_text}")
+    wavefuzz_record(${platform} includes
+                    "$<JOIN:$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,\n>")
+  else()
+    message(STATUS "Not building for ${platform}: ${reason}")
+  endif()
+endmacro()
+
+# The emulator.
+set(reason "it was turned off")
+if(WAVEFUZZ_EMULATOR)
+  add_subdirectory(emulator)
+  set(reason "${HIPEMU_REASON}")
+endif()
+set(emulator_api hip)
+set(emulator_compile "${PROJECT_BINARY_DIR}/lib/wavefuzz/emulator/hipemu-cc")
+set(emulator_coverage --coverage)
+set(emulator_tools hipemu-cc)
+set(emulator_runtime hipemu)
+wavefuzz_platform(emulator "${reason}" "hipemu-cc, for gfx942")
+
+# AMD. The kernel driver lists each GPU's version as major * 10000 + minor * 100 + stepping.
+set(detected "")
+file(GLOB gpu_nodes /sys/class/kfd/kfd/topology/nodes/*/properties)
+foreach(node ${gpu_nodes})
+  execute_process(COMMAND cat ${node} OUTPUT_VARIABLE properties ERROR_QUIET)
+  if(properties MATCHES "gfx_target_version ([1-9][0-9]?)([0-9][0-9])([0-9][0-9])")
+    math(EXPR rest "1${CMAKE_MATCH_2} % 100 * 16 + 1${CMAKE_MATCH_3} % 100 + 256" OUTPUT_FORMAT HEXADECIMAL)
+    string(SUBSTRING ${rest} 3 2 rest)
+    list(APPEND detected gfx${CMAKE_MATCH_1}${rest})
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES detected)
+if(NOT detected)
+  set(detected gfx90a gfx942)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 20)
+    list(APPEND detected gfx950)
+  endif()
+endif()
+set(WAVEFUZZ_AMD_ARCHITECTURES "${detected}" CACHE STRING "This node's, or else all of CDNA 2 to 4")
+
+set(reason "${HIP_FRONT_END_REASON}")
+if(NOT WAVEFUZZ_AMD)
+  set(reason "it was turned off")
+elseif(HIP_FRONT_END_FOUND AND NOT HIP_RUNTIME_LIBRARY)
+  set(reason "libamdhip64 is missing")
+elseif(HIP_FRONT_END_FOUND)
+  find_program(rocm_clang clang++ PATHS ${HIP_ROCM_ROOT} PATH_SUFFIXES llvm/bin lib/llvm/bin NO_DEFAULT_PATH NO_CACHE)
+  if(NOT rocm_clang)
+    set(rocm_clang "${CMAKE_CXX_COMPILER}")
+  endif()
+  set(others ${WAVEFUZZ_AMD_ARCHITECTURES})
+  list(POP_FRONT others first)
+  list(TRANSFORM others PREPEND --offload-arch=)
+  hip_front_end_flags(front_end ${first})
+  cmake_path(GET HIP_RUNTIME_LIBRARY PARENT_PATH hip_libraries)
+  set(amd_api hip)
+  set(amd_compile "${rocm_clang}" ${front_end} ${others} -x hip)
+  set(amd_coverage -Xarch_host -fsanitize-coverage=inline-8bit-counters)
+  set(amd_link -x none "${HIP_RUNTIME_LIBRARY}" "-Wl,-rpath,${hip_libraries}")
+  set(amd_runtime "${HIP_RUNTIME_LIBRARY}")
+  wavefuzz_record(amd compiler "${rocm_clang}" ${front_end} ${others})
+  wavefuzz_record(amd link ${amd_link})
+  execute_process(COMMAND "${rocm_clang}" --version OUTPUT_VARIABLE amd_version)
+  string(REGEX MATCH "^[^\n]*" amd_version "${amd_version}")
+endif()
+list(JOIN WAVEFUZZ_AMD_ARCHITECTURES " " chips)
+wavefuzz_platform(amd "${reason}" "${amd_version}, for ${chips}")
+
+# NVIDIA. The runtime is shared, so that a worker can stand between it and the kernels.
+set(WAVEFUZZ_NVIDIA_ARCHITECTURE sm_90 CACHE STRING "As nvcc's -arch takes it")
+set(reason "it was turned off")
+if(WAVEFUZZ_NVIDIA)
+  find_package(CUDAToolkit 12.5 QUIET)
+  set(reason "the CUDA toolkit, 12.5 or later, is missing")
+endif()
+if(CUDAToolkit_FOUND AND WAVEFUZZ_NVIDIA)
+  set(reason "")
+  set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -arch=${WAVEFUZZ_NVIDIA_ARCHITECTURE} -cudart shared
+           --expt-relaxed-constexpr -Xlinker "-rpath,${CUDAToolkit_LIBRARY_DIR}")
+  set(nvidia_api cuda)
+  # Its host pass goes through clang, whose coverage libFuzzer can read.
+  set(nvidia_compile ${nvcc} -ccbin "${CMAKE_CXX_COMPILER}" -allow-unsupported-compiler
+                     "-I${PROJECT_SOURCE_DIR}/kernels/nvidia" --fmad=false -x cu)
+  set(nvidia_coverage -Xcompiler -fsanitize-coverage=inline-8bit-counters)
+  set(nvidia_runtime CUDA::cudart)
+  wavefuzz_record(nvidia compiler ${nvcc})
+endif()
+wavefuzz_platform(nvidia "${reason}" "nvcc ${CUDAToolkit_VERSION}, for ${WAVEFUZZ_NVIDIA_ARCHITECTURE}")
+
+if(NOT platforms)
+  message(FATAL_ERROR "There is no device to build for; the reasons are above.")
+endif()
+
+add_library(wavefuzz-hip-api INTERFACE)
+target_include_directories(wavefuzz-hip-api SYSTEM INTERFACE "${HIP_INCLUDE_DIR}")
+target_compile_definitions(wavefuzz-hip-api INTERFACE __HIP_PLATFORM_AMD__)
+add_library(wavefuzz-cuda-api INTERFACE)
+target_include_directories(wavefuzz-cuda-api SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(wavefuzz-cuda-api INTERFACE "${PROJECT_SOURCE_DIR}/kernels/nvidia")
+
+# wavefuzz_hip(platform output source [LINK] [FLAGS ...] [DEPENDS ...])
+function(wavefuzz_hip platform output source)
+  cmake_parse_arguments(PARSE_ARGV 3 arg LINK "" "FLAGS;DEPENDS")
+  set(host_flags ${kernel_flags} -fPIC ${warnings})
+  if(platform STREQUAL nvidia)
+    list(TRANSFORM host_flags PREPEND -Xcompiler= REGEX "^-[fW]")
+    list(APPEND host_flags -Xcompiler=-w $<$<BOOL:${WAVEFUZZ_WERROR}>:--Werror=all-warnings>)
+  else()
+    list(APPEND host_flags "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+  endif()
+  if(arg_LINK)
+    set(link ${${platform}_link})
+  endif()
+  cmake_path(GET output PARENT_PATH folder)
+  cmake_path(GET output FILENAME name)
+  set(depfile "${PROJECT_BINARY_DIR}/depfiles/${platform}-${name}.d")
+  file(MAKE_DIRECTORY "${folder}" "${PROJECT_BINARY_DIR}/depfiles")
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND ${${platform}_compile} -std=c++17 ${host_flags} ${arg_FLAGS} "-I${PROJECT_SOURCE_DIR}"
+            -MD -MF "${depfile}" "${source}" -o "${output}" ${link}
+    DEPENDS "${source}" ${${platform}_tools} ${arg_DEPENDS}
+    DEPFILE "${depfile}"
+    COMMENT "Building ${name} for ${platform}"
+    VERBATIM COMMAND_EXPAND_LISTS)
+endfunction()
+
+# A target for such an output. It waits for the emulator's runtime, but is not rebuilt along with it.
+function(wavefuzz_hip_target platform name output)
+  add_custom_target(${name} ALL DEPENDS "${output}")
+  if(platform STREQUAL emulator)
+    add_dependencies(${name} hipemu)
+  endif()
+endfunction()

@@ -1,0 +1,71 @@
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+wavefuzz_objects(wavefuzz-core -O2 ${core_sources})
+target_link_libraries(wavefuzz-core PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_compile_definitions(wavefuzz-core PUBLIC WAVEFUZZ_VERSION="${PROJECT_VERSION}")
+
+# The supervisor mostly waits, so it is not worth a first build's time to optimize much.
+file(GLOB campaign_sources CONFIGURE_DEPENDS campaign/*.cpp cli/*.cpp)
+list(FILTER campaign_sources EXCLUDE REGEX "cli/main.cpp$")
+wavefuzz_objects(wavefuzz-campaign -O0 ${campaign_sources})
+target_link_libraries(wavefuzz-campaign PUBLIC wavefuzz-core Threads::Threads)
+
+add_executable(wavefuzz cli/main.cpp)
+target_include_directories(wavefuzz SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
+target_link_libraries(wavefuzz PRIVATE wavefuzz-campaign wavefuzz-core)
+set_target_properties(wavefuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_dependencies(wavefuzz wavefuzz-sources)
+# With this, the program builds the parts that a command needs when it needs them.
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/builder.txt"
+     CONTENT "${PROJECT_BINARY_DIR}\n${CMAKE_COMMAND}\n${CMAKE_CXX_COMPILER}\n${PROJECT_SOURCE_DIR}\n")
+
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+foreach(driver ${drivers})
+  cmake_path(GET driver STEM operator)
+  file(CREATE_LINK wavefuzz "${PROJECT_BINARY_DIR}/bin/fuzz_${operator}" SYMBOLIC)
+endforeach()
+
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+list(FILTER worker_sources EXCLUDE REGEX "(_backend|staging|main).cpp$")
+
+foreach(platform ${platforms})
+  set(folder "${PROJECT_BINARY_DIR}/lib/wavefuzz/${platform}")
+  # The emulator and AMD share their object files, so the tests run the code that a ROCm node will.
+  set(api ${${platform}_api})
+  if(NOT TARGET ${api}-worker-objects)
+    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources} worker/main.cpp)
+    target_link_libraries(${api}-worker-objects PUBLIC wavefuzz-core wavefuzz-${api}-api)
+    foreach(driver ${drivers})
+      cmake_path(GET driver STEM operator)
+      add_library(${api}-objects-${operator} OBJECT EXCLUDE_FROM_ALL "${driver}")
+      target_link_libraries(${api}-objects-${operator} PRIVATE wavefuzz-host wavefuzz-${api}-api)
+      target_compile_options(${api}-objects-${operator} PRIVATE -O2)
+    endforeach()
+  endif()
+
+  if(platform STREQUAL emulator)
+    add_executable(emulator-worker worker/emulator_backend.cpp)
+  else()
+    set(tasks "${CMAKE_CURRENT_BINARY_DIR}/${platform}-tasks.o")
+    wavefuzz_hip(${platform} "${tasks}" "${CMAKE_CURRENT_SOURCE_DIR}/worker/tasks.hip" FLAGS -c)
+    add_executable(${platform}-worker worker/gpu_backend.cpp worker/staging.cpp "${tasks}")
+  endif()
+  target_compile_options(${platform}-worker PRIVATE -O2)
+  target_link_libraries(${platform}-worker PRIVATE ${api}-worker-objects wavefuzz-core "${LIBFUZZER}"
+                        ${${platform}_runtime} Threads::Threads ${CMAKE_DL_LIBS})
+  # Drivers and kernels find the engine, libFuzzer and the runtime's wrapped calls in the worker.
+  set_target_properties(${platform}-worker PROPERTIES OUTPUT_NAME worker ENABLE_EXPORTS ON
+                        RUNTIME_OUTPUT_DIRECTORY "${folder}" UNITY_BUILD ON)
+  add_dependencies(${platform}-worker wavefuzz-sources ${${platform}_tools})
+
+  foreach(driver ${drivers})
+    cmake_path(GET driver STEM operator)
+    add_library(${platform}-driver-${operator} MODULE $<TARGET_OBJECTS:${api}-objects-${operator}>)
+    target_link_libraries(${platform}-driver-${operator} PRIVATE wavefuzz-reference)
+    target_link_options(${platform}-driver-${operator} PRIVATE LINKER:-z,lazy)
+    set_target_properties(${platform}-driver-${operator} PROPERTIES PREFIX "" OUTPUT_NAME ${operator}
+                          LIBRARY_OUTPUT_DIRECTORY "${folder}/drivers")
+  endforeach()
+
+  wavefuzz_hip(${platform} "${folder}/doctor" "${CMAKE_CURRENT_SOURCE_DIR}/doctor/doctor.hip" LINK)
+  wavefuzz_hip_target(${platform} ${platform}-doctor "${folder}/doctor")
+endforeach()

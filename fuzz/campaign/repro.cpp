@@ -1,0 +1,144 @@
+#include "fuzz/campaign/repro.hpp"
+
+#include <sstream>
+
+#include "fuzz/campaign/compiler.hpp"
+#include "fuzz/campaign/source_text.hpp"
+#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/campaign/worker.hpp"
+
+namespace wavefuzz {
+namespace {
+
+std::string heading(std::string_view title) {
+  return fmt::format("\n// {:=<96}\n\n", fmt::format("==== {} ", title));
+}
+
+struct Quoted {
+  std::string kernel, launch, tuner;
+};
+
+/// Takes the target's own blocks out of `source`, and leaves what is outside all blocks.
+Quoted split_blocks(const std::string& source, const std::string& symbol) {
+  Quoted quoted;
+  std::size_t done = 0;
+  for (const MacroBlock& block : find_blocks(source)) {
+    quoted.kernel += source.substr(done, block.begin - std::min(done, block.begin));
+    done = block.end;
+    const bool launches = block.macro == "TARGET" && block.arguments[1] == symbol;
+    if (!launches && (block.macro != "TUNER" || block.arguments[0] != symbol)) continue;
+    (launches ? quoted.launch : quoted.tuner) = fmt::format(
+        "static void {}(repro::Call& {}) {}\n", launches ? "repro_launch" : "repro_tune",
+        block.arguments.back(), source.substr(block.body, block.end - block.body));
+  }
+  quoted.kernel += source.substr(done);
+  if (quoted.launch.empty()) throw input_error("the source of the target {} was not found", symbol);
+  return quoted;
+}
+
+Quoted quote_bundled(const BuiltTarget& target) {
+  const std::string driver =
+      read_file(source_folder() / "fuzz/drivers" / (target.operator_name + ".cpp"));
+  Quoted quoted = split_blocks(driver, target.symbol);
+  Amalgam amalgam({overlay_folder(target.name), source_folder()});
+  quoted.kernel.clear();
+  for (const fs::path& family : list_directory(source_folder() / "kernels")) {
+    const fs::path file = "kernels" / family.filename() / (target.operator_name + ".hip");
+    if (fs::exists(source_folder() / file)) quoted.kernel += amalgam.include(file);
+  }
+  std::istringstream lines(driver);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("#include \"kernels/") || line.starts_with("#include <"))
+      quoted.kernel += amalgam.expand(line, {});
+  }
+  return quoted;
+}
+
+Quoted quote_users(const BuiltTarget& target) {
+  if (!is_source(target.user_file))
+    throw input_error("a reproducer needs the target's source file, not a library");
+  std::vector<fs::path> folders;
+  for (const std::string& flag : user_flags()) {
+    if (flag.starts_with("-I")) folders.emplace_back(flag.substr(2));
+  }
+  return split_blocks(Amalgam(folders).include(target.user_file, "/"), target.symbol);
+}
+
+std::string program(const Seat& seat, const BuiltTarget& target, const Json& c) {
+  const Quoted quoted = target.user_file.empty() ? quote_bundled(target) : quote_users(target);
+  Json request = target.request("repro");
+  request["case"] = c;
+  Amalgam harness({source_folder()});
+  std::string text = "\n#ifdef __clang__\n#pragma clang fp contract(off)\n#endif\n\n";
+  text += harness.include("fuzz/campaign/harness/prelude.hpp");
+  text += heading("The code under test") + quoted.kernel;
+  text += heading("The harness") +
+          fmt::format("#define REPRO_ALL_CHECKERS {}\n\n", seat.checking.all_checkers);
+  text += harness.include("fuzz/campaign/harness/harness.hpp");
+  text += heading("The call") + quoted.launch + (quoted.tuner.empty() ? "" : "\n" + quoted.tuner);
+  return text + heading("The case") +
+         fmt::format(
+             "int main() {{\n  using repro::Contract, repro::Format;\n"
+             "  std::deque<repro::Step> steps;\n  repro::Step* step = nullptr;\n{}"
+             "  repro::run_case(steps, repro_launch, {});\n}}\n",
+             ask(seat, request).value("steps", ""),
+             quoted.tuner.empty() ? "nullptr" : "repro_tune");
+}
+
+std::string first_lines(const std::string& text) {
+  const std::string start = text.substr(0, 600);
+  return start.substr(0, start.find_last_not_of('\n') + 1);
+}
+
+Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string& source,
+                  const Verdict& verdict) {
+  if (!verdict.failed()) return {false, "the case does not fail on this target"};
+  if (verdict.failure.kind == "hang" && seat.platform != Platform::emulator) {
+    return {false, "it would hang the GPU"};
+  }
+  const Scratch scratch;
+  write_file(scratch.path() / "repro.hip", source, false);
+  std::vector<std::string> arguments =
+      target.user_file.empty() ? std::vector<std::string>{} : user_flags();
+  arguments.insert(arguments.begin(),
+                   {"-O2", target.user_file.empty() ? "-std=c++17" : "-std=c++20"});
+  arguments.insert(arguments.end(), {scratch.path() / "repro.hip", "-o", scratch.path() / "repro"});
+  const Finished built = run_command(compile_command(seat.platform, arguments), 600);
+  if (built.exit_code != 0) return {false, "it does not build: " + first_lines(built.output)};
+
+  Command run = worker_command(seat);
+  run.words = {scratch.path() / "repro"};
+  const Finished ran = run_command(run, 10 * seat.hang_seconds);
+  std::string said = first_lines(ran.output);
+  for (std::size_t at = 0; (at = said.find(scratch.path().native())) != std::string::npos;) {
+    said.erase(at, scratch.path().native().size() + 1);
+  }
+  if (ran.timed_out) return {verdict.failure.kind == "hang", "it did not end"};
+  if (ran.exit_code == 0) return {false, "it passes on its own"};
+  // Any other end must be one that the finding had too.
+  const bool died_alike =
+      ran.exit_code != 2 && (is_fatal(verdict.failure.kind) || verdict.failure.kind == "exception");
+  return {(ran.exit_code == 1 && said.find("BUG: ") != std::string::npos) || died_alike, said};
+}
+
+}  // namespace
+
+Reproducer write_reproducer(const Seat& seat, const std::string& device, const BuiltTarget& target,
+                            const Json& c, const Verdict& verdict, const fs::path& folder) {
+  make_directories(folder);
+  const std::string source = program(seat, target, c);
+  Reproducer reproducer = verify(seat, target, source, verdict);
+  const std::string name = target.user_file.empty() ? target.name : target.symbol;
+  const std::string header = fmt::format(
+      "{}{}\n{}\n\n  hipcc -O2{} repro.hip -o repro && ./repro\n\n"
+      "Exit status: 0 if every check passes, 2 if it cannot run, and anything else on the bug.\n",
+      verdict.failed() ? fmt::format("{}: {}\n", name, verdict.failure.kind) : name + "\n",
+      describe(verdict.failure, c),
+      reproducer.verified ? fmt::format("Seen to fail on {}.", device)
+                          : "UNVERIFIED: " + reproducer.note,
+      target.user_file.empty() ? "" : " -std=c++20");
+  write_file(folder / "repro.hip", as_comment(header) + source);
+  return reproducer;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "fuzz/campaign/targets.hpp"
+#include "fuzz/core/verdict.hpp"
+
+namespace wavefuzz {
+
+struct Reproducer {
+  bool verified = false;
+  std::string note{};  ///< What it printed when it was seen to fail, or why it was not.
+};
+WAVEFUZZ_JSON_FIELDS(Reproducer, verified, note)
+
+/// Writes `folder`/repro.hip, after building it for the seat's device and trying it there. Its
+/// first lines say how that went. `verdict` is the case's own on this target.
+Reproducer write_reproducer(const Seat& seat, const std::string& device, const BuiltTarget& target,
+                            const Json& c, const Verdict& verdict, const fs::path& folder);
+
+}  // namespace wavefuzz

@@ -1,0 +1,53 @@
+// Which target a seat fuzzes next, and for how long.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace wavefuzz {
+
+inline constexpr std::uint64_t unlimited_cases = ~std::uint64_t{0};
+
+struct Turn {
+  std::size_t target;
+  double seconds;
+  std::uint64_t cases;
+};
+
+struct TurnResult {
+  double seconds = 0;
+  std::uint64_t cases = 0;
+  bool new_coverage = false;
+  bool fatal = false;  ///< It cost a worker.
+};
+
+class Schedule {
+ public:
+  /// `cases` holds each target's limit. `seconds` may be infinite.
+  Schedule(const std::vector<std::uint64_t>& cases, std::size_t seats, double seconds);
+
+  /// Nothing once the run is over, or while every target with work left is held. Each target gets
+  /// one turn however short the run, so that none goes unchecked.
+  std::optional<Turn> next(double elapsed);
+  bool is_over(double elapsed) const;
+  void finish(const Turn& turn, const TurnResult& result);
+
+  /// A held target waits, as for triage. Holds nest.
+  void hold(std::size_t target, int change) { entries_[target].holds += change; }
+  void retire(std::size_t target) { entries_[target].retired = true; }
+
+ private:
+  struct Entry {
+    std::uint64_t cases_left, cases_per_turn;
+    double charged = 0;  ///< Seconds had, discounted where they paid off.
+    int holds = 0;
+    bool started = false, retired = false;
+  };
+  bool wants_turn(const Entry& entry, double elapsed) const;
+
+  std::vector<Entry> entries_;
+  double seconds_, turn_seconds_;
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,47 @@
+// From a target's name to the modules that a worker loads for it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fuzz/campaign/device.hpp"
+
+namespace wavefuzz {
+
+struct Bundled {
+  std::string name;
+  std::string operator_name;
+  std::string summary{}, origin{};                   ///< For a defect.
+  std::map<std::string, std::string> unavailable{};  ///< Reasons, by platform.
+
+  bool is_defect() const { return name != operator_name; }
+};
+
+/// Each operator's correct target, then its defects.
+const std::vector<Bundled>& bundled_targets();
+
+struct BuiltTarget {
+  std::string name;  ///< What to type to get it again.
+  std::string operator_name;
+  std::string symbol;  ///< As WAVEFUZZ_TARGET names it.
+  std::vector<std::string> modules;
+  fs::path user_file;  ///< Empty for a bundled target.
+  Platform platform;
+
+  /// The start of a request to a worker.
+  Json request(std::string_view job) const;
+  /// Changes whenever its code does.
+  std::string build_id() const;
+  /// A name for its folders.
+  std::string slug() const;
+};
+
+/// Refuses a name that is neither bundled nor a file, without building anything.
+void check_target_name(const std::string& name);
+
+/// A user's file without `:name` gives every target in it.
+std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Platform platform);
+/// The name must stand for one target only.
+BuiltTarget build_target(const std::string& name, Platform platform);
+
+}  // namespace wavefuzz

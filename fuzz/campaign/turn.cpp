@@ -1,0 +1,149 @@
+// One turn of one target in one worker.
+#include <algorithm>
+
+#include "fuzz/campaign/campaign.hpp"
+#include "fuzz/campaign/corpus.hpp"
+#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/campaign/worker.hpp"
+#include "fuzz/core/random.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// What the journal has counted since `seen`, which is brought up to date.
+Counts newly_counted(const Journal& journal, Counts& seen) {
+  const Counts now{journal.passed,  journal.partial, journal.declined,
+                   journal.skipped, journal.failed,  journal.huge};
+  const Counts before = std::exchange(seen, now);
+  return {now.passed - before.passed,     now.partial - before.partial,
+          now.declined - before.declined, now.skipped - before.skipped,
+          now.failed - before.failed,     now.huge - before.huge};
+}
+
+/// Oldest first. The last is the case that was running.
+std::vector<Json> remembered_cases(const Journal& journal) {
+  const std::uint64_t end = journal.recorded,
+                      begin = end - std::min<std::uint64_t>(end, Journal::remembered);
+  std::vector<Json> cases;
+  if (begin > 0) cases.push_back(parse_json(journal.first.text()));
+  for (std::uint64_t i = begin; i < end; ++i)
+    cases.push_back(parse_json(journal.recent[i % Journal::remembered].text()));
+  return cases;
+}
+
+}  // namespace
+
+void Campaign::note_coverage(const BuiltTarget& target, std::uint64_t features,
+                             TurnResult& result) {
+  constexpr std::size_t most_points = 256;
+  const std::scoped_lock lock(mutex_);
+  TargetProgress& progress = progress_.targets[target.name];
+  if (features <= progress.features) return;
+  result.new_coverage = true;
+  progress.features = features;
+  auto& history = progress.history;
+  const double now = seconds_before_ + elapsed();
+  if (history.size() > 1 && now < 1.05 * history[history.size() - 2][0] + 0.1) history.pop_back();
+  if (history.size() == most_points) history.erase(history.begin() + 1);
+  history.push_back({now, static_cast<double>(features)});
+}
+
+std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn,
+                                              TurnResult& result) {
+  const BuiltTarget& target = targets_[turn.target];
+  const Scratch kept(store_.work_folder(settings_.node));
+  const std::vector<fs::path> corpus = list_directory(store_.corpus_folder(target));
+  Json request = target.request("fuzz");
+  request.update({{"seconds", turn.seconds},
+                  {"cases", turn.cases},
+                  {"new_corpus", fs::absolute(kept.path()).string()}});
+  request["seeds"] = std::vector<std::string>(corpus.begin(), corpus.end());
+  request["known"] = Json::array();
+  std::vector<std::string> known_ids;
+  {
+    const std::scoped_lock lock(mutex_);
+    load_findings();
+    request["seed"] =
+        mix(hash_text(settings_.node, settings_.seed), progress_.turns++) % 0x7fffffff + 1;
+    request["given"] = std::exchange(settings_.seeds[target.name], {});
+    for (const auto& [id, finding] : findings_) {
+      if (finding.target != target.name || finding.stage == Finding::Stage::found ||
+          !is_open(finding))
+        continue;
+      request["known"].push_back(finding.minimization.cause);
+      for (const Cause& cause : finding.also) request["known"].push_back(cause);
+      known_ids.resize(request["known"].size(), id);
+    }
+  }
+
+  Worker worker(seat, request);
+  Counts seen;
+  double then = seconds_now();
+  const auto account = [&](const Counts& counts) {
+    const std::scoped_lock lock(mutex_);
+    const double now = seconds_now(), step = now - std::exchange(then, now);
+    TargetProgress& progress = progress_.targets[target.name];
+    progress.counts += counts;
+    progress.seconds += step;
+    tallies_[turn.target].counts += counts;
+    result.cases += counts.cases();
+    result.seconds += step;
+  };
+  worker.on_tick = [&] {
+    account(newly_counted(worker.journal(), seen));
+    if (fuzzing_ends_) throw Interrupted{};
+  };
+  worker.on_output_line = [&](std::string_view line) {
+    const std::size_t at = line.find(" ft: ");
+    if (line.starts_with('#') && at != line.npos)
+      note_coverage(target, std::strtoull(&line[at + 5], nullptr, 10), result);
+  };
+
+  std::optional<Verdict> failure;
+  bool loaded = false, ended = false, interrupted = false;
+  try {
+    while (const std::optional<Json> event = worker.next()) {
+      const std::scoped_lock lock(mutex_);
+      const Json& name = (*event)["event"];
+      loaded = loaded || name == "loaded";
+      ended = ended || name == "result";
+      if (name == "failure") failure = *event;
+      if (name == "tested") progress_.targets[target.name].tested += *event;
+      if (name == "damaged") set_aside(event->value("path", ""), event->value("message", ""));
+      if (name == "hit") {
+        const std::size_t cause = (*event)["known"];
+        ++progress_.hits[known_ids.at(cause)];
+        result.fatal = is_fatal(request["known"][cause].value("kind", ""));
+      }
+    }
+    if (!ended && !failure && (failure = worker.post_mortem())) account({.failed = 1});
+  } catch (const Interrupted&) {
+    interrupted = true;
+  }
+  account(newly_counted(worker.journal(), seen));
+  const std::size_t size = update_corpus(store_.corpus_folder(target), kept.path(),
+                                         loaded && ended ? corpus : std::vector<fs::path>{});
+  {
+    const std::scoped_lock lock(mutex_);
+    progress_.targets[target.name].corpus = size;
+  }
+  if (interrupted && (!failure || fuzzing_ends_)) throw Interrupted{};
+  if (!failure) return std::nullopt;
+
+  std::vector<Json> cases = remembered_cases(worker.journal());
+  Catch caught{std::move(cases.back()), *failure, {}};
+  cases.pop_back();
+  caught.earlier = std::move(cases);
+  result.fatal = is_fatal(failure->failure.kind);
+  if (ended || known_ids.empty()) return caught;
+
+  // A worker that died could not say whether the cause was known, so another is asked.
+  request.update({{"job", "explain"}, {"case", caught.c}, {"verdict", caught.verdict}});
+  const std::size_t cause = ask(seat, request)["known"];
+  if (cause == known_ids.size()) return caught;
+  const std::scoped_lock lock(mutex_);
+  ++progress_.hits[known_ids[cause]];
+  return std::nullopt;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,49 @@
+// The supervisor's end of a worker.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "fuzz/campaign/device.hpp"
+#include "fuzz/core/journal.hpp"
+#include "fuzz/core/verdict.hpp"
+
+namespace wavefuzz {
+
+class Worker {
+ public:
+  Worker(const Seat& seat, Json request);
+
+  /// The next event, or nothing once the worker has ended or stalled. An "error" event is thrown.
+  std::optional<Json> next();
+
+  /// Once it has ended without a result: the verdict on the case that it was running. Throws where
+  /// the target is not to blame. Nothing if it was killed from outside.
+  std::optional<Verdict> post_mortem();
+
+  const Journal& journal() const { return *journal_; }
+
+  std::function<void(std::string_view)> on_output_line;
+  std::function<void()> on_tick;  ///< Called many times a second while `next` waits.
+
+ private:
+  void read_output();
+
+  double patience_;
+  Descriptor shared_;
+  std::unique_ptr<Journal, void (*)(Journal*)> journal_;
+  Pipe events_, output_;
+  std::optional<Process> process_;
+  std::string event_text_, output_text_, last_output_;
+  bool events_open_ = true, output_open_ = true, stalled_ = false;
+};
+
+Command worker_command(const Seat& seat);
+
+/// Runs a job, through as many workers as it takes, and returns its result with
+/// "verdicts" added. `on_verdict` may change the request for the workers to come, and returns false
+/// to restart this one.
+Json ask(const Seat& seat, Json request,
+         const std::function<bool(const Verdict&, Json& request)>& on_verdict = {});
+
+}  // namespace wavefuzz

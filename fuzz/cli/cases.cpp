@@ -1,0 +1,189 @@
+// The verbs that work on stored cases: replay, minimize and repro.
+#include <algorithm>
+
+#include "fuzz/campaign/screen.hpp"
+#include "fuzz/campaign/stored.hpp"
+#include "fuzz/cli/common.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// Stored cases, all valid, with their targets built and a seat to run them.
+struct Bench {
+  std::vector<StoredCase> cases;
+  Device device;
+  Seat seat;
+  std::map<std::string, BuiltTarget> targets;
+  double start = 0;
+
+  Bench(const Options& options, bool single) {
+    const Seat settings = seat_settings(options);
+    if (!options.target.empty()) check_target_name(options.target);
+    for (const std::string& path : options.operands) {
+      std::ranges::move(read_stored(path, options.target), std::back_inserter(cases));
+    }
+    if (single && cases.size() > 1)
+      throw input_error("{} holds {} cases; name one", options.operands.front(), cases.size());
+    for (const StoredCase& c : cases) about(c.file, [&] { check_target_name(c.target); });
+    device = announce_device(options);
+    seat = device.seats(settings, 1).front();
+    seat.checking.all_checkers |= std::ranges::all_of(cases, &StoredCase::all_checkers);
+
+    std::vector<std::string> bundled;
+    for (const StoredCase& c : cases) {
+      if (std::ranges::count(bundled_targets(), c.target, &Bundled::name) != 0)
+        bundled.push_back(c.target);
+    }
+    build_targets(bundled, device.platform);  // Together, so that they build in parallel.
+    for (const StoredCase& c : cases) {
+      if (targets.contains(c.target)) continue;
+      validate(targets[c.target] = build_target(c.target, device.platform), cases_of(c.target));
+    }
+    start = seconds_now();
+  }
+
+  std::vector<StoredCase*> cases_of(const std::string& target) {
+    std::vector<StoredCase*> its;
+    for (StoredCase& c : cases) {
+      if (c.target == target) its.push_back(&c);
+    }
+    return its;
+  }
+  Json result(const Counts& counts) const {
+    return result_json(device, counts, seconds_now() - start);
+  }
+};
+
+Json finding_entry(const StoredCase& c, const Failure& failure) {
+  const fs::path path = c.finding.empty() ? c.file : c.finding;
+  return {{"target", c.target},
+          {"kind", failure.kind},
+          {"path", fs::absolute(path).lexically_normal().string()},
+          {"failure", failure}};
+}
+
+std::string next_line(const Options& options, std::vector<std::string> words,
+                      const std::string& target) {
+  words.insert(words.begin(), "wavefuzz");
+  words.insert(words.end(), {"--target", target});
+  if (options.device != "auto") words.insert(words.end(), {"--device", options.device});
+  if (options.all_checkers) words.emplace_back("--all-checkers");
+  return labelled("next", Command{words}.text());
+}
+
+std::string verdict_text(const Options& options, const StoredCase& c, const Verdict& verdict) {
+  const std::string subject = fmt::format("{} on {}", c.file.string(), c.target);
+  switch (verdict.status) {
+    case Status::passed: return fmt::format("passed    {}\n", subject);
+    case Status::partial:
+      return fmt::format("partial   {}: right in the {:.2g}% of the output that was emulated\n",
+                         subject, 100 * verdict.checked_share);
+    case Status::declined: return fmt::format("declined  {}: {}\n", subject, verdict.reason);
+    case Status::skipped: return fmt::format("skipped   {}: {}\n", subject, verdict.reason);
+    case Status::failed: break;
+  }
+  const bool is_minimized = c.file.filename() == "minimized.json";
+  return fmt::format(
+      "FAILED    {}: {}\n{}{}", subject, verdict.failure.kind, describe(verdict.failure, c.c),
+      is_minimized ? next_line(options, {"repro", c.file, "--out", "repro"}, c.target)
+                   : next_line(options, {"minimize", c.file, "--out", "minimized.json"}, c.target));
+}
+
+}  // namespace
+
+int replay_verb(const Options& options) {
+  Bench bench(options, false);
+  Counts counts;
+  Json findings = Json::array(), results = Json::array();
+  for (const auto& [name, target] : bench.targets) {
+    const std::vector<StoredCase*> its = bench.cases_of(name);
+    Json cases = Json::array();
+    for (const StoredCase* c : its) cases.push_back(c->c);
+    std::size_t done = 0;
+    replay(bench.seat, target, cases, Effort::replaying, [&](const Verdict& verdict) {
+      const StoredCase& c = *its[done++];
+      say(options, verdict_text(options, c, verdict));
+      counts.add(verdict.status);
+      results.push_back({{"path", c.file.string()},
+                         {"target", c.target},
+                         {"status", verdict.status},
+                         {"checked_share", verdict.checked_share},
+                         {"reason", verdict.reason}});
+      if (verdict.failed()) findings.push_back(finding_entry(c, verdict.failure));
+    });
+  }
+  say(options, fmt::format("{}; {} failed\n", counts_text(counts), counts.failed));
+  Json json = bench.result(counts);
+  json.update({{"findings", findings}, {"results", results}});
+  print_json(options, json);
+  if (counts.cases() == 0) return complain({}, machine_error("nothing was checked"));
+  return counts.failed > 0 ? found : nothing_found;
+}
+
+int minimize_verb(const Options& options) {
+  const double most_seconds = parse_seconds(options.time.empty() ? "10m" : options.time, "--time");
+  const Bench bench(options, true);
+  const StoredCase& c = bench.cases.front();
+  const BuiltTarget& target = bench.targets.begin()->second;
+  Effort effort = Effort::shrinking;
+  Verdict verdict = replay_one(bench.seat, target, c.c, effort);
+  if (verdict.status == Status::partial || verdict.status == Status::skipped) {
+    verdict = replay_one(bench.seat, target, c.c, effort = Effort::replaying);
+  }
+  if (verdict.status == Status::skipped)
+    throw machine_error("{} was skipped: {}", c.file.string(), verdict.reason);
+  if (!verdict.failed()) {
+    throw input_error(
+        "{} does not fail on {}, so there is nothing to minimize; check --target and --device",
+        c.file.string(), c.target);
+  }
+
+  const Minimization m = minimize(bench.seat, target, c.c, verdict, effort, most_seconds);
+  say(options, fmt::format("{}: {}, minimized in {} evaluations\n{}", c.target, m.failure.kind,
+                           m.evaluations, describe(m)));
+  const fs::path out =
+      !options.out.empty() ? fs::path(options.out) : fs::path(c.file.stem().string() + ".min.json");
+  try {
+    make_directories(out.parent_path());
+    write_file(out, case_text(m.minimized));
+  } catch (const Error&) {
+    say(options, case_text(m.minimized));
+    throw;
+  }
+  say(options, labelled("wrote", out.string()) +
+                   next_line(options, {"repro", out, "--out", "repro"}, c.target));
+  Json json = bench.result({.failed = 1});
+  json["findings"].push_back(finding_entry(c, m.failure));
+  json.update({{"cases", m.evaluations + 1},
+               {"evaluations", m.evaluations},
+               {"out", out.string()},
+               {"minimized", m.minimized},
+               {"nearest_passing", m.nearest_passing},
+               {"crossings", m.crossings}});
+  print_json(options, json);
+  return nothing_found;
+}
+
+int repro_verb(const Options& options) {
+  const Bench bench(options, true);
+  const StoredCase& c = bench.cases.front();
+  const BuiltTarget& target = bench.targets.begin()->second;
+  const Verdict verdict = replay_one(bench.seat, target, c.c, Effort::replaying);
+  const Reproducer reproducer =
+      write_reproducer(bench.seat, bench.device.description, target, c.c, verdict, options.out);
+  const fs::path file = fs::path(options.out) / "repro.hip";
+  say(options, fmt::format("wrote {}\n{}{}", file.string(),
+                           labelled(reproducer.verified ? "fails" : "UNVERIFIED ", reproducer.note),
+                           labelled("next", Command{{"hipcc", "-O2", file, "-o", "repro"}}.text() +
+                                                " && ./repro")));
+  Counts counts;
+  counts.add(verdict.status);
+  Json json = bench.result(counts);
+  if (verdict.failed()) json["findings"].push_back(finding_entry(c, verdict.failure));
+  json.update(
+      {{"out", file.string()}, {"verified", reproducer.verified}, {"note", reproducer.note}});
+  print_json(options, json);
+  return nothing_found;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,111 @@
+#include "fuzz/cli/common.hpp"
+
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <cmath>
+#include <regex>
+
+#include "fuzz/campaign/screen.hpp"
+#include "fuzz/core/verdict.hpp"
+
+namespace wavefuzz {
+
+double parse_seconds(const std::string& text, std::string_view option) {
+  const std::string n = R"((\d{1,12}(?:\.\d{1,9})?))";
+  const std::regex units(fmt::format("(?:{0}d)?(?:{0}h)?(?:{0}m(?:in)?)?(?:{0}s?)?", n));
+  const std::regex clock(fmt::format("(?:{0}-)?{0}:{0}:{0}", n));
+  constexpr std::array<double, 4> scales{86400, 3600, 60, 1};
+  std::smatch match;
+  double seconds = 0;
+  // "1h30" could mean seconds or minutes.
+  const bool is_clear =
+      text.find_first_of("dhm") == std::string::npos || std::isdigit(text.back() & 0xff) == 0;
+  if (is_clear && (std::regex_match(text, match, units) || std::regex_match(text, match, clock))) {
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+      if (match[i + 1].matched) seconds += scales[i] * std::stod(match[i + 1]);
+    }
+  }
+  if (seconds > 0) return seconds;
+  throw input_error("{} {}: give a time above zero, such as 90s, 15m, 8h or 1h30m", option, text);
+}
+
+std::uint64_t parse_bytes(const std::string& text, std::string_view option) {
+  std::smatch match;
+  if (std::regex_match(
+          text, match,
+          std::regex(R"((\d{1,15}(?:\.\d{1,9})?) ?(?:([kmgt])i?)?b?)", std::regex::icase))) {
+    const int power =
+        match[2].matched ? 1 + std::string_view("kmgt").find(std::tolower(match.str(2)[0])) : 0;
+    const double bytes = std::ldexp(std::stod(match[1]), 10 * power);
+    if (bytes >= 64 << 20 && bytes < 0x1p60) return static_cast<std::uint64_t>(bytes);
+  }
+  throw input_error("{} {}: give a size of 64M or more, such as 512M or 16G", option, text);
+}
+
+std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least) {
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error == std::errc{} && end == text.data() + text.size() && count >= least) return count;
+  throw input_error("{} {}: give a whole number from {} to 2^64 - 1", option, text, least);
+}
+
+Seat seat_settings(const Options& options) {
+  Seat seat{.hang_seconds = parse_seconds(options.hang_timeout, "--hang-timeout")};
+  if (!options.memory_limit.empty())
+    seat.checking.memory_limit = parse_bytes(options.memory_limit, "--memory-limit");
+  seat.checking.guard_pages = !options.no_guard_pages;
+  seat.checking.all_checkers = options.all_checkers;
+  return seat;
+}
+
+std::FILE* text_stream(const Options& options) { return options.json ? stderr : stdout; }
+
+void say(const Options& options, const std::string& text) {
+  std::fputs(printable(text).c_str(), text_stream(options));
+  std::fflush(text_stream(options));
+}
+
+Device announce_device(const Options& options) {
+  Device device = open_device(options.device);
+  say(options, fmt::format("device: {}\n", device.description));
+  return device;
+}
+
+Json result_json(const Device& device, const Counts& counts, double seconds) {
+  Json json{{"device", device.description},
+            {"cases", counts.cases()},
+            {"seconds", seconds},
+            {"findings", Json::array()}};
+  json.update(Json(counts));
+  return json;
+}
+
+void print_json(const Options& options, const Json& json) {
+  if (options.json) std::puts(dump(json, 2).c_str());
+}
+
+std::string counts_text(const Counts& counts) {
+  std::vector<std::string> details;
+  for (const auto& [n, what] : {std::pair{counts.huge, "past 2^31 elements"},
+                                {counts.partial, "partly checked"},
+                                {counts.declined, "declined"}}) {
+    if (n > 0) details.push_back(fmt::format("{} {}", count_text(n), what));
+  }
+  std::string text =
+      fmt::format("{} case{}", count_text(counts.cases()), counts.cases() == 1 ? "" : "s");
+  if (!details.empty()) text += fmt::format(" ({})", fmt::join(details, ", "));
+  return counts.skipped == 0 ? text
+                             : fmt::format("{}, {} skipped", text, count_text(counts.skipped));
+}
+
+int complain(const Options& options, const std::exception& error) {
+  const auto* known = dynamic_cast<const Error*>(&error);
+  std::fputs(printable(fmt::format("wavefuzz: {}\n", error.what())).c_str(), stderr);
+  Json json = result_json({}, {}, 0);
+  json["error"] = error.what();
+  print_json(options, json);
+  return known != nullptr ? known->status : machine_cannot;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,33 @@
+// What the verbs share: reading quantities, and printing.
+#pragma once
+
+#include "fuzz/campaign/device.hpp"
+#include "fuzz/cli/verbs.hpp"
+#include "fuzz/core/tested.hpp"
+
+namespace wavefuzz {
+
+/// "90", "90s", "1.5m", "1h30m", "2d", or "1:30:00".
+double parse_seconds(const std::string& text, std::string_view option);
+/// "500M", "16G" or "16GiB", all in powers of 1024, or plain bytes.
+std::uint64_t parse_bytes(const std::string& text, std::string_view option);
+std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least);
+
+/// A seat's settings, before a device is chosen for it.
+Seat seat_settings(const Options& options);
+
+/// Text for people goes to standard error where standard output is for JSON.
+std::FILE* text_stream(const Options& options);
+void say(const Options& options, const std::string& text);
+
+/// Opens the device, and says which it is.
+Device announce_device(const Options& options);
+
+/// The fields that every verb's --json has.
+Json result_json(const Device& device, const Counts& counts, double seconds);
+void print_json(const Options& options, const Json& json);
+
+/// Such as "1,200 cases (3 partly checked), 2 skipped".
+std::string counts_text(const Counts& counts);
+
+}  // namespace wavefuzz

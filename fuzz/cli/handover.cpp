@@ -1,0 +1,47 @@
+// The commands that become another program: cc, and fuzz_<operator>.
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "fuzz/campaign/compiler.hpp"
+#include "fuzz/campaign/targets.hpp"
+#include "fuzz/campaign/worker.hpp"
+#include "fuzz/cli/common.hpp"
+
+namespace wavefuzz {
+
+int cc_verb(const Options& options) {
+  if (options.operands.empty())
+    throw input_error("cc needs a file, as in: wavefuzz cc app.hip -o app");
+  const Platform platform = choose_platform(options.device, true);
+  fmt::print(stderr, "device: {}\n", name_of(platform));
+  const Command command = compile_command(platform, options.operands);
+  Process compiler(command, {0, 1, 2}, SIGTERM);
+  while (!compiler.status()) wait_for_input({});
+  // A compiler's 1 would read as a finding.
+  const int status = *compiler.status();
+  return status == 0                                       ? nothing_found
+         : WIFEXITED(status) && WEXITSTATUS(status) != 127 ? bad_input
+                                                           : machine_cannot;
+}
+
+void become_libfuzzer(const std::string& operator_name, const std::vector<std::string>& arguments) {
+  const auto variable = [](const char* name, const std::string& otherwise) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != 0 ? std::string(value) : otherwise;
+  };
+  const Device device = open_device(variable("WAVEFUZZ_DEVICE", "auto"));
+  fmt::print(stderr, "device: {}\n", device.description);
+  const BuiltTarget target =
+      build_target(variable("WAVEFUZZ_TARGET", operator_name), device.platform);
+  if (target.operator_name != operator_name) {
+    throw input_error("WAVEFUZZ_TARGET is {}, which does not implement {}", target.name,
+                      operator_name);
+  }
+  Command command = worker_command(device.seats({}, 1).front());
+  command.words.insert(command.words.end(), arguments.begin() + 1, arguments.end());
+  command.environment["WAVEFUZZ_PLAIN_JOB"] = dump(target.request("plain"));
+  command.replace_this_process();
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,137 @@
+#include "fuzz/cli/run.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <regex>
+
+#include "fuzz/campaign/stored.hpp"
+#include "fuzz/cli/common.hpp"
+#include "fuzz/core/journal.hpp"
+
+namespace wavefuzz {
+namespace {
+
+constexpr double short_campaign_seconds = 60;
+
+/// Those that this process may use, which under Slurm is not all of the node's.
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+std::vector<std::string> known_identities(const fs::path& path) {
+  if (fs::exists(path / "finding.json")) return {load_finding(path).identity()};
+  if (!fs::is_directory(path))
+    throw input_error("--known {}: give a finding, a folder of them, or a campaign", path.string());
+  std::vector<std::string> identities;
+  for (const fs::path& folder :
+       list_directory(fs::exists(path / "campaign.json") ? path / "findings" : path)) {
+    if (fs::is_directory(folder)) identities.push_back(load_finding(folder).identity());
+  }
+  return identities;
+}
+
+/// Each target starts from the cases of its own operator.
+void add_seeds(const std::string& path, const std::vector<BuiltTarget>& targets,
+               CampaignSettings& settings) {
+  std::vector<StoredCase> stored = read_stored(path, targets.front().name);
+  bool used = false;
+  for (const BuiltTarget& target : targets) {
+    std::vector<StoredCase*> its;
+    for (StoredCase& c : stored) {
+      if (operator_of(c.c) == target.operator_name) its.push_back(&c);
+    }
+    if (its.empty()) continue;
+    used = true;
+    validate(target, its);
+    for (const StoredCase* c : its) {
+      if (settings.seeds[target.name].emplace_back(dump(c->c)).size() <= max_generated_bytes)
+        continue;
+      throw input_error("{}: is over the limit of {} KiB for a starting case; replay it instead",
+                        c->file.string(), max_generated_bytes >> 10);
+    }
+  }
+  if (!used) throw input_error("--corpus {}: none of its cases is for these targets", path);
+}
+
+int conclude(const Options& options, const Device& device, const CampaignSettings& settings,
+             const CampaignResult& result) {
+  Counts total;
+  std::vector<Error> errors = result.errors;
+  for (const auto& [target, counts] : result.counts) {
+    total += counts;
+    const bool checked = counts.passed + counts.partial + counts.failed > 0;
+    if (!checked && result.errors.empty() && result.findings.empty())
+      errors.push_back(machine_error("nothing was checked of {}", target));
+  }
+  Json json = result_json(device, total, result.seconds);
+  json.update({{"seed", settings.seed}, {"known", Json::array()}, {"targets", result.counts}});
+  std::string text;
+  for (const Finding& finding : result.findings) {
+    json[finding.known ? "known" : "findings"].push_back(brief(finding));
+    text += tally_line(finding);
+  }
+  const std::size_t failures = json["findings"].size();
+  say(options,
+      fmt::format("{} in {}; {} finding{}\n{}", counts_text(total), duration_text(result.seconds),
+                  failures, failures == 1 ? "" : "s", text));
+  if (stop_requested() && errors.empty()) say(options, "stopped; the same command resumes\n");
+  for (const Error& error : errors) complain({}, error);
+  if (!errors.empty()) json["error"] = errors.front().what();
+  print_json(options, json);
+  return failures > 0 ? found : errors.empty() ? nothing_found : errors.front().status;
+}
+
+}  // namespace
+
+CampaignSettings campaign_settings(const Options& options) {
+  CampaignSettings settings{.node = options.node, .stop_on_finding = options.stop_on_finding};
+  if (!options.out.empty()) settings.out = options.out;
+  if (!options.cases.empty())
+    settings.cases = std::min(parse_count(options.cases, "--cases", 1), unlimited_cases / 2);
+  settings.seconds = !options.time.empty()   ? parse_seconds(options.time, "--time")
+                     : options.cases.empty() ? short_campaign_seconds
+                                             : INFINITY;
+  settings.seed =
+      options.seed.empty() ? std::random_device{}() : parse_count(options.seed, "--seed", 0);
+  if (options.node.size() > 64 || !std::regex_match(options.node, std::regex(R"(\w[\w.-]*)"))) {
+    throw input_error("--node {}: give up to 64 letters, digits, dots and dashes", options.node);
+  }
+  for (const std::string& path : options.known)
+    std::ranges::move(known_identities(path), std::back_inserter(settings.known));
+  return settings;
+}
+
+std::vector<std::string> target_names(const Options& options) {
+  std::ranges::for_each(options.operands, check_target_name);
+  std::vector<std::string> names = options.operands;
+  for (const Bundled& target : bundled_targets()) {
+    if (options.operands.empty() && !target.is_defect()) names.push_back(target.name);
+  }
+  return names;
+}
+
+int run_verb(const Options& options) {
+  CampaignSettings settings = campaign_settings(options);
+  const Seat seat = seat_settings(options);
+  const std::vector<std::string> names = target_names(options);
+  const Device device = announce_device(options);
+  const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
+  for (const std::string& path : options.corpus) add_seeds(path, targets, settings);
+
+  const std::vector<Seat> seats =
+      device.seats(seat, options.jobs > 0 ? options.jobs : usable_cores());
+  say(options,
+      fmt::format(
+          "fuzzing {} with {} worker{} into {}, seed {}\n",
+          targets.size() == 1 ? targets.front().name : fmt::format("{} targets", targets.size()),
+          seats.size(), seats.size() == 1 ? "" : "s", settings.out.string(), settings.seed));
+  Screen screen(text_stream(options));
+  Campaign campaign(settings, device, seats, targets, screen);
+  return conclude(options, device, settings, campaign.run());
+}
+
+}  // namespace wavefuzz

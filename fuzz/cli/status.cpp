@@ -1,0 +1,56 @@
+// The verbs that read a campaign: status and report.
+#include "fuzz/campaign/screen.hpp"
+#include "fuzz/campaign/summary.hpp"
+#include "fuzz/cli/common.hpp"
+
+namespace wavefuzz {
+namespace {
+
+int conclude(const Options& options, const Summary& s) {
+  for (const std::string& notice : s.notices) say(options, notice + '\n');
+  say(options, fmt::format("{} in {}; {} findings, {} known, {} fixed\n", counts_text(s.counts),
+                           duration_text(s.seconds), s.failures(), s.findings.size() - s.failures(),
+                           s.fixed.size()));
+  print_json(options, report_json(s));
+  if (s.failures() > 0) return found;
+  return s.counts.cases() > 0 ? nothing_found
+                              : complain({}, machine_error("nothing has been checked"));
+}
+
+}  // namespace
+
+int status_verb(const Options& options) {
+  const Summary s = summarize(options.operands.front());
+  std::string text;
+  for (const Progress& node : s.nodes) {
+    text += fmt::format("{}: {}, {}\n", node.node, node.device,
+                        is_running(node)              ? "running"
+                        : node.unfinished_seconds > 0 ? "stopped early"
+                                                      : "finished");
+  }
+  std::vector<Screen::Row> rows;
+  rows.reserve(s.targets.size());
+  for (const auto& [name, t] : s.targets) {
+    rows.push_back({name, t.counts.cases(), t.seconds, t.features,
+                    s.seconds - (t.history.empty() ? 0 : t.history.back()[0]),
+                    s.findings_of(name)});
+  }
+  for (const std::string& line : table_lines(rows)) text += line + '\n';
+  for (const Finding& finding : s.findings) text += tally_line(finding);
+  say(options, text);
+  return conclude(options, s);
+}
+
+int report_verb(const Options& options) {
+  const Summary s = summarize(options.operands.front(), options.since);
+  const fs::path folder = options.out.empty() ? s.root : fs::path(options.out);
+  make_directories(folder);
+  write_file(folder / "report.html", report_html(s));
+  write_file(folder / "report.json", dump(report_json(s), 2) + '\n');
+  write_file(folder / "junit.xml", report_junit(s));
+  say(options, fmt::format("wrote {}, with report.json and junit.xml beside it\n",
+                           (folder / "report.html").string()));
+  return conclude(options, s);
+}
+
+}  // namespace wavefuzz

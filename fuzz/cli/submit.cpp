@@ -1,0 +1,111 @@
+// A campaign as a Slurm job array. Tasks share its directory, each under a node name of its own.
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <iomanip>
+#include <sstream>
+
+#include "fuzz/cli/common.hpp"
+#include "fuzz/cli/run.hpp"
+
+namespace wavefuzz {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// For start-up, and for the triage of a finding that comes at the very end.
+constexpr double margin_seconds = 15 * 60;
+
+Words run_arguments(const Options& o, const std::string& device, const CampaignSettings& settings) {
+  Words words{"run",
+              "--device",
+              device,
+              "--out",
+              settings.out,
+              "--seed",
+              std::to_string(settings.seed),
+              "--hang-timeout",
+              o.hang_timeout};
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  add("--time", o.time);
+  add("--cases", o.cases);
+  add("--memory-limit", o.memory_limit);
+  add("--jobs", o.jobs > 0 ? std::to_string(o.jobs) : "");
+  for (const std::string& path : o.corpus) add("--corpus", path);
+  for (const std::string& path : o.known) add("--known", path);
+  if (o.stop_on_finding) words.emplace_back("--stop-on-finding");
+  if (o.all_checkers) words.emplace_back("--all-checkers");
+  if (o.no_guard_pages) words.emplace_back("--no-guard-pages");
+  words.insert(words.end(), o.operands.begin(), o.operands.end());
+  return words;
+}
+
+std::string wavefuzz_line(const Options& options, const Words& arguments) {
+  Command command;
+  std::istringstream prefix(options.prefix);
+  for (std::string word; prefix >> std::quoted(word);) command.words.push_back(word);
+  command.words.push_back(own_executable());
+  command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+  return command.text();
+}
+
+/// Returns the job's number. The user's options come after ours, and so win.
+std::string sbatch(const Options& options, const fs::path& script, const std::string& lines,
+                   const fs::path& log, Words ours, const Words& last) {
+  write_file(script, "#!/bin/sh\nexport WAVEFUZZ_NO_BUILD=1\n" + lines);
+  Command command{{"sbatch", "--parsable", "--job-name=wavefuzz", "--open-mode=append",
+                   "--output=" + log.string()}};
+  for (const Words& more : {std::move(ours), options.sbatch, last, Words{script}}) {
+    command.words.insert(command.words.end(), more.begin(), more.end());
+  }
+  const Finished finished = run_command(command, 120);
+  if (finished.exit_code != 0)
+    throw machine_error("{} failed: {}", command.text(), finished.output);
+  std::string answer = finished.output.substr(0, finished.output.find_last_not_of('\n') + 1);
+  answer.erase(0, answer.rfind('\n') + 1);  // Warnings come first.
+  return answer.substr(0, answer.find(';'));
+}
+
+}  // namespace
+
+int submit_verb(const Options& options) {
+  CampaignSettings settings = campaign_settings(options);
+  seat_settings(options);
+  settings.out = fs::absolute(settings.out);
+  const std::string device = options.device == "auto" ? "gpu" : options.device;
+
+  // Built here, so that the tasks do not all build at once on a shared file system.
+  const Platform platform = choose_platform(device, true);
+  say(options, fmt::format("device: {}\n", name_of(platform)));
+  build_targets(target_names(options), platform);
+  build(platform, {"doctor"});
+  const Store store(settings.out, true,
+                    [](const fs::path&, const std::string& why) { throw input_error("{}", why); });
+  const fs::path folder = settings.out / "slurm";
+  make_directories(folder);
+
+  std::string logs;  // Slurm reads % in a log's path as a pattern.
+  for (const char c : folder.string()) logs += c == '%' ? "%%" : std::string(1, c);
+  Words ours{fmt::format("--array=0-{}", options.tasks - 1), "--requeue", "--nodes=1"};
+  if (std::isfinite(settings.seconds))
+    ours.push_back(fmt::format("--time={}", std::ceil((settings.seconds + margin_seconds) / 60)));
+  const std::string array =
+      sbatch(options, folder / "task.sh",
+             fmt::format("{} || exit 3\nexec {} --node \"task-$SLURM_ARRAY_TASK_ID\"\n",
+                         wavefuzz_line(options, {"doctor", "--device", device}),
+                         wavefuzz_line(options, run_arguments(options, device, settings))),
+             logs + "/task-%a.log", ours, {});
+  const std::string report =
+      sbatch(options, folder / "report.sh",
+             fmt::format("exec {}\n", wavefuzz_line(options, {"report", settings.out})),
+             logs + "/report.log", {}, {"--dependency=afterany:" + array, "--time=10"});
+  say(options,
+      fmt::format("submitted array {} of {} tasks, and job {} to write the report after it\n{}",
+                  array, options.tasks, report,
+                  labelled("next", Command{{"wavefuzz", "status", settings.out}}.text())));
+  return nothing_found;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,51 @@
+// The command line as parsed, and a function for each verb.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavefuzz {
+
+struct Options {
+  std::string device = "auto";
+  bool json = false;
+  std::vector<std::string> operands;  ///< Targets, paths or compiler arguments.
+  std::string target, out;
+
+  std::string memory_limit, hang_timeout = "30s";
+  bool all_checkers = false, no_guard_pages = false;
+
+  std::string time, cases, seed, node = "local";
+  int jobs = 0;
+  bool stop_on_finding = false;
+  std::vector<std::string> corpus, known, shapes;
+
+  std::string since;
+
+  int tasks = 1;
+  std::vector<std::string> sbatch;
+  std::string prefix;
+};
+
+// Each returns the exit status.
+int list_verb(const Options& options);
+int run_verb(const Options& options);
+int replay_verb(const Options& options);
+int minimize_verb(const Options& options);
+int repro_verb(const Options& options);
+int status_verb(const Options& options);
+int report_verb(const Options& options);
+int doctor_verb(const Options& options);
+int submit_verb(const Options& options);
+int cc_verb(const Options& options);
+
+/// For `fuzz_<operator>`, which is this program under another name.
+[[noreturn]] void become_libfuzzer(const std::string& operator_name,
+                                   const std::vector<std::string>& arguments);
+
+/// Prints an error as every verb does, and returns its exit status.
+int complain(const Options& options, const std::exception& error);
+
+}  // namespace wavefuzz

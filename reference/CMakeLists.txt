@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(wavefuzz-reference STATIC ${sources})
+target_link_libraries(wavefuzz-reference PUBLIC wavefuzz-host PRIVATE Eigen3::Eigen)
+target_compile_options(wavefuzz-reference PRIVATE -O2)
+if(NOT WAVEFUZZ_SANITIZE)
+  target_compile_definitions(wavefuzz-reference PRIVATE EIGEN_NO_DEBUG)
+endif()
