@@ -84,7 +84,8 @@ void declare_tensors(wf::Tensors& t) {
     const wf::Picks picks = t.picks("table " + std::to_string(bags.size()), count, rows);
     bags.push_back({positions, std::move(starts), count, picks});
     positions += count.size();
-    work += static_cast<double>(count.size()) * (table.dim + 64);  // A row occupies a whole wave.
+    // However narrow, a bag or a row may occupy a whole wave.
+    work += 1024.0 * batch + static_cast<double>(count.size()) * (table.dim + 128);
   }
   t.work(work);
 

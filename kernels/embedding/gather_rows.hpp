@@ -1,4 +1,5 @@
-// Lookup without pooling: a wave decodes the row of one index, straight from global memory.
+// Lookup without pooling: up to a wave of lanes decodes one index's row, straight from global
+// memory.
 #pragma once
 
 #include "kernels/common/launch.hpp"
@@ -6,55 +7,65 @@
 
 namespace kernels {
 
-constexpr int kGatherWavesPerBlock = 4;
+constexpr int kGatherThreads = 128;
 
-template <RowType kType>
-__device__ inline void gather_row(const BagLookup& lookup, const TableView& table,
-                                  std::int64_t index, std::int64_t out_first) {
+/// Calls `visit(values, column)` for this lane's words of a row.
+template <RowType kType, class Visit>
+__device__ inline void for_each_word_of(const BagLookup& lookup, const TableView& table,
+                                        std::int64_t index, Visit visit) {
   using Values = WordValues<kType>;
   const std::int64_t first_byte = table.first_byte + max(index, std::int64_t{0}) * table.stride;
   const auto* row = reinterpret_cast<const std::uint32_t*>(lookup.weights + first_byte);
   const std::uint32_t header = header_words(kType) && index >= 0 ? row[0] : 0;
-  const auto for_each_word = [&](auto visit) {
-    for (int word = header_words(kType) + threadIdx.x; Values::first_column(word) < table.dim;
-         word += blockDim.x) {
-      visit(decode_word<kType>(index >= 0 ? row[word] : 0, header, lookup),
-            Values::first_column(word));
-    }
-  };
+  for (int word = header_words(kType) + threadIdx.x; Values::first_column(word) < table.dim;
+       word += blockDim.x) {
+    visit(decode_word<kType>(index >= 0 ? row[word] : 0, header, lookup),
+          Values::first_column(word));
+  }
+}
+
+template <class Visit>
+__device__ inline void for_each_word(const BagLookup& lookup, const TableView& table,
+                                     std::int64_t index, Visit visit) {
+  switch (table.type) {
+    case RowType::fp32: return for_each_word_of<RowType::fp32>(lookup, table, index, visit);
+    case RowType::fp16: return for_each_word_of<RowType::fp16>(lookup, table, index, visit);
+    case RowType::fp8: return for_each_word_of<RowType::fp8>(lookup, table, index, visit);
+    case RowType::int8: return for_each_word_of<RowType::int8>(lookup, table, index, visit);
+    case RowType::int4: return for_each_word_of<RowType::int4>(lookup, table, index, visit);
+    case RowType::int2: return for_each_word_of<RowType::int2>(lookup, table, index, visit);
+  }
+}
+
+/// The last table that starts by `position`. Those with no indices start there too, but earlier.
+__device__ inline int table_of(const BagLookup& lookup, int tables, std::int64_t position) {
+  int low = 0;
+  for (int high = tables; high - low > 1;) {
+    const int middle = (low + high) / 2;
+    (load_index(lookup, lookup.offsets, middle * lookup.batch) <= position ? low : high) = middle;
+  }
+  return low;
+}
+
+template <int kThreads>
+__global__ __launch_bounds__(kThreads) void gather_rows(BagLookup lookup, TableViews tables,
+                                                        std::int64_t out_pitch) {
+  // Lanes past the last index repeat it, because the whole wave takes part in the shuffles.
+  const std::int64_t own_position = grid_row() * blockDim.y + threadIdx.y;
+  const std::int64_t position = min(own_position, lookup.index_count - 1);
+  const TableView table = tables.at[table_of(lookup, tables.count, position)];
+  const std::int64_t index = load_index(lookup, lookup.indices, position);
 
   OutputRow output(table.dim);
   if (lookup.output == BagOutput::int8) {
-    for_each_word([&](const Values& values, int column) { output.see(values, column); });
-    output.share_range();
+    for_each_word(lookup, table, index,
+                  [&](const auto& values, int column) { output.see(values, column); });
+    output.share_range(blockDim.x);
   }
-  for_each_word(
-      [&](const Values& values, int column) { output.store(lookup, out_first, values, column); });
-}
-
-template <int kWavesPerBlock>
-__global__ __launch_bounds__(kWavesPerBlock * 64) void gather_rows(BagLookup lookup,
-                                                                   TableViews tables,
-                                                                   std::int64_t out_pitch) {
-  const std::int64_t position = grid_row() * kWavesPerBlock + threadIdx.y;
-  if (position >= lookup.index_count) return;
-
-  // Lane t asks whether table t ends by this position. Those that do are the ones before ours.
-  const int lane = threadIdx.x;
-  const bool ended = lane < tables.count &&
-                     load_index(lookup, lookup.offsets, (lane + 1) * lookup.batch) <= position;
-  const TableView table = tables.at[__popcll(__ballot(ended))];
-
-  const std::int64_t index = load_index(lookup, lookup.indices, position);
-  const std::int64_t first = position * out_pitch;
-  switch (table.type) {
-    case RowType::fp32: return gather_row<RowType::fp32>(lookup, table, index, first);
-    case RowType::fp16: return gather_row<RowType::fp16>(lookup, table, index, first);
-    case RowType::fp8: return gather_row<RowType::fp8>(lookup, table, index, first);
-    case RowType::int8: return gather_row<RowType::int8>(lookup, table, index, first);
-    case RowType::int4: return gather_row<RowType::int4>(lookup, table, index, first);
-    case RowType::int2: return gather_row<RowType::int2>(lookup, table, index, first);
-  }
+  if (position != own_position) return;
+  for_each_word(lookup, table, index, [&](const auto& values, int column) {
+    output.store(lookup, position * out_pitch, values, column);
+  });
 }
 
 }  // namespace kernels

@@ -81,6 +81,20 @@ void pool_tables_of_type(const Launch& launch) {
   launch_pooling<kType, 2, 1>(launch, tables, layout);
 }
 
+void launch_gather(const Launch& launch) {
+  std::int64_t words = 0;
+  for (int i = 0; i < launch.tables.count; ++i) {
+    const TableView& table = launch.tables.at[i];
+    words = std::max(words, ceil_div(table.dim, values_per_word(table.type)));
+  }
+  int lanes = 1;
+  while (lanes < std::min<std::int64_t>(words, launch.wave_size)) lanes *= 2;
+  const dim3 block(lanes, kGatherThreads / lanes);
+  gather_rows<kGatherThreads>
+      <<<tall_grid(1, ceil_div(launch.lookup.index_count, block.y)), block, 0, launch.stream>>>(
+          launch.lookup, launch.tables, launch.out_pitch / launch.tables.count);
+}
+
 }  // namespace
 
 hipError_t nbit_embedding_bag(const std::vector<EmbeddingTable>& tables, const BagLookup& lookup,
@@ -108,11 +122,7 @@ hipError_t nbit_embedding_bag(const std::vector<EmbeddingTable>& tables, const B
   }
 
   if (lookup.pooling == Pooling::none) {
-    if (lookup.index_count == 0) return hipSuccess;
-    gather_rows<kGatherWavesPerBlock>
-        <<<tall_grid(1, ceil_div(lookup.index_count, kGatherWavesPerBlock)),
-           dim3(launch.wave_size, kGatherWavesPerBlock), 0, stream>>>(
-            lookup, launch.tables, launch.out_pitch / launch.tables.count);
+    if (lookup.index_count > 0) launch_gather(launch);
   } else if (lookup.batch > 0) {
     pool_tables_of_type<RowType::fp32>(launch);
     pool_tables_of_type<RowType::fp16>(launch);

@@ -14,7 +14,7 @@ class OutputRow {
   __device__ explicit OutputRow(int dim = 0) : dim_(dim) {}
 
   /// int8 output takes its range from the row's finite values. Every one of them must be seen here,
-  /// and then shared by the whole wave, before the first is stored.
+  /// and then shared by its lanes, before the first is stored.
   template <class Values>
   __device__ void see(const Values& values, int column) {
 #pragma unroll
@@ -25,9 +25,9 @@ class OutputRow {
     }
   }
 
-  __device__ void share_range() {
-    low_ = -wave_max(-low_, warpSize);
-    high_ = wave_max(high_, warpSize);
+  __device__ void share_range(int lanes) {
+    low_ = -wave_max(-low_, lanes);
+    high_ = wave_max(high_, lanes);
   }
 
   /// `first` is the row's first element in `lookup.out`.

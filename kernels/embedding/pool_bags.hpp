@@ -154,7 +154,8 @@ __global__ __launch_bounds__(kBagWavesPerBlock *
         for (float& sum : sums[slot][w].at) sum *= factor;
         if (quantize) outputs[slot].see(sums[slot][w], column(w));
       }
-      if (quantize && step == first_stored_step) outputs[slot].share_range();
+      if (quantize && step == first_stored_step)
+        outputs[slot].share_range(min(bag_words, wave_size));
 
       const std::int64_t bag = first_bag + slot * layout.bags + sum_position;
       if (step < first_stored_step || bag >= lookup.batch) continue;

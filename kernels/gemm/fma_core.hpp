@@ -41,15 +41,23 @@ struct FmaCore {
     return {thread / 32 + 8 * pair, thread % 32 * 2};
   }
 
-  /// `weights(column, piece)` loads a piece of this step, in `encoding`.
+  /// `weights(column, piece)` loads a piece of this step, in `encoding`. The whole block must call
+  /// it.
   template <class Weights>
   __device__ static void step(Sums& sums, const StagedRows& staged, Weights weights,
                               Encoding encoding, bool integer) {
-    if (place(0).row >= staged.rows) return;
+    // Eight threads use each piece of the weights, so one decodes it for all.
+    __shared__ Piece decoded[kStepPieces][kPanelSize];
+    static_assert(kStepPieces * kPanelSize == kGemmThreads);
+    const int thread = threadIdx.x;
+    decoded[thread / kPanelSize][thread % kPanelSize] =
+        weights(thread % kPanelSize, thread / kPanelSize);
+    __syncthreads();
+
 #pragma unroll 1
-    for (int piece = 0; piece < kStepPieces; ++piece) {
-      const Floats columns[2] = {unpack(weights(place(0).column, piece), encoding),
-                                 unpack(weights(place(0).column + 1, piece), encoding)};
+    for (int piece = 0; piece < kStepPieces && place(0).row < staged.rows; ++piece) {
+      const Floats columns[2] = {unpack(decoded[piece][place(0).column], encoding),
+                                 unpack(decoded[piece][place(0).column + 1], encoding)};
 #pragma unroll
       for (int i = 0; i < 2 * kFragments; ++i) {
         const int row = i / 2 * kFragmentRows + place(i % 2).row;
@@ -64,6 +72,7 @@ struct FmaCore {
         }
       }
     }
+    __syncthreads();
   }
 
  private:

@@ -1,6 +1,5 @@
 // The main loop of every GEMM. A block covers its tile one panel at a time. Activations go through
-// shared memory, since every wave needs all of them; weights go straight to the lanes that use
-// them.
+// shared memory, since every wave needs all of them; the core fetches the weights that it needs.
 #pragma once
 
 #include <algorithm>
@@ -19,8 +18,7 @@ inline std::size_t staged_bytes(const GemmTile& tile) {
   return std::min<std::int64_t>(tile.m, kPanelSize) * staged_pitch(tile.k) * sizeof(Piece);
 }
 
-/// Up to 64 rows by 64 columns. Both maps take a place in the panel and give a row of an operand;
-/// `activation_row` gives -1 for padding, which is neither read nor visited.
+/// Up to 64 rows by 64 columns. Both maps take a place in the panel and give a row of an operand.
 template <class Core, class ActivationRow, class WeightRow>
 struct Panel {
   const Product& product;
@@ -36,7 +34,7 @@ struct Panel {
     for (int i = 0; i < 2 * kFragments; ++i) {
       const Place place = Core::place(i % 2);
       const int row = i / 2 * kFragmentRows + place.row;
-      if (row < rows && activation_row(row) >= 0) visit(row, place.column, i / 2, i % 2 * 2);
+      if (row < rows) visit(row, place.column, i / 2, i % 2 * 2);
     }
   }
 
@@ -56,10 +54,10 @@ struct Panel {
       for (int i = threadIdx.x; i < padded_rows * pieces; i += kGemmThreads) {
         const int row = i / pieces;
         const int piece = i % pieces;
-        const int source = row < rows ? activation_row(row) : -1;
         Piece values{};
-        if (source >= 0) {
-          const std::uint32_t offset = p.activation_offset(source, tile + piece * kPieceElements);
+        if (row < rows) {
+          const std::uint32_t offset =
+              p.activation_offset(activation_row(row), tile + piece * kPieceElements);
           values = recode(load_piece(p.activations, p.types.activations, offset),
                           p.types.activations, encoding);
         }

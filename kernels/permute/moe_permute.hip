@@ -46,9 +46,9 @@ hipError_t moe_permute(const RoutedRows& problem, const RowTile& tile, const voi
   const auto run = [&](auto element, auto vector) {
     using T = decltype(element);
     permute_rows<T, decltype(vector)::value>
-        <<<launch.grid, launch.block, tile.rows * sizeof(std::int32_t), stream>>>(
+        <<<launch.grid, launch.block, launch.tile_rows * sizeof(std::int32_t), stream>>>(
             static_cast<const T*>(x), sorted_row_id, static_cast<T*>(permuted), row_id_map, problem,
-            tile.rows);
+            launch.tile_rows);
   };
   with_strip_type(problem, run, x, permuted);
   return hipGetLastError();

@@ -85,13 +85,13 @@ hipError_t moe_permute_bwd(const RoutedRows& problem, const RowTile& tile,
   }
 
   const TileLaunch launch = tile_launch(tile, problem.tokens, problem.hidden);
-  const std::size_t shared_bytes = tile.rows * problem.top_k * sizeof(std::int32_t);
+  const std::size_t shared_bytes = launch.tile_rows * problem.top_k * sizeof(std::int32_t);
   const auto run = [&](auto element, auto vector) {
     using T = decltype(element);
     sum_slot_gradients<T, decltype(vector)::value>
         <<<launch.grid, launch.block, shared_bytes, stream>>>(static_cast<const T*>(grad_permuted),
                                                               inverse, static_cast<T*>(grad_x),
-                                                              problem, tile.rows);
+                                                              problem, launch.tile_rows);
   };
   with_strip_type(problem, run, grad_permuted, grad_x);
   return hipGetLastError();

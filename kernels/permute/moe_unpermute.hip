@@ -68,11 +68,12 @@ hipError_t moe_unpermute(const RoutedRows& problem, const RowTile& tile, const v
   if (problem.tokens == 0) return hipSuccess;
 
   const TileLaunch launch = tile_launch(tile, problem.tokens, problem.hidden);
-  const std::size_t shared_bytes = tile.rows * problem.top_k * sizeof(Route);
+  const std::size_t shared_bytes = launch.tile_rows * problem.top_k * sizeof(Route);
   const auto run = [&](auto element, auto vector) {
     using T = decltype(element);
     mix_slot_rows<T, decltype(vector)::value><<<launch.grid, launch.block, shared_bytes, stream>>>(
-        static_cast<const T*>(permuted), row_id_map, probs, static_cast<T*>(y), problem, tile.rows);
+        static_cast<const T*>(permuted), row_id_map, probs, static_cast<T*>(y), problem,
+        launch.tile_rows);
   };
   with_strip_type(problem, run, permuted, y);
   return hipGetLastError();

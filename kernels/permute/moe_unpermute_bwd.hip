@@ -6,7 +6,6 @@
 namespace kernels {
 namespace {
 
-constexpr unsigned kMinThreads = 64;  // Whole waves at either width.
 constexpr int kMaxWaves = kMaxRowThreads / 32;
 
 /// Neighbours first, then neighbouring pairs, and so on.
@@ -85,7 +84,7 @@ hipError_t moe_unpermute_bwd(const RoutedRows& problem, std::int64_t tile_column
   if (problem.tokens == 0) return hipSuccess;
 
   const unsigned across = strips_across(tile_columns, problem.hidden);
-  const dim3 block(across, std::max(kMinThreads / across, 1u));
+  const dim3 block(across, std::max(kMinRowThreads / across, 1u));
   const dim3 grid = tall_grid(1, ceil_div(problem.tokens * problem.top_k, block.y));
   const auto run = [&](auto element, auto vector) {
     spread_token_gradients<decltype(element), decltype(vector)::value>

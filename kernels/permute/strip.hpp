@@ -14,6 +14,7 @@
 namespace kernels {
 
 constexpr int kStripWidth = 8;
+constexpr int kMinRowThreads = 64;  // A whole wave at either width.
 constexpr int kMaxRowThreads = 256;
 
 template <class T>
@@ -75,14 +76,17 @@ inline unsigned strips_across(std::int64_t tile_columns, std::int64_t hidden) {
 
 struct TileLaunch {
   dim3 grid, block;
+  int tile_rows;
 };
 
-/// A block per tile of a [rows, hidden] output, with x across the columns.
+/// A block per tile of a [rows, hidden] output, with x across the columns. A tile too small for a
+/// wave grows, as far as the output has room.
 inline TileLaunch tile_launch(const RowTile& tile, std::int64_t rows, std::int64_t hidden) {
-  const unsigned across = strips_across(tile.columns, hidden);
-  const auto down = std::min<unsigned>(tile.rows, kMaxRowThreads / across);
-  return {tall_grid(ceil_div(hidden, across * kStripWidth), ceil_div(rows, tile.rows)),
-          dim3(across, down)};
+  unsigned across = strips_across(tile.columns, hidden);
+  const int tile_rows = std::min(std::max<std::int64_t>(tile.rows, kMinRowThreads / across), rows);
+  while (2 * across * tile_rows <= kMinRowThreads && across * kStripWidth < hidden) across *= 2;
+  return {tall_grid(ceil_div(hidden, across * kStripWidth), ceil_div(rows, tile_rows)),
+          dim3(across, std::min<unsigned>(tile_rows, kMaxRowThreads / across)), tile_rows};
 }
 
 /// Calls `body` with a value of the storage type and, as a constant, whether strips are vectors.

@@ -21,14 +21,15 @@ struct Arguments {
 template <class Core>
 __global__ __launch_bounds__(kGemmThreads) void stage2_tiles(const Arguments a) {
   __shared__ RoutedBlock block;
-  const int expert = block.fill(a.tables);
-  if (expert < 0) return;
+  const int rows = block.fill(a.tables);
+  if (rows == 0) return;
+  const int expert = block.expert;
   const int width = a.out.columns();
   const int right = min(static_cast<int>(blockIdx.x + 1) * a.tile_n, width);
 
   for (int left = blockIdx.x * a.tile_n; left < right; left += kPanelSize) {
     const auto panel = make_panel<Core>(
-        a.product, a.tables.block_rows, [&](int row) { return block.flat_slot[row]; },
+        a.product, rows, [&](int row) { return block.flat_slot[row]; },
         [=](int column) { return expert * width + left + column; });
     const Sums sums = panel.multiply();
     panel.for_each_pair([&](int row, int column, int f, int i) {

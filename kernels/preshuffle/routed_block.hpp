@@ -28,25 +28,27 @@ struct RoutingTables {
 
 /// Lives in shared memory.
 struct RoutedBlock {
-  int token[kPanelSize];      ///< -1 for padding.
-  int flat_slot[kPanelSize];  ///< token * top_k + slot, or -1.
+  int expert;
+  int token[kPanelSize];
+  int flat_slot[kPanelSize];  ///< token * top_k + slot
   float weight[kPanelSize];
 
-  /// The block's expert, or -1 if the grid's worst case did not need it. Every thread must call it.
+  /// Returns how many rows come before the padding: none, if only the grid's worst case needed this
+  /// block. Every thread must call it.
   __device__ int fill(const RoutingTables& tables) {
-    if (grid_row() * tables.block_rows >= tables.num_valid[0]) return -1;
+    if (grid_row() * tables.block_rows >= tables.num_valid[0]) return 0;
+    bool padding = true;
     const auto block = static_cast<std::uint32_t>(grid_row());
     if (const int row = threadIdx.x; row < tables.block_rows) {
       const std::uint32_t offset = 4 * (block * tables.block_rows + row);
       const int id = load<int>(tables.sorted_ids, offset);
-      const int its_token = id & 0xFFFFFF;
-      const bool padding = its_token >= tables.num_valid[1];
-      token[row] = padding ? -1 : its_token;
-      flat_slot[row] = padding ? -1 : its_token * tables.top_k + (id >> 24);
+      token[row] = id & 0xFFFFFF;
+      flat_slot[row] = token[row] * tables.top_k + (id >> 24);
+      padding = token[row] >= tables.num_valid[1];
       weight[row] = tables.sorted_weights.base ? load<float>(tables.sorted_weights, offset) : 1.0f;
     }
-    __syncthreads();
-    return load<int>(tables.expert_ids, 4 * block);
+    if (threadIdx.x == 0) expert = load<int>(tables.expert_ids, 4 * block);
+    return __syncthreads_count(!padding);
   }
 };
 
