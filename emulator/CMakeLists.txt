@@ -13,7 +13,7 @@ set(HIPEMU_DIR "${CMAKE_BINARY_DIR}/lib/wavefuzz/emulator" CACHE INTERNAL "")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${HIPEMU_DIR}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${HIPEMU_DIR}")
-add_compile_options(-Wall -Wextra -Werror)
+add_compile_options(-Wall -Wextra $<$<BOOL:${WAVEFUZZ_WERROR}>:-Werror>)
 include_directories(.)
 foreach(header control.hpp old_headers.h)
   configure_file(include/hipemu/${header} "${HIPEMU_DIR}/include/hipemu/${header}" COPYONLY)
@@ -31,7 +31,8 @@ target_compile_options(hipemu PRIVATE -O2 -fno-strict-aliasing -ffp-contract=off
 file(GLOB simd_sources checkers/*.cpp executor/*.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES
                             COMPILE_OPTIONS "-march=${HIPEMU_CPU};-mprefer-vector-width=512")
-target_link_libraries(hipemu PRIVATE fmt::fmt)
+target_include_directories(hipemu SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(hipemu PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
 foreach(arch gfx942 gfx1100)

@@ -1,7 +1,5 @@
 #include "api/device.hpp"
 
-#include <fmt/core.h>
-
 #include <cstdio>
 #include <cstdlib>
 
@@ -14,7 +12,7 @@ constexpr std::size_t kMostNotes = 8;
 
 [[noreturn]] void stop(const std::string& message, int status) {
   std::fflush(nullptr);
-  fmt::print(stderr, "hipemu: {}\n", message);
+  std::fprintf(stderr, "hipemu: %s\n", message.c_str());
   std::_Exit(status);
 }
 
@@ -87,8 +85,8 @@ hipError_t& last_error() {
 
 const Chip& Device::chip() const { return wave_size == 64 ? kWave64Chip : kWave32Chip; }
 
-Module* Device::load(const void* image) {
-  auto program = read_image(image);
+Module* Device::load(const void* image, std::size_t available) {
+  auto program = read_image(image, available);
   if (!program) return nullptr;
   if (!program->kernels.empty()) wave_size = program->wave_size;
   return &modules.emplace_back(std::move(*program), memory);
@@ -154,7 +152,11 @@ void begin_run(const Settings& settings) {
 Outcome end_run() {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings_from_environment();
-  return std::exchange(device().run, std::nullopt).value_or(Outcome{});
+  Outcome outcome = std::exchange(device().run, std::nullopt).value_or(Outcome{});
+  if (outcome.extent == Extent::whole && !outcome.diagnostic && !device().memory.settle()) {
+    outcome.extent = Extent::sampled;
+  }
+  return outcome;
 }
 
 }  // namespace hipemu

@@ -49,7 +49,7 @@ struct Device {
 
   const Chip& chip() const;
   /// Null if the image was not made by hipemu-cc.
-  Module* load(const void* image);
+  Module* load(const void* image, std::size_t available = SIZE_MAX);
   void unload(Module* module);
 
   /// How many workgroups of a kernel fit on one compute unit.

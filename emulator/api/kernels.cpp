@@ -55,6 +55,14 @@ std::vector<void*> unpack(const Kernel& kernel, void** extra) {
   return arguments;
 }
 
+hipError_t load_module(hipModule_t* module, const void* image, std::size_t available) {
+  return api_call([&](Device& device) {
+    if (!module || !image) return hipErrorInvalidValue;
+    *module = reinterpret_cast<hipModule_t>(device.load(image, available));
+    return *module ? hipSuccess : hipErrorInvalidImage;
+  });
+}
+
 }  // namespace
 
 extern "C" {
@@ -169,17 +177,14 @@ hipError_t hipOccupancyMaxPotentialBlockSize(int* groups, int* threads, const vo
 }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
-  return api_call([&](Device& device) {
-    if (!module || !image) return hipErrorInvalidValue;
-    *module = reinterpret_cast<hipModule_t>(device.load(image));
-    return *module ? hipSuccess : hipErrorInvalidImage;
-  });
+  return load_module(module, image, SIZE_MAX);
 }
 
 hipError_t hipModuleLoad(hipModule_t* module, const char* path) {
   std::ifstream file(path ? path : "", std::ios::binary);
   if (!file) return fail_with(hipErrorFileNotFound);
-  return hipModuleLoadData(module, std::string(std::istreambuf_iterator(file), {}).c_str());
+  const std::string image(std::istreambuf_iterator<char>(file), {});
+  return load_module(module, image.data(), image.size());
 }
 
 hipError_t hipModuleUnload(hipModule_t module) {

@@ -114,6 +114,7 @@ class UndefinedValueChecker : public Checker {
     Region& region = access.region_of(culprit.lane);
     region.definedness.catch_up();
     const u64 offset = access.offset_of(culprit.lane) + in.imm;
+    if (region.definedness.surely_defined(offset, in.size)) return std::nullopt;
     Taint taint{};
     for (unsigned i = 0; i < access.bytes_of(culprit.lane, in); ++i) {
       const Definedness::Byte byte = region.definedness.get(offset + i);

@@ -69,12 +69,14 @@ class Build {
     return extension.empty() ? "a.out" : fs::path(command_.sources[0]).stem().string() + extension;
   }
 
-  Words front_end() const {
+  Words front_end(const std::string& source) const {
+    // Both passes must agree on this, and no two objects of a program.
+    const std::size_t unit = std::hash<std::string>{}(fs::absolute(source).string() + output(""));
     Words words = command_.wave_size == 64 ? toolchain::wave64_flags() : toolchain::wave32_flags();
     const fs::path include = home_ / "include";
     llvm::append_range(words, Words{"-DHIP_EMULATOR", "-isystem", include, "-include",
                                     include / "hipemu/old_headers.h", "-fPIC", "-gline-tables-only",
-                                    "-fuse-cuid=none", "-x", "hip"});
+                                    "-cuid=" + std::to_string(unit), "-x", "hip"});
     return words;
   }
 
@@ -82,7 +84,7 @@ class Build {
     const std::string ir = is_ir(source) ? source : (scratch_ / "device.bc").string();
     if (!is_ir(source)) {
       // -O1 keeps unrolling pragmas and struct layouts in the IR. No pass runs.
-      clang({front_end(),
+      clang({front_end(source),
              command_.flags,
              command_.code_object ? dependency_flags(image) : Words{},
              {"--offload-device-only", "--no-gpu-bundle-output", "-emit-llvm", "-c", "-O1",
@@ -118,7 +120,7 @@ class Build {
   void compile(const std::string& source, const std::string& object) const {
     const std::string image = scratch_ / "device.co";
     compile_device(source, image);
-    clang({front_end(),
+    clang({front_end(source),
            command_.flags,
            dependency_flags(object),
            command_.coverage ? Words{"-Xclang", "-fsanitize-coverage-type=3", "-Xclang",

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
+#include <map>
 #include <unordered_map>
 
 namespace hipemu {
@@ -19,6 +19,12 @@ class Definedness {
   void reset(bool defined);
   bool all_defined() const { return !blank_ && pages_.empty(); }
 
+  /// A quick test of a few bytes, which may say no although they are.
+  bool surely_defined(std::uint64_t offset, unsigned bytes) const {
+    const std::uint64_t page = offset / kPage;
+    return offset % kPage + bytes <= kPage && !pages_.contains(page) && !is_blank(page);
+  }
+
   Byte get(std::uint64_t offset) const;
   void set(std::uint64_t offset, Byte byte);
   void define(std::uint64_t offset, std::uint64_t bytes);
@@ -31,12 +37,19 @@ class Definedness {
 
  private:
   static constexpr std::uint64_t kPage = 1024;
-  using Page = std::array<Byte, kPage>;
+  struct Page {
+    std::array<Byte, kPage> bytes;
+    int undefined;  ///< How many of them. A page that reaches 0 is dropped.
+  };
   static inline std::uint64_t launches_missed_ = 0;
 
-  bool blank_ = false;  ///< Whether a page that is not listed is undefined.
+  bool is_blank(std::uint64_t page) const;
+  void define_pages(std::uint64_t first, std::uint64_t end);
+
+  bool blank_ = false;  ///< Whether a page is undefined unless listed below.
+  std::map<std::uint64_t, std::uint64_t> defined_runs_;  ///< Disjoint: first page, and end.
   std::uint64_t as_of_ = 0;
-  std::unordered_map<std::uint64_t, std::unique_ptr<Page>> pages_;  ///< Null is all defined.
+  std::unordered_map<std::uint64_t, Page> pages_;  ///< These override the rest.
 };
 
 }  // namespace hipemu

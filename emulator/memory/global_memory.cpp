@@ -83,6 +83,12 @@ void GlobalMemory::fill(const void* base, std::size_t bytes) {
   }
 }
 
+bool GlobalMemory::settle() {
+  bool settled = true;
+  for (const auto& [begin, buffer] : buffers_) settled &= !buffer.lazy || buffer.lazy->settle();
+  return settled;
+}
+
 bool GlobalMemory::is_narrowed(const Region& region) const {
   // An empty buffer may start at the very end.
   const auto buffer = buffers_.lower_bound(region.begin);
@@ -99,12 +105,17 @@ Region* GlobalMemory::underlying(const void* address) { return holder(regions_, 
 
 const Region* GlobalMemory::nearest(std::uint64_t address) {
   const Region* best = nullptr;
-  // A harness may keep idle mappings, which are not what the kernel was given.
-  for (const Regions* regions : {&buffers_, &regions_}) {
-    if (best) break;
-    for (const auto& [begin, region] : *regions) {
-      if (region.distance(address) < (best ? best->distance(address) : kNear)) best = &region;
-    }
+  std::uint64_t reach = kNear;
+  const auto consider = [&](const Region& region) {
+    if (region.distance(address) >= reach) return;
+    best = &region;
+    reach = region.distance(address);
+  };
+  for (const auto& [begin, buffer] : buffers_) consider(buffer);
+  // A harness keeps idle mappings, which are not what the kernel was given.
+  if (best) reach = std::min(reach, kPageBytes);
+  for (const auto& [begin, region] : regions_) {
+    if (!is_narrowed(region)) consider(region);
   }
   return best;
 }

@@ -34,6 +34,8 @@ class GlobalMemory {
   void forget(const void* base);
   /// Gives their contents to the lazily filled buffers in a range.
   void fill(const void* base, std::size_t bytes);
+  /// Settles every lazily filled buffer that it can. Returns whether that was all.
+  bool settle();
 
   /// The region through which an address may be reached, if any.
   Region* find(std::uint64_t address);

@@ -46,6 +46,14 @@ void LazyContents::set(std::uint64_t offset, std::uint64_t bytes, int value) {
   pending_.push_back(pending);
 }
 
+bool LazyContents::settle() {
+  if (pending_.empty() || complete()) return true;
+  if (size_ - filled_bytes_ > 32 * kSmall) return false;
+  for (const Pending& pending : pending_) touch(pending.begin, pending.end - pending.begin);
+  pending_.clear();
+  return true;
+}
+
 std::vector<Range> LazyContents::filled() const {
   std::vector<Range> ranges;
   for (auto [index, word] : present_) {

@@ -25,6 +25,9 @@ class LazyContents {
   /// Like memset, but a large range is only set as its chunks are touched.
   void set(std::uint64_t offset, std::uint64_t bytes, int value);
 
+  /// Carries out what `set` has put off. False if that would take too much memory.
+  bool settle();
+
   std::vector<Range> filled() const;
 
   /// Gives the filled pages back to the system, unless they are too few to be worth a system call.

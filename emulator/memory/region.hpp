@@ -30,7 +30,8 @@ struct Region {
 
   /// How far an address is from the nearest byte.
   std::uint64_t distance(std::uint64_t address) const {
-    return address < begin ? begin - address : address - std::min(address, begin + size);
+    if (holds(address, 1)) return 0;
+    return address < begin ? begin - address : address - (begin + size) + 1;
   }
 };
 

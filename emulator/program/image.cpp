@@ -64,15 +64,22 @@ struct Reader {
 
 std::string write_image(const Program& program) {
   Writer writer;
-  writer(program);
+  writer(std::uint64_t{0}, program);
+  const std::uint64_t size = writer.image.size();
+  std::memcpy(&writer.image[kMagic.size()], &size, sizeof size);
   return std::move(writer.image);
 }
 
-std::optional<Program> read_image(const void* image) {
+std::optional<Program> read_image(const void* image, std::size_t available) {
   const auto* text = static_cast<const char*>(image);
+  std::uint64_t size = 0;
+  if (available < kMagic.size() + sizeof size) return std::nullopt;
   if (std::strncmp(text, kMagic.data(), kMagic.size()) != 0) return std::nullopt;
+  Reader reader{text + kMagic.size()};
+  reader(size);
+  if (size > available) return std::nullopt;
   Program program;
-  Reader{text + kMagic.size()}(program);
+  reader(program);
   return program;
 }
 

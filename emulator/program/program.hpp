@@ -123,7 +123,7 @@ struct Program {
 
 std::string write_image(const Program& program);
 
-/// Nothing unless `image` starts with what this version's write_image gave.
-std::optional<Program> read_image(const void* image);
+/// Nothing unless this version wrote the image, and all of it is among the bytes available.
+std::optional<Program> read_image(const void* image, std::size_t available);
 
 }  // namespace hipemu

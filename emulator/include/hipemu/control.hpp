@@ -60,7 +60,7 @@ struct Diagnostic {
 
 enum class Extent {
   whole,
-  sampled,    ///< Only some workgroups of the last launch ran.
+  sampled,    ///< Only some workgroups of the last launch ran, or some of a huge memset.
   abandoned,  ///< Over budget, or more work followed a sampled launch. Memory means nothing.
 };
 

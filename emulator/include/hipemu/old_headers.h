@@ -7,6 +7,8 @@
 #if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR < 7
 #pragma clang system_header
 
+typedef _Float16 __2f16 __attribute__((ext_vector_type(2)));
+
 template <class = void>
 __attribute__((device)) _Float16 __llvm_amdgcn_rcp_f16(_Float16 x) {
   return __builtin_amdgcn_rcph(x);

@@ -1,0 +1,46 @@
+#include <hip/hip_runtime.h>
+
+#include <cstdint>
+
+__device__ int variable[4] = {1, 2, 3, 4};
+
+extern "C" __global__ void __launch_bounds__(256)
+    copy_one(const uint64_t* in, uint64_t at, uint64_t* out) {
+  out[0] = in[at];
+}
+
+/// Each workgroup marks its own byte.
+extern "C" __global__ void visit(char* visited) {
+  visited[blockIdx.y * gridDim.x + blockIdx.x] = 1;
+}
+
+/// Lists the waves in the order of their arrival.
+extern "C" __global__ void arrive(unsigned* count, unsigned* order) {
+  if (threadIdx.x % warpSize != 0) return;
+  order[atomicAdd(count, 1)] = (blockIdx.x * blockDim.x + threadIdx.x) / warpSize;
+}
+
+/// Every workgroup waits for the last.
+extern "C" __global__ void wait_for_last(volatile unsigned* flag) {
+  if (blockIdx.x == gridDim.x - 1) *flag = 1;
+  while (*flag == 0) {
+  }
+}
+
+extern "C" __global__ void wait_a_while(volatile unsigned* flag, unsigned* polls) {
+  while (*flag == 0 && *polls < 10000) ++*polls;
+}
+
+extern "C" __global__ void spin(unsigned* out, unsigned step) {
+  unsigned sum = 0;
+  for (unsigned i = 1; i != 0; i += step) sum += i;
+  *out = sum;
+}
+
+extern "C" __global__ void choose(int* out, int which) {
+  if (which == 0) {
+    out[0] = variable[0];  // <- first choice
+  } else {
+    out[1] = variable[1];  // <- second choice
+  }
+}

@@ -1,0 +1,262 @@
+// Each kernel has one fault if `faulty` is set, and is its own correct twin otherwise. `out` and
+// `in` have 256 ints each, and `in` holds zeros. `blank` has as many, but was never written.
+#include <hip/hip_runtime.h>
+
+#include <cassert>
+#include <cstdint>
+
+#define KERNEL(name) \
+  extern "C" __global__ void name(int* out, const int* in, int* blank, bool faulty)
+
+__device__ int thread() { return threadIdx.x; }
+
+// Bounds
+
+KERNEL(byte_past_end) {
+  out[0] = reinterpret_cast<const char*>(in)[1023 + faulty];  // <- byte_past_end
+}
+
+KERNEL(before_start) {
+  out[thread() - faulty] = 1;  // <- before_start
+}
+
+KERNEL(straddling) {
+  const char* bytes = reinterpret_cast<const char*>(in) + 1020 + faulty;
+  out[0] = *reinterpret_cast<const int*>(bytes);  // <- straddling
+}
+
+KERNEL(inside_a_header) {
+  atomicAdd(out + 255 + faulty, 1);  // <- inside_a_header
+}
+
+KERNEL(into_next_shared_array) {
+  __shared__ char first[127];
+  __shared__ char second[128];
+  second[thread()] = 1;
+  if (thread() < 127 + faulty) first[thread()] = 2;  // <- into_next_shared_array
+  __syncthreads();
+  out[thread()] = first[in[0]] + second[thread()];
+}
+
+KERNEL(dynamic_shared) {
+  extern __shared__ char dynamic[];
+  dynamic[99 + faulty] = 1;  // <- dynamic_shared
+}
+
+KERNEL(private_array) {
+  char digits[10] = {};
+  digits[in[0] + 9 + faulty] = 1;  // <- private_array
+  out[thread()] = digits[in[0]];
+}
+
+KERNEL(unrolled_private_array) {
+  int values[4] = {};
+  if (faulty) {
+    for (int i = 0; i <= 4; ++i) values[i] = in[i];  // <- unrolled_private_array
+  }
+  out[thread()] = values[3];
+}
+
+__constant__ int table[8];
+
+KERNEL(constant_array) {
+  out[thread()] = table[7 + faulty];  // <- constant_array
+}
+
+// Wraps
+
+KERNEL(wrapped_product) {
+  const int row = 65536 + in[0];
+  const int64_t wide = int64_t{row} * 65536 - (int64_t{1} << 32);
+  const int narrow = row * 65536;  // <- wrapped_product
+  out[thread()] = in[faulty ? narrow + thread() : static_cast<int>(wide) + thread()];
+}
+
+KERNEL(wrapped_sum) {
+  const unsigned base = faulty ? 3000000000 : 0;
+  const unsigned step = faulty ? 1294967300 : 4;
+  out[base + step] = 1;  // <- wrapped_sum
+}
+
+KERNEL(truncated_offset) {
+  const int64_t rows = faulty ? int64_t{1} << 30 : 1;
+  const int offset = rows * 4;  // <- truncated_offset
+  out[offset] = 1;
+}
+
+KERNEL(harmless_wraps) {
+  const unsigned hash = (thread() + 12345) * 2654435761U;
+  const unsigned n = 5 + in[0];
+  const int back = -3 + in[0];
+  const uint64_t packed = uint64_t{hash} << 32 | 7;
+  out[thread()] = in[hash >> 24] + in[hash % 256] + in[hash & 255] + in[n - 1U] + in[n + back] +
+                  in[static_cast<unsigned>(packed)];
+  if (faulty) out[hash << 31 << 1] = 0;  // <- harmless_wraps
+}
+
+// Races
+
+KERNEL(missing_barrier) {
+  __shared__ int tile[128];
+  tile[thread()] = thread();  // <- missing_barrier writes
+  if (!faulty) __syncthreads();
+  const int opposite = tile[127 - thread()];  // <- missing_barrier reads
+  out[thread()] = faulty ? 0 : opposite;
+}
+
+KERNEL(early_overwrite) {
+  __shared__ int tile[128];
+  tile[thread()] = thread();
+  __syncthreads();
+  out[thread()] = tile[127 - thread()];
+  if (!faulty) __syncthreads();
+  tile[thread()] = -1;
+}
+
+KERNEL(shared_flag) {
+  __shared__ int flag;
+  flag = faulty ? thread() : 1;  // <- shared_flag
+  out[thread()] = flag;
+}
+
+KERNEL(uncleared_counter) {
+  __shared__ int counter;
+  if (thread() == 0) counter = 0;
+  if (!faulty) __syncthreads();
+  atomicAdd(&counter, 1);
+}
+
+KERNEL(shared_handoff) {
+  __shared__ int ready;
+  __shared__ int payload;
+  ready = 0;
+  payload = 0;
+  __syncthreads();
+  if (thread() == 0) {
+    payload = 42;
+    __threadfence_block();
+    atomicExch(&ready, 1);
+  } else if (thread() == 127) {
+    while (!faulty && atomicAdd(&ready, 0) == 0) {
+    }
+    out[0] = payload;
+  }
+}
+
+KERNEL(conflicting_groups) {
+  out[thread()] = faulty ? blockIdx.x : 7;  // <- conflicting_groups
+}
+
+KERNEL(unfenced_turns) {
+  if (thread() != 0) return;
+  while (atomicAdd(&out[0], 0) != static_cast<int>(blockIdx.x)) {
+  }
+  out[1] = blockIdx.x + 1;  // <- unfenced_turns
+  if (!faulty) __threadfence();
+  atomicAdd(&out[0], 1);
+}
+
+// Values that mean nothing
+
+KERNEL(blank_result) {
+  const int value = (faulty ? blank : in)[thread()];  // <- blank_result reads
+  out[thread()] = value + 1;                          // <- blank_result
+}
+
+KERNEL(blank_accumulator) {
+  atomicAdd(faulty ? blank : out, 1);  // <- blank_accumulator
+}
+
+KERNEL(blank_branch) {
+  __shared__ int tile[128];
+  if (thread() < 128 - faulty) tile[thread()] = 0;
+  if (tile[thread()] > 0) out[0] = 1;  // <- blank_branch
+}
+
+KERNEL(blank_address) {
+  __shared__ unsigned char tile[128];
+  if (thread() < 128 - faulty) tile[thread()] = 0;
+  out[thread()] = in[tile[thread()]];  // <- blank_address
+}
+
+KERNEL(blank_copy) {
+  __shared__ int tile[128];
+  if (thread() < 128 - faulty) tile[thread()] = 0;
+  out[thread()] = tile[thread()];  // <- blank_copy
+}
+
+struct Padded {
+  char tag;
+  int value;
+};
+
+KERNEL(padding) {
+  __shared__ Padded items[128];
+  items[thread()].tag = 1;
+  items[thread()].value = 2;
+  auto* copies = reinterpret_cast<Padded*>(out);
+  const Padded item = items[thread()];
+  copies[thread()] = item;
+  blank[thread()] = blank[128 + thread()];
+  const int word = out[2 * thread()];
+  blank[thread()] = (faulty ? word : word & 0xFF) + 1;  // <- padding
+}
+
+KERNEL(inactive_lane) {
+  if (thread() % 32 >= 20) return;
+  const int next = __shfl_down(thread(), 1);                // <- inactive_lane shuffles
+  out[thread()] = faulty || thread() % 32 < 19 ? next : 0;  // <- inactive_lane
+}
+
+// Control
+
+KERNEL(half_a_wave) {
+  if (!faulty || thread() % 2 == 0) __syncthreads();  // <- half_a_wave
+}
+
+KERNEL(early_exit) {
+  if (faulty && thread() >= 64) return;
+  __syncthreads();  // <- early_exit
+}
+
+KERNEL(two_barriers) {
+  if (!faulty || thread() < 64) {
+    __syncthreads();  // <- two_barriers
+  } else {
+    out[thread()] = 1;
+    __syncthreads();
+  }
+}
+
+KERNEL(nobody_signals) {
+  if (thread() != 0) return;
+  if (blockIdx.x == 1) atomicExch(&out[faulty], 1);
+  while (atomicAdd(&out[0], 0) == 0) {  // <- nobody_signals
+  }
+}
+
+KERNEL(lock_within_a_wave) {
+  if (!faulty && thread() % warpSize != 0) return;
+  while (atomicCAS(&out[0], 0, 1) != 0) {  // <- lock_within_a_wave
+  }
+  atomicExch(&out[0], 0);
+}
+
+KERNEL(assertion) {
+  assert(thread() < 128 - faulty);  // <- assertion
+}
+
+KERNEL(trap) {
+  if (faulty) __builtin_trap();  // <- trap
+}
+
+__device__ int descend(int depth) {
+  return depth == 0 ? 0 : descend(depth - 1) * 3 + 1;  // <- endless_recursion
+}
+
+KERNEL(endless_recursion) { out[thread()] = descend(faulty ? -1 : 5); }
+
+KERNEL(null_function) {
+  int (*function)(int) = faulty ? nullptr : descend;
+  out[thread()] = function(2);  // <- null_function
+}

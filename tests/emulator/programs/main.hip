@@ -1,0 +1,21 @@
+// With library.hip, a program in two files. Given an argument, it writes past the end of a buffer.
+#include <hip/hip_runtime.h>
+
+#include <cstdio>
+
+#ifndef HIP_EMULATOR
+#error "both passes define HIP_EMULATOR"
+#endif
+
+extern "C" int sum_of_squares(int count, int threads);
+
+__managed__ int lanes = -1;
+
+__global__ void count_lanes() { lanes += __popcll(__ballot(1)) + 1; }
+
+int main(int argc, char** /*argv*/) {
+  count_lanes<<<1, warpSize>>>();
+  if (hipDeviceSynchronize() != hipSuccess) return 9;
+  std::printf("%d lanes\n", lanes);
+  std::printf("%d\n", sum_of_squares(10, argc > 1 ? 11 : 10));
+}
