@@ -72,8 +72,7 @@ std::string describe(const Finding& f) {
   const auto line = [&](std::string_view label, const std::string& value) {
     text += labelled(label, value);
   };
-  if (!f.diagnosis.kind.empty())
-    line("emulator", fmt::format("{}: {}", f.diagnosis.kind, f.diagnosis.message));
+  if (!f.diagnosis.kind.empty()) line("emulator", f.diagnosis.message);
   if (f.flaky())
     line("repeats", fmt::format("in {} of {} fresh processes", f.reproduced, f.attempts));
   if (!f.only_on.empty())

@@ -78,6 +78,9 @@ Finished run_command(const Command& command, double most_seconds);
 /// Quoted for a POSIX shell, if it needs to be.
 std::string shell_word(const std::string& word);
 
+/// Those that this process may use, which under Slurm is not all of the node's.
+int usable_cores();
+
 /// On a steady clock.
 double seconds_now();
 

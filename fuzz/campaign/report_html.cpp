@@ -64,8 +64,7 @@ std::string finding_html(const Summary& s, const Finding& f) {
   html +=
       fmt::format("{}</h3><div class=split><div><pre>{}</pre><table>",
                   tag(count_text(f.hits) + (f.hits == 1 ? " hit" : " hits")), escaped(describe(m)));
-  if (!f.diagnosis.kind.empty())
-    html += row("On the emulator", escaped(f.diagnosis.kind + ": " + f.diagnosis.message));
+  if (!f.diagnosis.kind.empty()) html += row("On the emulator", escaped(f.diagnosis.message));
   if (f.attempts > 0)
     html += row("Reproduced", fmt::format("in {} of {} fresh processes", f.reproduced, f.attempts));
   html += row("Only on", escaped(f.only_on));

@@ -69,7 +69,7 @@ void Screen::show(const std::vector<Row>& rows, double elapsed, double left) {
     cases += row.cases;
     findings += row.findings;
   }
-  const std::string totals = fmt::format("{} run, {}{} cases, {} findings", duration_text(elapsed),
+  const std::string totals = fmt::format("{} run, {}{} cases, {} found", duration_text(elapsed),
                                          std::isinf(left) ? "" : duration_text(left) + " left, ",
                                          count_text(cases), findings);
   if (!is_terminal_) {

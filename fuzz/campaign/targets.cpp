@@ -97,7 +97,8 @@ Json BuiltTarget::request(std::string_view job) const {
           {"target", symbol},
           {"modules", modules},
           {"drivers", (library_folder(platform) / "drivers").string()},
-          {"isolate", !user_file.empty()}};
+          {"isolate", !user_file.empty()},
+          {"bundled", user_file.empty()}};
 }
 
 std::string BuiltTarget::build_id() const {

@@ -59,6 +59,10 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
                   {"new_corpus", fs::absolute(kept.path()).string()}});
   request["seeds"] = std::vector<std::string>(corpus.begin(), corpus.end());
   request["known"] = Json::array();
+  // Bundled references are known to be safe on several threads. The emulator needs the cores.
+  if (target.user_file.empty() && seat.platform != Platform::emulator) {
+    request["reference_threads"] = std::clamp<int>(usable_cores() / seats_.size() - 1, 1, 12);
+  }
   std::vector<std::string> known_ids;
   {
     const std::scoped_lock lock(mutex_);

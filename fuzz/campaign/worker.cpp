@@ -62,6 +62,7 @@ Worker::Worker(const Seat& seat, Json request)
       shared_(memory_file("", sizeof(Journal))),
       journal_(map_journal(shared_), [](Journal* journal) { munmap(journal, sizeof *journal); }) {
   request["checking"] = seat.checking;
+  request["checking"]["default_stream_only"] = request.value("bundled", false);
   const std::string text = dump(request);
   const Descriptor input = memory_file(text, text.size());
   const int output = output_.write_end.get();

@@ -1,7 +1,5 @@
 #include "fuzz/cli/run.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -15,12 +13,6 @@ namespace wavefuzz {
 namespace {
 
 constexpr double short_campaign_seconds = 60;
-
-/// Those that this process may use, which under Slurm is not all of the node's.
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::vector<std::string> known_identities(const fs::path& path) {
   if (fs::exists(path / "finding.json")) return {load_finding(path).identity()};

@@ -23,19 +23,24 @@ struct Block {
 
   struct Run {
     std::uint64_t source, bytes;
+    std::uint64_t again;  ///< How many whole periods of the last axis follow it.
   };
 
   /// The folded bytes that match this block's from `at` on, as far as they are contiguous.
   WAVEFUZZ_ANYWHERE Run locate(std::uint64_t at) const {
-    Run run{source, 0};
+    Run run{source, 0, 0};
     std::uint64_t stride = 1;
     for (int a = rank - 1; a >= 0; --a) {
       const Axis& axis = axes[a];
       const std::uint64_t repeated = axis.period * axis.repeats;
       const std::uint64_t outer = a == 0 ? 0 : at / (repeated + axis.tail);
       const std::uint64_t i = at - outer * (repeated + axis.tail);
-      const std::uint64_t folded = i < repeated ? i % axis.period : axis.period + (i - repeated);
-      if (a == rank - 1) run.bytes = axis.period + (i < repeated ? 0 : axis.tail) - folded;
+      const std::uint64_t stretch = i < repeated ? i / axis.period : axis.repeats - 1;
+      const std::uint64_t folded = i - stretch * axis.period;
+      if (a == rank - 1) {
+        run.again = axis.repeats - 1 - stretch;
+        run.bytes = axis.period + (run.again == 0 ? axis.tail : 0) - folded;
+      }
       run.source += folded * stride;
       stride *= axis.period + axis.tail;
       at = outer;

@@ -64,13 +64,21 @@ std::int64_t Shuffle::stretch(std::int64_t i) const {
   return seed_ % 2 == 0 ? i : items_.repeats - 1 - i;
 }
 
+std::int64_t Shuffle::within_period(std::int64_t i, bool inverse) const {
+  if (items_.repeats == 1) return permute(seed_, items_.period, i, inverse);
+  std::vector<std::int64_t>& table = period_[inverse];
+  while (std::ssize(table) <= i)
+    table.push_back(permute(seed_, items_.period, std::ssize(table), inverse));
+  return table[i];
+}
+
 std::int64_t Shuffle::at(std::int64_t position) const {
   const std::int64_t into_tail = position - kept_.period * kept_.repeats;
   if (into_tail >= 0) {
     return items_.period * items_.repeats + permute(~seed_, items_.tail, into_tail, false);
   }
   return items_.period * stretch(position / kept_.period) +
-         permute(seed_, items_.period, position % kept_.period, false);
+         within_period(position % kept_.period, false);
 }
 
 std::int64_t Shuffle::position_of(std::int64_t item) const {
@@ -79,7 +87,7 @@ std::int64_t Shuffle::position_of(std::int64_t item) const {
     const std::int64_t place = permute(~seed_, items_.tail, into_tail, true);
     return place < kept_.tail ? kept_.period * kept_.repeats + place : -1;
   }
-  const std::int64_t place = permute(seed_, items_.period, item % items_.period, true);
+  const std::int64_t place = within_period(item % items_.period, true);
   return place < kept_.period ? kept_.period * stretch(item / items_.period) + place : -1;
 }
 

@@ -121,7 +121,7 @@ Case Generator::fresh(Rng& rng) const {
 }
 
 Case Generator::mutate(const Case& parent, Rng& rng) const {
-  while (!rng.one_in(12)) {
+  while (!rng.one_in(6)) {
     Case c = parent;
     for (std::int64_t n = rng.log_between(1, 4); n > 0; --n) change(c, rng);
     std::optional<Case> valid = finish(std::move(c), rng);
@@ -192,7 +192,7 @@ std::optional<Params> Generator::at_boundary(const Params& params, std::uint64_t
   if (!solved) return std::nullopt;
   const Plan plan(*solved, seed);
   const bool fits = large || weight_of(plan.full) <= Pace::small_weight;
-  return fits && pace_->affords(plan) ? std::move(solved) : std::nullopt;
+  return fits && pace_->affords(plan, rng.one_in(12)) ? std::move(solved) : std::nullopt;
 }
 
 }  // namespace wavefuzz

@@ -16,8 +16,15 @@ void unfold(const std::vector<Block>& blocks, const Bytes& folded, std::uint64_t
   while (bytes > 0) {
     if (offset == block->offset + block->bytes) ++block;
     const Block::Run run = block->locate(offset - block->offset);
-    const std::uint64_t n = std::min(run.bytes, bytes);
+    std::uint64_t n = std::min(run.bytes, bytes);
     std::memcpy(out, folded.data() + run.source, n);
+    // Short periods would cost a division each, so what has been written is doubled instead.
+    const std::uint64_t period = block->axes[block->rank - 1].period;
+    const std::uint64_t end = n == period ? std::min(period * (run.again + 1), bytes) : n;
+    for (std::uint64_t more = 0; n < end; n += more) {
+      more = std::min(n, end - n);
+      std::memcpy(out + n, out, more);
+    }
     out += n;
     offset += n;
     bytes -= n;

@@ -10,16 +10,26 @@ double weight_of(const Tensors& tensors) {
   return elements + tensors.declared_work / 16;
 }
 
-double Pace::seconds(const Plan& plan) const {
-  const double host = 1e-4 + 8e-9 * plan.folded_elements + 3e-10 * plan.folded_work;
-  if (emulated_) return host;
-  return host + 2e-8 * plan.table_elements + plan.bytes / 2e11 + plan.work / 1e12;
+Pace Pace::for_small_cases() const {
+  Pace pace = *this;
+  pace.credit_ = 0;
+  return pace;
 }
 
-bool Pace::affords(const Plan& plan) const {
+// The rates are those of a server core and an H200, to within a factor of two or so.
+double Pace::seconds(const Plan& plan) const {
+  const double reference = 8e-9 * plan.folded_elements + 3e-10 * plan.folded_work;
+  if (emulated_) return 2e-4 + reference;
+  const double device = 2e-8 * plan.table_elements + plan.bytes / 1.5e11 + plan.work / 1e12;
+  const bool overlaps = weight_of(plan.full) <= small_weight;
+  return 1e-4 + device + (overlaps ? reference / 8 : 2 * reference);
+}
+
+bool Pace::affords(const Plan& plan, bool splurge) const {
+  const double scale = splurge ? 5 : 1;
   // The emulator runs every launch but the last whole, and those mostly work on index tables.
-  if (emulated_ && plan.table_elements > 1 << 22) return false;
-  return plan.bytes <= device_bytes_ && seconds(plan) <= (emulated_ ? 0.1 : 0.4);
+  if (emulated_ && plan.table_elements > scale * (1 << 19)) return false;
+  return plan.bytes <= device_bytes_ && seconds(plan) <= scale * (emulated_ ? 0.03 : 0.1);
 }
 
 void Pace::spent(double seconds, bool on_large_case) {

@@ -18,18 +18,22 @@ class Pace {
 
   bool large_case_is_due() const { return credit_ > 0; }
 
-  /// Whether a call is worth generating at all.
-  bool affords(const Plan& plan) const;
+  Pace for_small_cases() const;
+
+  /// Whether a call is worth generating at all. `splurge` is for the rare, largest ones.
+  bool affords(const Plan& plan, bool splurge = false) const;
 
   /// The cost of checking a call, but for what the emulator counts itself.
   double seconds(const Plan& plan) const;
+
+  double launch_seconds(double workgroups) const { return emulated_ ? 0 : 5e-10 * workgroups; }
 
   void spent(double seconds, bool on_large_case);
 
  private:
   bool emulated_;
   double device_bytes_;
-  double credit_ = 0.5;
+  double credit_ = 0.02;
 };
 
 }  // namespace wavefuzz

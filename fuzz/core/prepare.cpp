@@ -90,9 +90,7 @@ Contract contract_for(const TensorSpec& spec, bool is_exact) {
   return {kind, format_of(spec.dtype), spec.absolute_error, spec.relative_error};
 }
 
-}  // namespace
-
-PreparedCall prepare(const Case& c, std::size_t call, double device_bytes) {
+PreparedCall prepare_call(const Case& c, std::size_t call, double device_bytes) {
   PreparedCall prepared{Plan(c.calls[call].params, c.seed_of(call)), {}};
   const Plan& plan = prepared.plan;
   if (plan.bytes > device_bytes) {
@@ -135,6 +133,16 @@ PreparedCall prepare(const Case& c, std::size_t call, double device_bytes) {
     throw input_error("operator {} declares no output, so nothing would be checked", c.op().name);
   }
   return prepared;
+}
+
+}  // namespace
+
+std::vector<PreparedCall> prepare(const Case& c, double device_bytes) {
+  std::vector<PreparedCall> calls;
+  calls.reserve(c.calls.size());
+  for (std::size_t i = 0; i < c.calls.size(); ++i)
+    calls.push_back(prepare_call(c, i, device_bytes));
+  return calls;
 }
 
 }  // namespace wavefuzz

@@ -30,6 +30,6 @@ struct PreparedCall {
 
 /// Draws the inputs and runs the reference. Throws TooLarge if the tensors exceed `device_bytes`,
 /// or the folded call is too much for the host.
-PreparedCall prepare(const Case& c, std::size_t call, double device_bytes);
+std::vector<PreparedCall> prepare(const Case& c, double device_bytes);
 
 }  // namespace wavefuzz

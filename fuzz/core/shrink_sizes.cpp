@@ -67,6 +67,27 @@ double measured(const Measure& measure, const Case& c) {
                : 0;
 }
 
+/// Lowers one size as far as raising the other can make up for.
+void trade(Search& search, const Measure& product, const Slot& from, const Slot& to) {
+  const Case start = search.best();
+  const std::int64_t giver = from.value_in(start), taker = to.value_in(start);
+  if (giver <= 1 || taker < 1) return;
+  const double both = static_cast<double>(giver) * static_cast<double>(taker);
+  const double before = measured(product, start);
+  const std::int64_t most = start.op().parameters[to.parameter].max;
+  const auto least =
+      std::max<std::int64_t>({static_cast<std::int64_t>(both / static_cast<double>(most)),
+                              start.op().parameters[from.parameter].min, 1});
+  // What matters may be the offset of the last row, which the giver needs one or two more to reach.
+  for (std::int64_t kept = least; kept < std::min(least + 3, giver); ++kept) {
+    const Case less = from.lowered(start, kept);
+    const double needed = std::ceil(both / static_cast<double>(least));
+    const Case traded = to.set(less, static_cast<std::int64_t>(std::min<double>(needed, most)));
+    if (measured(product, less) >= before || measured(product, traded) < 0.99 * before) continue;
+    if (search.attempt(traded) || needed < static_cast<double>(most)) return;
+  }
+}
+
 }  // namespace
 
 /// A failure that needs a product to be large has a whole curve of local minima. Moving factors
@@ -80,23 +101,9 @@ void trade_sizes(Search& search) {
   const Measure product{Measure::elements, largest->name};
 
   const std::vector<Slot> slots = size_slots(search.best(), last);
-  const auto& specs = search.best().op().parameters;
   for (auto from = slots.rbegin(); from != slots.rend(); ++from) {
     for (auto to = slots.rbegin(); to != slots.rend(); ++to) {
-      const Case& best = search.best();
-      const std::int64_t giver = from->value_in(best), taker = to->value_in(best);
-      if (from == to || giver <= 1 || taker < 1) continue;
-      const double both = static_cast<double>(giver) * static_cast<double>(taker);
-      const auto most = static_cast<double>(specs[to->parameter].max);
-      const double least = std::max<double>(std::ceil(both / most), specs[from->parameter].min);
-      // Where the taker's range ends, the giver keeps one more, lest the last row fall short.
-      const bool capped = both > most * std::max<double>(specs[from->parameter].min, 1);
-      const Case less = from->lowered(best, static_cast<std::int64_t>(least) + capped);
-      const Case traded =
-          to->set(less, static_cast<std::int64_t>(capped ? most : std::ceil(both / least)));
-      const double before = measured(product, best);
-      if (measured(product, less) < before && measured(product, traded) >= before)
-        search.attempt(traded);
+      if (from != to) trade(search, product, *from, *to);
     }
   }
 }

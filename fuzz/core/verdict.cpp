@@ -49,7 +49,7 @@ std::string describe(const Failure& failure, const Json& c) {
          describe_call(calls[i]) + (calls.size() > 1 && i == failure.call ? "  <- fails" : ""));
   }
   line("what", failure.message);
-  line("where", failure.location);
+  if (failure.message.find(failure.location) == std::string::npos) line("where", failure.location);
   if (const Difference& d = failure.difference; d.count > 0) {
     line("first", fmt::format("{}[{}] of {} [{}]", failure.tensor, fmt::join(d.coordinate, ", "),
                               d.dtype, fmt::join(d.shape, ", ")));

@@ -18,7 +18,7 @@ constexpr bool runs_in_lockstep = true;
 __global__ void exchange(long long* out) {
   const int lane = threadIdx.x, value = 100 + lane;
   out += 8 * lane;
-  out[0] = __shfl(value, lane + 3, 16);
+  out[0] = __shfl(value, (lane + 3) % 16, 16);
   out[1] = __shfl_up(value, 2);
   out[2] = __shfl_down(value, 5);
   out[3] = __shfl_xor(value, 9);
@@ -45,7 +45,7 @@ inline void check_waves(int wave) {
     ballots &= static_cast<unsigned long long>(got[4]) == thirds;
     lockstep &= got[5] == 0 && got[6] == looped(lane) && got[7] == looped(lane ^ 1);
   }
-  report(shuffles, "shuffles wrap within their width, and keep a lane's own value at the ends");
+  report(shuffles, "shuffles stay within their width, and keep a lane's own value at the ends");
   report(ballots, "a ballot has a bit for each lane");
   if (runs_in_lockstep) {
     report(lockstep, "an inactive lane reads as 0, and lanes reconverge after a loop");

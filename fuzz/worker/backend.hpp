@@ -64,8 +64,7 @@ class Backend {
   virtual void detach(unsigned char* data) = 0;
 };
 
-/// `all_checkers` matters to the emulator alone.
-std::unique_ptr<Backend> make_backend(bool all_checkers);
+std::unique_ptr<Backend> make_backend(const Checking& checking);
 
 inline void Contents::read(std::uint64_t offset, std::uint64_t count, void* to) const {
   if (image != nullptr) return image->read(offset, count, to);

@@ -50,7 +50,7 @@ void describe_device(Job&) {
 void check_health(Job& job) {
   constexpr std::uint64_t bytes = 1 << 20;
   const Checking checking = job.request().value("checking", Checking{});
-  const std::unique_ptr<Backend> backend = make_backend(false);
+  const std::unique_ptr<Backend> backend = make_backend(checking);
   Pool pool(16 * bytes, checking.guard_pages);
   Memory memory(pool, *backend);
   const Contents written = memory.allocate("probe", bytes, 256, nullptr).initial;

@@ -10,7 +10,7 @@ namespace wavefuzz {
 namespace {
 
 constexpr std::uint64_t most_eager_bytes = 1 << 20;
-constexpr std::uint64_t chunk_bytes = 16 << 10;
+constexpr std::uint64_t chunk_bytes = 16 << 10, line_bytes = 64;
 
 /// Compares bytes [offset, offset + bytes) of a tensor, which hold `actual`.
 void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
@@ -28,6 +28,16 @@ void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
   if (masked) image->read_specified(offset, bytes, specified.data());
   if (skips_unwritten) check.initial->read(offset, bytes, initial.data());
   for (std::uint64_t at = 0; at < bytes; at += width) {
+    // Most of a chunk is untouched or right, and is settled a line at a time.
+    if (at % line_bytes == 0 && at + line_bytes <= bytes) {
+      const bool untouched =
+          skips_unwritten && std::memcmp(actual + at, &initial[at], line_bytes) == 0;
+      if (untouched || std::memcmp(actual + at, &expected[at], line_bytes) == 0) {
+        check.compared += untouched ? 0 : line_bytes / width;
+        at += line_bytes - width;
+        continue;
+      }
+    }
     const std::uint64_t bits = load_bits(actual + at, width);
     if (skips_unwritten && bits == load_bits(&initial[at], width)) continue;
     ++check.compared;
@@ -83,7 +93,9 @@ class EmulatorBackend final : public Backend {
   }
 
   void attach(const std::string& name, const Contents& contents) override {
-    hipemu::Fill fill = [contents](std::size_t offset, std::size_t bytes, void* to) {
+    hipemu::Fill fill = [this, contents](std::size_t offset, std::size_t bytes, void* to) {
+      const bool is_table = contents.image != nullptr && contents.image->formula;
+      filling_seconds_ += static_cast<double>(bytes) * (is_table ? 5e-9 : 1.5e-9);
       contents.read(offset, bytes, to);
     };
     if (contents.bytes <= most_eager_bytes)
@@ -100,7 +112,8 @@ class EmulatorBackend final : public Backend {
     Ending ending{.sampled = outcome.extent == hipemu::Extent::sampled,
                   .abandoned = outcome.extent == hipemu::Extent::abandoned,
                   .notes = std::move(outcome.notes),
-                  .emulated_seconds = static_cast<double>(outcome.steps) * 1e-8};
+                  .emulated_seconds = static_cast<double>(outcome.steps) * 1e-8 +
+                                      std::exchange(filling_seconds_, 0)};
     if (const auto& found = outcome.diagnostic) {
       ending.failure = {found->kind, found->message, found->buffer, found->location};
     } else if (ending.abandoned && must_finish_) {
@@ -116,12 +129,13 @@ class EmulatorBackend final : public Backend {
  private:
   bool all_checkers_;
   bool must_finish_ = false;
+  double filling_seconds_ = 0;  ///< An estimate, with page faults and the comparison to come.
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(bool all_checkers) {
-  return std::make_unique<EmulatorBackend>(all_checkers);
+std::unique_ptr<Backend> make_backend(const Checking& checking) {
+  return std::make_unique<EmulatorBackend>(checking.all_checkers);
 }
 
 }  // namespace wavefuzz

@@ -34,19 +34,17 @@ double share_compared(std::span<const Check> checks) {
 Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
     : target_(std::move(target)),
       journal_(&journal),
-      backend_(make_backend(checking.all_checkers)),
+      backend_(make_backend(checking)),
       pool_(usable_memory(checking.memory_limit), checking.guard_pages),
       memory_(pool_, *backend_) {}
 
-Verdict Evaluator::evaluate(const Case& c, Effort effort) {
+Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls) {
   trace_ = {};
   backend_->begin_case();
   Verdict verdict;
   try {
     journal_->enter(Journal::Stage::reference);
-    for (std::size_t i = 0; i < c.calls.size(); ++i) {
-      trace_.calls.push_back(prepare(c, i, device_bytes()));
-    }
+    trace_.calls = calls.empty() ? prepare(c, device_bytes()) : std::move(calls);
     verdict = run_sequence(0, effort);
     if (verdict.status == Status::passed || verdict.status == Status::partial) {
       verdict = run_sequence(1, effort);

@@ -22,7 +22,8 @@ class Evaluator final : private Watcher {
   Evaluator(Target target, Journal& journal, const Checking& checking);
 
   /// After a verdict of kind "fault" the device is lost, and the process must end.
-  Verdict evaluate(const Case& c, Effort effort);
+  /// `calls` may hold the case prepared already.
+  Verdict evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls = {});
 
   const Trace& trace() const { return trace_; }
   const Target& target() const { return target_; }

@@ -33,8 +33,11 @@ auto guarded(Action action) {
 
 Fuzzer::Fuzzer(Job& job)
     : job_(&job),
-      pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()),
-      generator_(job.op(), job.target(), pace_) {}
+      op_(&job.op()),
+      pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()) {
+  if (const int threads = job.request().value("reference_threads", 0); threads > 0)
+    ahead_.emplace(threads);
+}
 
 void Fuzzer::run(std::vector<std::string> arguments) {
   running = this;
@@ -53,55 +56,82 @@ void Fuzzer::run(std::vector<std::string> arguments) {
 }
 
 std::optional<Case> Fuzzer::parse(std::string_view text) const {
-  if (text == last_text_ && last_case_) return last_case_;
   if (is_blank(text)) return std::nullopt;
   try {
-    return case_from_json(parse_json(text), job_->op());
+    return case_from_json(parse_json(text), *op_);
   } catch (const Error& error) {
     if (on_invalid) on_invalid(error);
     return std::nullopt;
   }
 }
 
-std::size_t Fuzzer::mutate(std::string_view parent_text, std::string_view other_text,
-                           std::span<char> to, Rng rng) {
-  last_is_seed_ = !seeds.empty();
-  if (last_is_seed_) {
-    last_text_ = std::move(seeds.front());
-    last_case_.reset();
-    seeds.pop_front();
-    return last_text_.copy(to.data(), to.size());
-  }
+Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view other_text,
+                               const Pace& pace, Rng rng) const {
+  const Generator generator(*op_, job_->target(), pace);
   const std::optional<Case> parent = parse(parent_text);
   const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
   // A known bug that costs no process is still visited, in case another hides behind it.
   const bool visits = rng.one_in(4);
   for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
-    Case c = !parent ? generator_.fresh(rng)
-             : other ? generator_.cross(*parent, *other, rng)
-                     : generator_.mutate(*parent, rng);
+    Case c = !parent ? generator.fresh(rng)
+             : other ? generator.cross(*parent, *other, rng)
+                     : generator.mutate(*parent, rng);
     const auto triggered = [&](const Cause& cause) {
       return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
     };
     if (std::ranges::any_of(known, triggered) && avoidances-- > 0) continue;
     std::string text = dump(to_json(c));
-    if (text.size() > to.size()) continue;
-    last_text_ = std::move(text);
-    last_case_ = std::move(c);
-    return last_text_.copy(to.data(), to.size());
+    if (text.size() <= max_generated_bytes) return {std::move(text), std::move(c)};
   }
-  to.front() = '\n';
-  return 1;
+  return {"\n"};
+}
+
+/// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
+void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
+  constexpr std::size_t depth = 48;
+  while (ahead_->size() < depth) {
+    // One large case must be paid for before the next is ordered.
+    const bool may_be_large = pace_.large_case_is_due() && !std::exchange(large_is_coming_, true);
+    ahead_->submit(std::packaged_task<Input()>(
+        [this, may_be_large, parent = std::string(parent), other = std::string(other),
+         seed = rng.next(), pace = may_be_large ? pace_ : pace_.for_small_cases()] {
+          Input input = generate(parent, other, pace, Rng(seed));
+          input.may_be_large = may_be_large;
+          try {
+            if (input.c) input.calls = prepare(*input.c, job_->evaluator().device_bytes());
+          } catch (const TooLarge&) {
+            input.calls.clear();  // The evaluator will meet it again, and skip the case.
+          }
+          return input;
+        }));
+  }
+}
+
+std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
+                           Rng rng) {
+  if (!seeds.empty()) {
+    last_ = {.text = std::move(seeds.front()), .is_seed = true};
+    seeds.pop_front();
+  } else if (ahead_) {
+    generate_ahead(parent, other, rng);
+    last_ = ahead_->take();
+    if (last_.may_be_large) large_is_coming_ = false;
+  } else {
+    last_ = generate(parent, other, pace_, rng);
+  }
+  if (last_.text.size() > to.size()) last_ = {"\n"};
+  return last_.text.copy(to.data(), to.size());
 }
 
 bool Fuzzer::test(std::string_view text) {
-  const std::optional<Case> c = parse(text);
+  Input input = text == last_.text ? std::exchange(last_, {}) : Input{};
+  const std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
   if (!c) {
     note_empty_input();
     return is_blank(text);
   }
   job_->journal().record(text);
-  const Verdict verdict = job_->evaluator().evaluate(*c, effort);
+  const Verdict verdict = job_->evaluator().evaluate(*c, effort, std::move(input.calls));
   const Trace& trace = job_->evaluator().trace();
 
   double seconds = trace.emulated_seconds;
@@ -110,9 +140,12 @@ bool Fuzzer::test(std::string_view text) {
     seconds += pace_.seconds(call.plan);
     large = large || weight_of(call.plan.full) > Pace::small_weight;
   }
+  for (const Launch& launch : trace.launches) {
+    seconds += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
+  }
   pace_.spent(seconds, large);
   note_features(*c, trace, verdict.status);
-  on_verdict(*c, verdict, last_is_seed_);
+  on_verdict(*c, verdict, input.is_seed);
 
   // Large cases are grown from small ones when their time comes; kept, they would be rerun often.
   return !large && !verdict.failed() && verdict.status != Status::skipped;

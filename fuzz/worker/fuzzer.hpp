@@ -8,6 +8,7 @@
 #include "fuzz/core/cause.hpp"
 #include "fuzz/core/generator.hpp"
 #include "fuzz/worker/job.hpp"
+#include "fuzz/worker/lookahead.hpp"
 
 namespace wavefuzz {
 
@@ -27,14 +28,25 @@ class Fuzzer {
   bool test(std::string_view text);  ///< False keeps the input out of the corpus.
 
  private:
+  /// An input for libFuzzer, with whatever has been worked out already for when it comes back.
+  struct Input {
+    std::string text;
+    std::optional<Case> c{};
+    std::vector<PreparedCall> calls{};
+    bool is_seed = false;
+    bool may_be_large = false;
+  };
+
   std::optional<Case> parse(std::string_view text) const;
+  Input generate(std::string_view parent, std::string_view other, const Pace& pace, Rng rng) const;
+  void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
 
   Job* job_;
+  const OperatorSpec* op_;
   Pace pace_;
-  Generator generator_;
-  std::string last_text_;  ///< What libFuzzer hands back next, so that it need not be parsed.
-  std::optional<Case> last_case_;
-  bool last_is_seed_ = false;
+  Input last_;
+  std::optional<Lookahead<Input>> ahead_;
+  bool large_is_coming_ = false;
 };
 
 }  // namespace wavefuzz

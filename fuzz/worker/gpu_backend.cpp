@@ -13,6 +13,8 @@ Block flat_block(std::uint64_t bytes) { return {0, bytes, 0, 1, {{bytes, 1, 0}}}
 
 class GpuBackend final : public Backend {
  public:
+  explicit GpuBackend(bool default_stream_only) : default_stream_only_(default_stream_only) {}
+
   bool is_emulator() const override { return false; }
 
   void begin_case() override {
@@ -27,26 +29,41 @@ class GpuBackend final : public Backend {
     add_tasks(contents, {}, {}, nullptr);
   }
 
-  /// It waits, since the target may use a stream that does not follow the default one.
   void flush() override {
     if (tasks_.empty()) return;
     launch(launch_fill);
-    require(hipDeviceSynchronize(), "filling tensors");
+    if (!default_stream_only_) require(hipDeviceSynchronize(), "filling tensors");
   }
 
   Ending end_call(std::span<Check> checks) override {
-    if (const hipError_t status = hipDeviceSynchronize(); status != hipSuccess) {
+    try {
+      if (!default_stream_only_) require(hipDeviceSynchronize(), "waiting for the target");
+      compare(checks);
+      return {};
+    } catch (const Error&) {
+      // A fault is sticky, and surfaces in whichever call comes next.
+      const hipError_t status = hipDeviceSynchronize();
+      if (status == hipSuccess) throw;
       return {.failure =
                   Failure{"fault", fmt::format("a kernel faulted: {}", hipGetErrorName(status))}};
     }
-    if (checks.empty()) return {};
+  }
+
+  void detach(unsigned char*) override {}
+
+ private:
+  struct Staged {
+    const unsigned char *folded, *specified;
+  };
+
+  void compare(std::span<Check> checks) {
     const Staging::Place tallies = staging_.reserve(checks.size() * sizeof(Tally));
     std::uninitialized_default_construct_n(reinterpret_cast<Tally*>(tallies.host), checks.size());
     for (std::size_t i = 0; i < checks.size(); ++i) {
       add_tasks(checks[i].expected, checks[i].contract, checks[i].picture,
                 reinterpret_cast<Tally*>(tallies.device) + i);
     }
-    if (tasks_.empty()) return {};
+    if (tasks_.empty()) return require(hipDeviceSynchronize(), "waiting for the target");
     launch(launch_compare);
     require(hipMemcpy(tallies.host, tallies.device, checks.size() * sizeof(Tally),
                       hipMemcpyDeviceToHost),
@@ -61,15 +78,7 @@ class GpuBackend final : public Backend {
                         hipMemcpyDeviceToHost),
               "reading a wrong element");
     }
-    return {};
   }
-
-  void detach(unsigned char*) override {}
-
- private:
-  struct Staged {
-    const unsigned char *folded, *specified;
-  };
 
   const unsigned char* stage(const Bytes& bytes) {
     if (bytes.empty()) return nullptr;
@@ -111,6 +120,7 @@ class GpuBackend final : public Backend {
     tasks_.clear();
   }
 
+  bool default_stream_only_;
   Staging staging_;
   std::map<const Image*, Staged> staged_;
   std::vector<Task> tasks_;
@@ -118,6 +128,8 @@ class GpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(bool) { return std::make_unique<GpuBackend>(); }
+std::unique_ptr<Backend> make_backend(const Checking& checking) {
+  return std::make_unique<GpuBackend>(checking.default_stream_only);
+}
 
 }  // namespace wavefuzz

@@ -123,7 +123,7 @@ void write_repro_case(Job& job) {
   const Case c = case_from_json(job.request()["case"], job.op());
   std::string text;
   job.journal().enter(Journal::Stage::reference);
-  for (std::size_t i = 0; i < c.calls.size(); ++i) text += step_text(prepare(c, i, 0x1p48));
+  for (const PreparedCall& call : prepare(c, 0x1p48)) text += step_text(call);
   emit("result", {{"steps", text}});
 }
 

@@ -7,26 +7,33 @@ namespace {
 
 constexpr unsigned threads = 256;
 
-/// Up to 16 bytes, in registers.
+/// 16 bytes in registers. Shifts count bytes, from 0 to 16.
 struct alignas(16) Piece {
   std::uint64_t low, high;
 
-  __device__ void put(unsigned at, std::uint64_t byte) {
-    low |= at < 8 ? byte << 8 * at : 0;
-    high |= at < 8 ? 0 : byte << 8 * (at - 8);
+  __device__ Piece down(unsigned n) const {
+    if (n >= 8) return {n == 16 ? 0 : high >> 8 * (n - 8), 0};
+    return {low >> 8 * n | (n == 0 ? 0 : high << (64 - 8 * n)), high >> 8 * n};
   }
+  __device__ Piece up(unsigned n) const {
+    if (n >= 8) return {0, n == 16 ? 0 : low << 8 * (n - 8)};
+    return {low << 8 * n, high << 8 * n | (n == 0 ? 0 : low >> (64 - 8 * n))};
+  }
+  __device__ Piece first(unsigned n) const { return up(16 - n).down(16 - n); }
+  __device__ Piece operator|(Piece other) const { return {low | other.low, high | other.high}; }
   __device__ std::uint64_t get(unsigned at, int bytes) const {
-    return (at < 8 ? low : high) >> 8 * (at % 8) & ~std::uint64_t{0} >> (64 - 8 * bytes);
+    return down(at).low & ~std::uint64_t{0} >> (64 - 8 * bytes);
   }
 };
 
+/// Reads the aligned pieces that hold the bytes. Slots and staged data are whole pieces.
 __device__ Piece load(const unsigned char* from, unsigned bytes) {
-  if (bytes == 16 && reinterpret_cast<std::uintptr_t>(from) % 16 == 0) {
-    return *reinterpret_cast<const Piece*>(from);
-  }
-  Piece piece{0, 0};
-  for (unsigned i = 0; i < bytes; ++i) piece.put(i, from[i]);
-  return piece;
+  const unsigned skip = reinterpret_cast<std::uintptr_t>(from) % 16;
+  const auto* aligned = reinterpret_cast<const Piece*>(from - skip);
+  if (skip == 0 && bytes == 16) return *aligned;
+  Piece piece = aligned[0].down(skip);
+  if (skip + bytes > 16) piece = piece | aligned[1].up(16 - skip);
+  return piece.first(bytes);
 }
 
 /// Reads a block's bytes from its folded copy. It keeps its last run, since locating one divides.
@@ -36,11 +43,12 @@ class Reader {
       : block_(block), folded_(folded) {}
 
   __device__ Piece read(std::uint64_t at, unsigned bytes) {
-    if (seek(at) >= bytes) return load(folded_ + run_.source + (at - start_), bytes);
     Piece piece{0, 0};
-    for (unsigned i = 0; i < bytes; ++i) {
-      seek(at + i);
-      piece.put(i, folded_[run_.source + (at + i - start_)]);
+    for (unsigned done = 0; done < bytes;) {
+      const std::uint64_t left = seek(at + done);
+      const unsigned n = left < bytes - done ? left : bytes - done;
+      piece = piece | load(folded_ + run_.source + (at + done - start_), n).up(done);
+      done += n;
     }
     return piece;
   }
@@ -57,7 +65,7 @@ class Reader {
   const Block& block_;
   const unsigned char* folded_;
   std::uint64_t start_ = 0;
-  Block::Run run_{0, 0};
+  Block::Run run_{0, 0, 0};
 };
 
 __device__ const Task& task_of_workgroup(const Task* tasks, unsigned count) {
@@ -82,7 +90,8 @@ __device__ void for_each_piece(const Task& task, Visit visit) {
     const std::uint64_t from = at < lead ? lead : at;
     const auto bytes = static_cast<unsigned>((at + 16 < end ? at + 16 : end) - from);
     visit(from - lead, bytes,
-          folded != nullptr ? reader.read(from - lead, bytes) : Piece{constant, constant});
+          folded != nullptr ? reader.read(from - lead, bytes)
+                            : Piece{constant, constant}.first(bytes));
   }
 }
 

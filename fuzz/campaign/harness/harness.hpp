@@ -91,7 +91,7 @@ inline void run_step(Call& call, void (*launch)(Call&), void (*tune)(Call&)) {
   call.check(hipDeviceSynchronize());
 #ifdef HIP_EMULATOR
   const hipemu::Outcome outcome = hipemu::end_run();
-  if (outcome.diagnostic) bug(outcome.diagnostic->kind + ": " + outcome.diagnostic->message);
+  if (outcome.diagnostic) bug(outcome.diagnostic->message);
   if (outcome.extent == hipemu::Extent::abandoned) {
     must_finish ? bug("a kernel does not end") : finish(2, "cannot run: too large to emulate");
   }

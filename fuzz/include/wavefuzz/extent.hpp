@@ -52,7 +52,7 @@ class Picks {
 };
 
 /// The items of an axis in some order, about `dropped_percent` of them left out. Folding a position
-/// folds its item. Cheap to make and to copy: the order is computed, not stored.
+/// folds its item. Cheap to make: the order is computed when it is read.
 class Shuffle {
  public:
   Shuffle(std::uint64_t seed, Extent items, std::int64_t dropped_percent);
@@ -63,9 +63,11 @@ class Shuffle {
 
  private:
   std::int64_t stretch(std::int64_t i) const;
+  std::int64_t within_period(std::int64_t i, bool inverse) const;
 
   std::uint64_t seed_;
   Extent items_, kept_;
+  mutable std::vector<std::int64_t> period_[2];  ///< One period and its inverse, once asked for.
 };
 
 }  // namespace wavefuzz
