@@ -11,7 +11,8 @@ constexpr int kInt8TrailerBytes = 8;
 
 class OutputRow {
  public:
-  __device__ explicit OutputRow(int dim = 0) : dim_(dim) {}
+  OutputRow() = default;
+  __device__ explicit OutputRow(int dim) : dim_(dim), low_(INFINITY), high_(-INFINITY) {}
 
   /// int8 output takes its range from the row's finite values. Every one of them must be seen here,
   /// and then shared by its lanes, before the first is stored.
@@ -73,8 +74,7 @@ class OutputRow {
   }
 
   int dim_;
-  float low_ = INFINITY;
-  float high_ = -INFINITY;
+  float low_, high_;
 };
 
 }  // namespace kernels

@@ -94,7 +94,8 @@ __global__ __launch_bounds__(kBagWavesPerBlock *
   const bool quantize = lookup.output == BagOutput::int8;
   const int first_stored_step = quantize ? spans - 1 : 0;
   OutputRow outputs[kSlots];
-  for (OutputRow& output : outputs) output = OutputRow(table.dim);
+#pragma unroll
+  for (int slot = 0; slot < kSlots; ++slot) outputs[slot] = OutputRow(table.dim);
 
   for (int step = 0; step < first_stored_step + spans; ++step) {
     const int first_piece = step % spans * layout.bag_pieces;
@@ -127,7 +128,7 @@ __global__ __launch_bounds__(kBagWavesPerBlock *
 #pragma unroll
           for (int w = 0; w < kWords; ++w) {
             const int word = sum_word + w * wave_size;
-            if (word >= span_words) break;
+            if (word >= span_words) continue;
             const Values values = decode_word<kType>(words[word], header, lookup);
 #pragma unroll
             for (int i = 0; i < Values::kCount; ++i) {
@@ -154,8 +155,9 @@ __global__ __launch_bounds__(kBagWavesPerBlock *
         for (float& sum : sums[slot][w].at) sum *= factor;
         if (quantize) outputs[slot].see(sums[slot][w], column(w));
       }
-      if (quantize && step == first_stored_step)
+      if (quantize && step == first_stored_step) {
         outputs[slot].share_range(min(bag_words, wave_size));
+      }
 
       const std::int64_t bag = first_bag + slot * layout.bags + sum_position;
       if (step < first_stored_step || bag >= lookup.batch) continue;

@@ -61,7 +61,7 @@ struct FmaCore {
 #pragma unroll
       for (int i = 0; i < 2 * kFragments; ++i) {
         const int row = i / 2 * kFragmentRows + place(i % 2).row;
-        if (row >= staged.rows) break;
+        if (row >= staged.rows) continue;
         const Floats activations = unpack(staged.at(row, piece), encoding);
 #pragma unroll
         for (int c = 0; c < 2; ++c) {

@@ -37,9 +37,10 @@ struct MatrixCore {
     const Piece column = weights(16 * wave + lane % 16, lane / 16);
 #pragma unroll
     for (int f = 0; f < kFragments; ++f) {
-      if (f * kFragmentRows >= staged.rows) break;
+      if (f * kFragmentRows >= staged.rows) continue;
       const Piece row = staged.at(f * kFragmentRows + lane % 16, lane / 16);
       const Floats result = mfma(column, row, bit_cast<Floats>(sums.at[f]), encoding);
+#pragma unroll
       for (int i = 0; i < 4; ++i) sums.at[f][i] = result[i];
     }
   }
@@ -58,6 +59,7 @@ struct MatrixCore {
 
   __device__ static Floats mfma(const Piece& a, const Piece& b, Floats c, Encoding encoding) {
     if (encoding == Encoding::fp16) {
+#pragma unroll
       for (int i = 0; i < 2; ++i) {
         c = __builtin_amdgcn_mfma_f32_16x16x16f16(half<Halves>(a, i), half<Halves>(b, i), c, 0, 0,
                                                   0);
@@ -65,6 +67,7 @@ struct MatrixCore {
       return c;
     }
     if (encoding == Encoding::bf16) {
+#pragma unroll
       for (int i = 0; i < 2; ++i) {
         c = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(half<Shorts>(a, i), half<Shorts>(b, i), c, 0,
                                                       0, 0);
@@ -73,6 +76,7 @@ struct MatrixCore {
     }
     auto ints = bit_cast<Ints>(c);
 #ifdef __gfx90a__
+#pragma unroll
     for (int i = 0; i < 2; ++i) {
       ints = __builtin_amdgcn_mfma_i32_16x16x16i8(a.word[i], b.word[i], ints, 0, 0, 0);
     }
@@ -121,7 +125,7 @@ struct MatrixCore {
     __syncwarp();
 #pragma unroll
     for (int f = 0; f < kFragments; ++f) {
-      if (f * kFragmentRows >= staged.rows) break;
+      if (f * kFragmentRows >= staged.rows) continue;
       const int row = f * kFragmentRows + lane / 4;
       mma(staged.at(row, lane % 4), staged.at(row + 8, lane % 4), column, sums.at[f], encoding);
     }
@@ -138,8 +142,10 @@ struct MatrixCore {
       KERNELS_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f", c, 2);
     } else if (encoding == Encoding::int8) {
       int ints[4];
+#pragma unroll
       for (int i = 0; i < 4; ++i) ints[i] = __float_as_int(c[i]);
       KERNELS_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r", ints, 0);
+#pragma unroll
       for (int i = 0; i < 4; ++i) c[i] = __int_as_float(ints[i]);
     } else {
 #if __CUDA_ARCH__ >= 900

@@ -99,7 +99,9 @@ struct Panel {
       weight_scales(k, scales);
       for_each_pair([&](int row, int /*column*/, int f, int pair) {
         const float row_scale = p.activation_scale(activation_row(row), k);
-        for (int i = pair; i < pair + 2; ++i) {
+#pragma unroll
+        for (int c = 0; c < 2; ++c) {
+          const int i = pair + c;
           totals.at[f][i] = fmaf(sums.at[f][i], row_scale * scales[i], totals.at[f][i]);
         }
       });

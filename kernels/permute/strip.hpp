@@ -27,11 +27,7 @@ template <bool kVector, class T>
 __device__ inline Strip<T> load_strip(const T* from, int remaining) {
   Strip<T> strip{};
   if constexpr (kVector) {
-    uint4 words[sizeof(strip) / 16];
-    for (unsigned i = 0; i < sizeof(strip) / 16; ++i) {
-      words[i] = reinterpret_cast<const uint4*>(from)[i];
-    }
-    strip = bit_cast<Strip<T>>(words);
+    strip = *reinterpret_cast<const Strip<T>*>(from);
   } else {
 #pragma unroll
     for (int i = 0; i < kStripWidth; ++i) {

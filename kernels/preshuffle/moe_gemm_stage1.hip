@@ -16,34 +16,39 @@ struct Arguments {
   int tile_n;
 };
 
+/// The gates (half 0) or the ups (half 1) of the 64 output columns from `left`.
+template <class Core>
+__device__ auto half_panel(const Arguments& a, const RoutedBlock& block, int rows, int left,
+                           int half) {
+  const bool interleaved = a.gating.interleaved;
+  const int first_row =
+      block.expert * 2 * a.out.columns() + half * (interleaved ? 16 : a.out.columns());
+  return make_panel<Core>(
+      a.product, rows, [&block](int row) { return block.token[row]; },
+      [=](int column) {
+        const int n = left + column;
+        return first_row + (interleaved ? n / 16 * 32 + n % 16 : n);
+      });
+}
+
 template <class Core>
 __global__ __launch_bounds__(kGemmThreads) void stage1_tiles(const Arguments a) {
   __shared__ RoutedBlock block;
   const int rows = block.fill(a.tables);
   if (rows == 0) return;
-  const int expert = block.expert;
-  const int width = a.out.columns();
-  const int right = min(static_cast<int>(blockIdx.x + 1) * a.tile_n, width);
+  const int right = min(static_cast<int>(blockIdx.x + 1) * a.tile_n, a.out.columns());
 
   for (int left = blockIdx.x * a.tile_n; left < right; left += kPanelSize) {
-    const auto panel = [&](int half) {
-      return make_panel<Core>(
-          a.product, rows, [&](int row) { return block.token[row]; },
-          [&, half](int column) {
-            const int n = left + column;
-            return expert * 2 * width +
-                   (a.gating.interleaved ? n / 16 * 32 + half * 16 + n % 16 : half * width + n);
-          });
-    };
     // A loop, so that the kernel holds one copy of the product's code.
     Sums gate{}, up{};
 #pragma unroll 1
     for (int half = 0; half < 2; ++half) {
       gate = up;
-      up = panel(half).multiply();
+      up = half_panel<Core>(a, block, rows, left, half).multiply();
     }
 
-    panel(0).for_each_pair([&](int row, int column, int f, int pair) {
+    const auto panel = half_panel<Core>(a, block, rows, left, 0);
+    panel.for_each_pair([&](int row, int column, int f, int pair) {
       const auto activate = [&](int i) {
         const float value =
             a.gating.swiglu ? swiglu(gate.at[f][i], up.at[f][i]) : silu(gate.at[f][i], up.at[f][i]);
