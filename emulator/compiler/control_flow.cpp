@@ -5,6 +5,7 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
 
+#include "compiler/finish.hpp"
 #include "compiler/translator.hpp"
 #include "program/addresses.hpp"
 

@@ -77,8 +77,4 @@ class Emitter {
   std::map<Reg, Slice> slices_;  ///< Lets unpacking and packing again cancel out.
 };
 
-/// Drops unused instructions, lets values that are never live together share rows, and prices each
-/// block.
-void finish(Function& function);
-
 }  // namespace hipemu

@@ -1,22 +1,25 @@
-#include <algorithm>
-#include <limits>
-#include <ranges>
+#include "compiler/finish.hpp"
 
-#include "compiler/emitter.hpp"
+#include <algorithm>
+#include <utility>
+
 #include "program/matrix_shapes.hpp"
 
 namespace hipemu {
 namespace {
 
-/// Calls `visit` on each frame register of an instruction, the result last.
-void for_each_frame_reg(Instruction& instruction, auto visit) {
-  for (Reg* reg : {&instruction.a, &instruction.b, &instruction.c, &instruction.out}) {
-    if (reg->bank() == Bank::frame) visit(*reg);
+/// Keeps only some instructions, and leaves them in the order of their blocks.
+void filter_code(Function& function, auto keep) {
+  std::vector<Instruction> kept;
+  for (Block& block : function.blocks) {
+    for (Span* span : spans(block)) {
+      const auto old = code_of(function, *span);
+      span->first = kept.size();
+      std::ranges::copy_if(old, std::back_inserter(kept), keep);
+      span->count = kept.size() - span->first;
+    }
   }
-}
-
-std::array<Span*, 3> spans(Block& block) {
-  return {&block.body, &block.edges[0].moves, &block.edges[1].moves};
+  function.code = std::move(kept);
 }
 
 void drop_unused(Function& function) {
@@ -35,90 +38,35 @@ void drop_unused(Function& function) {
       if (is_needed(function.code[i])) for_each_frame_reg(function.code[i], use);
     }
   }
-  std::vector<Instruction> kept;
-  for (Block& block : function.blocks) {
-    for (Span* span : spans(block)) {
-      const auto old = std::span(function.code).subspan(span->first, span->count);
-      span->first = kept.size();
-      std::ranges::copy_if(old, std::back_inserter(kept), is_needed);
-      span->count = kept.size() - span->first;
-    }
-  }
-  function.code = std::move(kept);
+  filter_code(function, is_needed);
 }
 
-struct Interval {
-  std::uint32_t first = std::numeric_limits<std::uint32_t>::max();
-  std::uint32_t last = 0;
-  bool wide = false;
-};
-
-/// Execution only moves forward through the code, except around a loop. So a value needs its rows
-/// from its first mention to its last, and throughout any loop that it enters or leaves.
-std::vector<Interval> lifetimes(Function& function) {
-  std::vector<Interval> lives(function.frame_rows);
-  const auto mention = [&](Reg reg, std::uint32_t at) {
-    Interval& life = lives[reg.row()];
-    life = {std::min(life.first, at), std::max(life.last, at), reg.wide()};
-  };
-  for (std::uint32_t at = 0; at < function.code.size(); ++at) {
-    for_each_frame_reg(function.code[at], [&](Reg reg) { mention(reg, at); });
+/// A block that only counts coverage and jumps ahead becomes part of the edge that leads to it.
+void bypass_empty_blocks(Function& function) {
+  std::vector<int> entries(function.blocks.size());
+  for (Block& block : function.blocks) {
+    for (const Edge& edge : edges_of(block)) ++entries[edge.target];
   }
-  std::vector<Interval> loops;  // Inner loops end first.
-  for (std::uint32_t index = 0; index < function.blocks.size(); ++index) {
+  const auto is_empty = [&](std::uint32_t index) {
     const Block& block = function.blocks[index];
-    const Span last_moves = block.edges[1].moves;
-    if (block.operand.bank() == Bank::frame) mention(block.operand, block.edges[0].moves.first);
-    const int edges = block.exit == Exit::leave ? 0 : block.exit == Exit::branch ? 2 : 1;
-    for (const Edge& edge : std::span(block.edges).first(edges)) {
-      if (edge.target > index) continue;
-      loops.push_back(
-          {function.blocks[edge.target].body.first, last_moves.first + last_moves.count});
-    }
-  }
-  for (Interval& life : lives) {
-    for (const Interval& loop : loops) {
-      if (life.first < loop.first && life.last >= loop.first) {
-        life.last = std::max(life.last, loop.last);
-      }
-      if (life.last >= loop.last && life.first < loop.last) {
-        life.first = std::min(life.first, loop.first);
-      }
-    }
-  }
-  return lives;
-}
-
-void allocate_registers(Function& function) {
-  const std::vector<Interval> lives = lifetimes(function);
-  std::vector<std::vector<std::uint32_t>> born(function.code.size() + 1);
-  std::vector<std::vector<std::uint32_t>> dying(born.size());
-  for (std::uint32_t id = 0; id < lives.size(); ++id) {
-    if (lives[id].first > lives[id].last) continue;
-    born[lives[id].first].push_back(id);
-    dying[lives[id].last].push_back(id);
-  }
-
-  std::vector<std::uint32_t> rows(lives.size());
-  std::array<std::vector<std::uint32_t>, 2> spare;  // The latest is likeliest to be in the cache.
-  function.frame_rows = 0;
-  for (std::size_t at = 0; at < born.size(); ++at) {
-    for (const std::uint32_t id : born[at]) {
-      auto& pool = spare[lives[id].wide];
-      if (pool.empty()) {
-        pool.push_back(function.frame_rows);
-        function.frame_rows += lives[id].wide ? 2 : 1;
-      }
-      rows[id] = pool.back();
-      pool.pop_back();
-    }
-    for (const std::uint32_t id : dying[at]) spare[lives[id].wide].push_back(rows[id]);
-  }
-
-  const auto rename = [&](Reg& reg) { reg = Reg(Bank::frame, rows[reg.row()], reg.wide()); };
-  for (Instruction& instruction : function.code) for_each_frame_reg(instruction, rename);
+    return entries[index] == 1 && block.exit == Exit::jump && block.edges[0].target > index &&
+           std::ranges::all_of(code_of(function, block.body),
+                               [](const Instruction& in) { return in.op == Op::cover; });
+  };
   for (Block& block : function.blocks) {
-    if (block.operand.bank() == Bank::frame) rename(block.operand);
+    for (Edge& edge : edges_of(block)) {
+      while (block.exit <= Exit::branch && is_empty(edge.target)) {
+        const Block bypassed = std::exchange(function.blocks[edge.target], {});
+        std::vector<Instruction> joined;
+        for (const Span span : {edge.moves, bypassed.body, bypassed.edges[0].moves}) {
+          std::ranges::copy(code_of(function, span), std::back_inserter(joined));
+        }
+        edge = {bypassed.edges[0].target,
+                {static_cast<std::uint32_t>(function.code.size()),
+                 static_cast<std::uint32_t>(joined.size())}};
+        function.code.insert(function.code.end(), joined.begin(), joined.end());
+      }
+    }
   }
 }
 
@@ -139,13 +87,14 @@ std::uint32_t cost(const Instruction& instruction) {
 
 void finish(Function& function) {
   drop_unused(function);
+  coalesce_moves(function);
+  bypass_empty_blocks(function);
+  filter_code(function, [](const Instruction& in) { return in.op != Op::move || in.out != in.a; });
   allocate_registers(function);
   for (Block& block : function.blocks) {
     block.cost = 5;
     for (const Span* span : spans(block)) {
-      for (const auto& instruction : std::span(function.code).subspan(span->first, span->count)) {
-        block.cost += cost(instruction);
-      }
+      for (const Instruction& in : code_of(function, *span)) block.cost += cost(in);
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IRReader/IRReader.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/SourceMgr.h>
@@ -83,11 +82,11 @@ class Build {
   void compile_device(const std::string& source, const std::string& image) const {
     const std::string ir = is_ir(source) ? source : (scratch_ / "device.bc").string();
     if (!is_ir(source)) {
-      // -O1 keeps unrolling pragmas and struct layouts in the IR. No pass runs.
+      // No pass runs. Below -O2, the front end would forbid unrolling and omit struct layouts.
       clang({front_end(source),
              command_.flags,
              command_.code_object ? dependency_flags(image) : Words{},
-             {"--offload-device-only", "--no-gpu-bundle-output", "-emit-llvm", "-c", "-O1",
+             {"--offload-device-only", "--no-gpu-bundle-output", "-emit-llvm", "-c", "-O2",
               "-gline-tables-only", "-fno-sanitize=all", "-fno-discard-value-names", "-Xclang",
               "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", source, "-o", ir}});
     }
@@ -146,9 +145,6 @@ int main(int argc, char** argv) {
       std::cout << kUsage;
       return 0;
     }
-    // AMD's back end unrolls this far to keep arrays in registers.
-    const std::array options{"hipemu-cc", "-unroll-threshold=1000"};
-    llvm::cl::ParseCommandLineOptions(options.size(), options.data());
     Build(std::move(command), std::filesystem::canonical("/proc/self/exe").parent_path()).run();
     return 0;
   } catch (const ClangFailed&) {

@@ -12,6 +12,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
 #include <stdexcept>
@@ -26,7 +27,7 @@ using llvm::Instruction;
 
 // Threading a conditional branch would move the point where lanes reconverge.
 const std::string kTidy =
-    "sroa,early-cse,simplifycfg<no-simplify-cond-branch;no-keep-loops>,instsimplify";
+    "sroa,early-cse,simplifycfg<no-simplify-cond-branch;no-keep-loops>,instsimplify,dce";
 const std::string kUnroll = "loop(loop-rotate,loop-unroll-full)";
 
 void run_passes(Module& module, const std::string& passes) {
@@ -67,6 +68,20 @@ void expose_to_inlining(Module& module) {
       function.setLinkage(GlobalValue::InternalLinkage);
       function.addFnAttr(Attribute::AlwaysInline);
     }
+  }
+}
+
+/// Scalar replacement leaves a variable in memory if it is only ever copied, as padding is.
+void expand_short_copies(Function& function) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    auto* copy = dyn_cast<MemTransferInst>(&instruction);
+    auto* length = copy ? dyn_cast<ConstantInt>(copy->getLength()) : nullptr;
+    if (!length || length->isZero() || length->getZExtValue() > 64) continue;
+    IRBuilder<> builder(copy);
+    Type* bytes = builder.getIntNTy(8 * length->getZExtValue());
+    builder.CreateAlignedStore(builder.CreateAlignedLoad(bytes, copy->getRawSource(), Align()),
+                               copy->getRawDest(), Align());
+    copy->eraseFromParent();
   }
 }
 
@@ -115,6 +130,20 @@ void contract(Function& function) {
   }
 }
 
+bool may_run_early(const Instruction& instruction) {
+  if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
+    const auto* base =
+        dyn_cast<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets());
+    return base && base->hasByRefAttr() &&
+           base->getParent()->getCallingConv() == CallingConv::AMDGPU_KERNEL;
+  }
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  // Here a division cannot trap.
+  return instruction.isIntDivRem() ||
+         (!instruction.mayReadOrWriteMemory() && !(call && call->isConvergent()) &&
+          isSafeToSpeculativelyExecute(&instruction));
+}
+
 /// Unlike LLVM's own hoisting, this leaves accesses in place and keeps line numbers.
 void hoist_arithmetic(Function& function) {
   const DominatorTree dominators(function);
@@ -126,10 +155,7 @@ void hoist_arithmetic(Function& function) {
     for (BasicBlock* block : loop->blocks()) {
       if (loops.getLoopFor(block) != loop) continue;
       for (Instruction& instruction : make_early_inc_range(*block)) {
-        auto* call = dyn_cast<CallBase>(&instruction);
-        if (!instruction.mayReadOrWriteMemory() && !(call && call->isConvergent()) &&
-            isSafeToSpeculativelyExecute(&instruction) &&
-            loop->hasLoopInvariantOperands(&instruction)) {
+        if (may_run_early(instruction) && loop->hasLoopInvariantOperands(&instruction)) {
           instruction.moveBefore(preheader->getTerminator()->getIterator());
         }
       }
@@ -146,6 +172,10 @@ void for_each_body(Module& module, void (*transform)(Function&)) {
 }  // namespace
 
 void prepare(Module& module) {
+  // What AMD's back end would tell the passes: unroll far, to keep arrays in registers.
+  const char* const options[]{"", "-unroll-threshold=1000", "-assume-default-is-flat-addrspace"};
+  cl::ParseCommandLineOptions(std::size(options), options);
+
   expose_to_inlining(module);
   pin_arrays(module);
   run_passes(module, "globaldce,function(lower-expect),cgscc(inline,function(" + kTidy +
@@ -156,6 +186,8 @@ void prepare(Module& module) {
     if (!unpin_arrays(module, false)) break;
     run_passes(module, "function(" + kTidy + ")");
   }
+  for_each_body(module, expand_short_copies);
+  run_passes(module, "function(infer-address-spaces,sroa,instsimplify)");
   for_each_body(module, contract);
   for_each_body(module, expand_long_copies);
   run_passes(module,

@@ -45,6 +45,11 @@ template <class T>
   return *reinterpret_cast<Lanes<T>*>(row);
 }
 
+template <class T>
+[[gnu::always_inline]] inline const Lanes<T>& as_lanes(const T* row) {
+  return *reinterpret_cast<const Lanes<T>*>(row);
+}
+
 /// The lanes where a comparison of rows holds.
 [[gnu::always_inline]] inline Mask mask_of(const auto& comparison) {
   return __builtin_bit_cast(Mask, __builtin_convertvector(comparison, Lanes<bool>));

@@ -24,14 +24,15 @@ template <bool kChecked>
 bool anyone_waits(const Wave& wave) { return wave.waiting.size() > wave.frame.first_waiting; }
 
 void wait_at(Wave& wave, u32 block, Mask lanes) {
-  auto place = wave.waiting.end();
-  const auto first = wave.waiting.begin() + wave.frame.first_waiting;
-  while (place != first && place[-1].block < block) --place;
-  if (place != first && place[-1].block == block) {
-    place[-1].lanes |= lanes;
-  } else {
-    wave.waiting.insert(place, {block, lanes});
+  std::vector<Waiting>& list = wave.waiting;
+  std::size_t place = list.size();
+  while (place != wave.frame.first_waiting && list[place - 1].block < block) --place;
+  if (place != wave.frame.first_waiting && list[place - 1].block == block) {
+    list[place - 1].lanes |= lanes;
+    return;
   }
+  list.push_back({block, lanes});
+  for (std::size_t i = list.size() - 1; i != place; --i) std::swap(list[i], list[i - 1]);
 }
 
 void take_earliest(Wave& wave) {
@@ -41,13 +42,18 @@ void take_earliest(Wave& wave) {
 }
 
 /// Sends the active lanes to a block, and goes on with whichever lanes are furthest behind.
-void go_to(Wave& wave, u32 block) {
+[[gnu::always_inline]] inline void go_to(Wave& wave, u32 block) {
   if (!anyone_waits(wave) || block < wave.waiting.back().block) {
     wave.frame.block = block;
     return;
   }
-  wait_at(wave, block, wave.active);
+  const Mask lanes = wave.active;
   take_earliest(wave);
+  if (wave.frame.block == block) {
+    wave.active |= lanes;
+  } else {
+    wait_at(wave, block, lanes);
+  }
 }
 
 void bind_frame(Wave& wave) {

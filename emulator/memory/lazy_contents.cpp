@@ -1,7 +1,6 @@
 #include "memory/lazy_contents.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "memory/pages.hpp"
@@ -17,10 +16,10 @@ std::uint64_t LazyContents::touch(std::uint64_t offset, std::uint64_t bytes) {
   const std::uint64_t before = filled_bytes_;
   if (complete() || bytes == 0) return 0;
   for (std::uint64_t chunk = offset / kChunk; chunk * kChunk < offset + bytes; ++chunk) {
-    std::uint64_t& word = present_[chunk / 64];
-    const std::uint64_t bit = std::uint64_t{1} << chunk % 64;
-    if (word & bit) continue;
-    word |= bit;
+    if (has_chunk(chunk)) continue;
+    auto& leaf = present_[chunk / kLeafChunks];
+    if (!leaf) leaf = std::make_unique<Leaf>();
+    leaf->set(chunk % kLeafChunks);
     const Range range{chunk * kChunk, std::min(kChunk, size_ - chunk * kChunk)};
     fill_(range.offset, range.bytes, base_ + range.offset);
     for (const Pending& pending : pending_) apply(pending, range);
@@ -56,9 +55,10 @@ bool LazyContents::settle() {
 
 std::vector<Range> LazyContents::filled() const {
   std::vector<Range> ranges;
-  for (auto [index, word] : present_) {
-    for (; word != 0; word &= word - 1) {
-      const std::uint64_t offset = (index * 64 + std::countr_zero(word)) * kChunk;
+  for (std::uint64_t leaf = 0; leaf < present_.size(); ++leaf) {
+    for (std::uint64_t bit = 0; present_[leaf] && bit < kLeafChunks; ++bit) {
+      if (!(*present_[leaf])[bit]) continue;
+      const std::uint64_t offset = (leaf * kLeafChunks + bit) * kChunk;
       if (ranges.empty() || ranges.back().offset + ranges.back().bytes != offset) {
         ranges.push_back({offset, 0});
       }

@@ -2,8 +2,9 @@
 // this, because the kernel limits the number of differently protected ranges.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <vector>
 
 #include "hipemu/control.hpp"
@@ -15,9 +16,17 @@ class LazyContents {
   static constexpr std::uint64_t kChunk = 4096;
 
   LazyContents(std::byte* base, std::uint64_t size, Fill fill)
-      : base_(base), size_(size), fill_(std::move(fill)) {}
+      : base_(base),
+        size_(size),
+        fill_(std::move(fill)),
+        present_(size / kChunk / kLeafChunks + 2) {}
 
   bool complete() const { return filled_bytes_ == size_; }
+
+  bool has_chunk(std::uint64_t chunk) const {
+    const auto& leaf = present_[chunk / kLeafChunks];
+    return leaf && (*leaf)[chunk % kLeafChunks];
+  }
 
   /// Fills whatever is missing of a range. Returns how many bytes that was.
   std::uint64_t touch(std::uint64_t offset, std::uint64_t bytes);
@@ -34,6 +43,7 @@ class LazyContents {
   void release() const;
 
  private:
+  static constexpr std::uint64_t kLeafChunks = 4096;
   struct Pending {
     std::uint64_t begin, end;
     int value;
@@ -44,7 +54,9 @@ class LazyContents {
   std::uint64_t size_;
   Fill fill_;
   std::uint64_t filled_bytes_ = 0;
-  std::map<std::uint64_t, std::uint64_t> present_;  ///< A bit for each of 64 chunks.
+  /// A bit for each chunk, in leaves that are made as needed.
+  using Leaf = std::bitset<kLeafChunks>;
+  std::vector<std::unique_ptr<Leaf>> present_;
   std::vector<Pending> pending_;
 };
 
