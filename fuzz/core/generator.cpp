@@ -158,16 +158,10 @@ std::optional<Case> Generator::finish(Case c, Rng& rng) const {
     c.calls[i] = {std::move(*params)};
   }
   const bool large = pace_->large_case_is_due() && rng.one_in(4);
-  if (large || rng.one_in(12)) {
-    Params& last = c.calls.back().params;
-    for (int attempt = 0; attempt < (large ? 8 : 1); ++attempt) {
-      if (std::optional<Params> moved =
-              at_boundary(last, c.seed_of(c.calls.size() - 1), large, rng)) {
-        last = std::move(*moved);
-        break;
-      }
-    }
-  }
+  if (!large && !rng.one_in(12)) return c;
+  Params& last = c.calls.back().params;
+  if (std::optional<Params> moved = at_boundary(last, c.seed_of(c.calls.size() - 1), large, rng))
+    last = std::move(*moved);
   return c;
 }
 
@@ -184,15 +178,20 @@ std::optional<Params> Generator::tune(const Params& params, Rng& rng) const {
 std::optional<Params> Generator::at_boundary(const Params& params, std::uint64_t seed, bool large,
                                              Rng& rng) const {
   const std::vector<Measure> measures = measures_of(declare(params, seed));
-  const Measure& measure = rng.pick(measures);
+  // These are drawn once, or the boundaries that are cheap to reach would crowd out the others.
   const double boundary = std::ldexp(1.0, draw_power(large, rng));
   constexpr std::array sides{Side::under, Side::on, Side::over, Side::over};
-  std::optional<Params> solved =
-      solve_boundary(params, seed, measure, boundary, rng.pick(sides), rng);
-  if (!solved) return std::nullopt;
-  const Plan plan(*solved, seed);
-  const bool fits = large || weight_of(plan.full) <= Pace::small_weight;
-  return fits && pace_->affords(plan, rng.one_in(12)) ? std::move(solved) : std::nullopt;
+  const Side side = rng.pick(sides);
+  const bool splurge = rng.one_in(16);
+  for (int attempt = 0; attempt < (large ? 24 : 1); ++attempt) {
+    std::optional<Params> solved =
+        solve_boundary(params, seed, rng.pick(measures), boundary, side, rng);
+    if (!solved) continue;
+    const Plan plan(*solved, seed);
+    if ((large || weight_of(plan.full) <= Pace::small_weight) && pace_->affords(plan, splurge))
+      return solved;
+  }
+  return std::nullopt;
 }
 
 }  // namespace wavefuzz

@@ -20,7 +20,7 @@ Pace Pace::for_small_cases() const {
 double Pace::seconds(const Plan& plan) const {
   const double reference = 8e-9 * plan.folded_elements + 3e-10 * plan.folded_work;
   if (emulated_) return 2e-4 + reference;
-  const double device = 2e-8 * plan.table_elements + plan.bytes / 1.5e11 + plan.work / 1e12;
+  const double device = 2e-8 * plan.table_elements + plan.bytes / 2.5e11 + plan.work / 1e12;
   const bool overlaps = weight_of(plan.full) <= small_weight;
   return 1e-4 + device + (overlaps ? reference / 8 : 2 * reference);
 }
@@ -29,7 +29,7 @@ bool Pace::affords(const Plan& plan, bool splurge) const {
   const double scale = splurge ? 5 : 1;
   // The emulator runs every launch but the last whole, and those mostly work on index tables.
   if (emulated_ && plan.table_elements > scale * (1 << 19)) return false;
-  return plan.bytes <= device_bytes_ && seconds(plan) <= scale * (emulated_ ? 0.03 : 0.1);
+  return plan.bytes <= device_bytes_ && seconds(plan) <= scale * (emulated_ ? 0.03 : 0.08);
 }
 
 void Pace::spent(double seconds, bool on_large_case) {
