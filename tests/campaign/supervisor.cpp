@@ -1,0 +1,114 @@
+#include <cmath>
+#include <map>
+
+#include "fuzz/campaign/corpus.hpp"
+#include "fuzz/campaign/schedule.hpp"
+#include "fuzz/campaign/source_text.hpp"
+#include "fuzz/campaign/summary.hpp"
+#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/cli/common.hpp"
+#include "tests/catch.hpp"
+
+namespace wavefuzz::testing {
+namespace {
+
+Environment pinned(Platform platform, int gpu, const std::map<std::string, std::string>& inherited) {
+  return visible_devices(platform, gpu, [&](const char* name) { return inherited.contains(name) ? inherited.at(name).c_str() : nullptr; });
+}
+
+}  // namespace
+
+TEST_CASE("a worker is pinned to one of the GPUs that it was given") {
+  CHECK(pinned(Platform::amd, 1, {}) == Environment{{"HIP_VISIBLE_DEVICES", "1"}});
+  CHECK(pinned(Platform::amd, 1, {{"ROCR_VISIBLE_DEVICES", "4,6"}}) == Environment{{"HIP_VISIBLE_DEVICES", "1"}});
+  CHECK(pinned(Platform::amd, 0, {{"HIP_VISIBLE_DEVICES", "3,1"}}) == Environment{{"HIP_VISIBLE_DEVICES", "3"}});
+  CHECK(pinned(Platform::nvidia, 1, {{"CUDA_VISIBLE_DEVICES", "GPU-a,GPU-b"}}) == Environment{{"CUDA_VISIBLE_DEVICES", "GPU-b"}});
+  CHECK(pinned(Platform::amd, 1, {{"ROCR_VISIBLE_DEVICES", "4,5,6"}, {"CUDA_VISIBLE_DEVICES", "0,2"}}) ==
+        Environment{{"CUDA_VISIBLE_DEVICES", std::nullopt}, {"HIP_VISIBLE_DEVICES", "2"}});
+}
+
+TEST_CASE("a list that Slurm gave to both layers is applied once") {
+  const std::map<std::string, std::string> slurm{{"ROCR_VISIBLE_DEVICES", "1"}, {"CUDA_VISIBLE_DEVICES", "1"}, {"GPU_DEVICE_ORDINAL", "1"}};
+  Environment cleared{{"CUDA_VISIBLE_DEVICES", std::nullopt}, {"GPU_DEVICE_ORDINAL", std::nullopt}};
+  CHECK(pinned(Platform::amd, -1, slurm) == cleared);
+  cleared["HIP_VISIBLE_DEVICES"] = "0";
+  CHECK(pinned(Platform::amd, 0, slurm) == cleared);
+}
+
+TEST_CASE("time goes to the target that finds coverage, and least to the one that faults") {
+  Schedule schedule({unlimited_cases, unlimited_cases, unlimited_cases}, 1, 36000);
+  std::array<double, 3> spent{};
+  double now = 0;
+  while (const std::optional<Turn> turn = schedule.next(now)) {
+    schedule.finish(*turn, {turn->seconds, 100, turn->target == 0, turn->target == 2});
+    spent.at(turn->target) += turn->seconds;
+    now += turn->seconds;
+  }
+  CHECK(now == 36000);
+  CHECK(spent[0] > 2.5 * spent[1]);
+  CHECK(spent[1] > 3 * spent[2]);
+  CHECK(spent[2] > 0);
+}
+
+TEST_CASE("every target gets a turn however late, and exactly its cases") {
+  Schedule late({unlimited_cases, unlimited_cases}, 1, 1);
+  CHECK(late.next(5).value().target == 0);
+  CHECK(late.next(6).value().target == 1);
+  CHECK(late.is_over(6));
+
+  Schedule counted({101}, 2, INFINITY);
+  std::uint64_t cases = 0;
+  while (const std::optional<Turn> turn = counted.next(0)) {
+    cases += std::min<std::uint64_t>(turn->cases, 30);
+    counted.finish(*turn, {1, std::min<std::uint64_t>(turn->cases, 30)});
+  }
+  CHECK(cases == 101);
+}
+
+TEST_CASE("a corpus gains what was kept whole, and loses only what was loaded and not kept") {
+  const Scratch corpus, kept;
+  const auto entry = [&](char c) { return corpus.path() / (std::string(40, c) + ".json"); };
+  const fs::path own = corpus.path() / "mine.json";
+  for (const fs::path& file : {entry('a'), entry('b'), entry('c'), own}) write_file(file, "{}");
+  write_file(kept.path() / std::string(40, 'a'), "{}");
+  write_file(kept.path() / std::string(40, 'd'), "{}");
+  write_file(kept.path() / std::string(40, 'e'), "{\"cut");
+  update_corpus(corpus.path(), kept.path(), {entry('a'), entry('b'), own});
+  CHECK(list_directory(corpus.path()) == std::vector{entry('a'), entry('c'), entry('d'), own});
+}
+
+TEST_CASE("users' text stays text in pages, commands and source") {
+  CHECK(escaped("<b a=\"1\">&'\x01\xff") == "&#60;b a=&#34;1&#34;&#62;&#38;&#39;?\xef\xbf\xbd");
+  CHECK(as_comment("a\\\nb\r#error") == "// a\\ .\n// b?#error\n");
+  const std::string awkward = "a b'\"$(false)`x`;\n*";
+  CHECK(run_command({{"sh", "-c", "printf %s " + shell_word(awkward)}}, 60).output == awkward);
+}
+
+TEST_CASE("blocks are found whatever their comments and literals hold") {
+  const std::string body = R"x({ f("}", '}', 1'000, R"(")})"); /* } */ { g(); } // }
+})x";
+  const std::string source = "// WAVEFUZZ_TARGET(a, b, c) {\nWAVEFUZZ_TARGET(op,\n name, call) " + body + " int after;";
+  const std::vector<MacroBlock> blocks = find_blocks(source);
+  REQUIRE(blocks.size() == 1);
+  CHECK(blocks[0].arguments == std::vector<std::string>{"op", "name", "call"});
+  CHECK(source.substr(blocks[0].body, blocks[0].end - blocks[0].body) == body);
+}
+
+TEST_CASE("times, sizes and counts read as people write them") {
+  for (const auto& [text, seconds] : {std::pair{"90", 90}, {"1.5m", 90}, {"1h30m", 5400}, {"2d", 172800}, {"1-0:01:05", 86465}}) {
+    CHECK(parse_seconds(text, "") == seconds);
+  }
+  for (const char* text : {"", "0", "-1", "1h30", "8 hours", "1e9", "nan", "m"}) CHECK_THROWS_AS(parse_seconds(text, ""), Error);
+  CHECK(parse_bytes("1.5GiB", "") == 3 << 29);
+  CHECK(parse_bytes("512m", "") == 1 << 29);
+  for (const char* text : {"16", "G", "-1G", "16X"}) CHECK_THROWS_AS(parse_bytes(text, ""), Error);
+  for (const char* text : {"0", "-1", "1.5", "18446744073709551616"}) CHECK_THROWS_AS(parse_count(text, "", 1), Error);
+}
+
+TEST_CASE("a command that outlasts its time is ended") {
+  const Finished finished = run_command({{"sleep", "1000"}}, 0.05);
+  CHECK(finished.timed_out);
+  CHECK_FALSE(finished.exit_code);
+}
+
+}  // namespace wavefuzz::testing

@@ -1,0 +1,119 @@
+"""A campaign that someone starts and walks away from."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from support import DEVICE, FAULTY, faulty, read, result, start, wait_until, wavefuzz
+
+
+def progress():
+    path = Path("wavefuzz-out/progress/local.json")
+    return read(path) if path.exists() else {"seconds": 0}
+
+
+def test_one_bug_is_one_finding_with_a_count_and_two_are_two():
+    done = result("run", faulty("two_bugs"), "--cases", 4000, "--seed", 1, status=1)
+    modes = [read(Path(f["path"], "minimized.json"))["calls"][0]["mode"] for f in done["findings"]]
+    assert sorted(modes) == ["left", "right"]
+    assert sum(finding["hits"] for finding in done["findings"]) == done["failed"] > 20
+    assert done["failed"] < done["cases"] / 5, "it should steer away from what it knows"
+
+
+def test_a_kernel_that_never_ends_is_a_hang_and_the_campaign_goes_on():
+    if DEVICE != "emulator":
+        pytest.skip("a GPU is never hung on purpose")
+    case = {"format": 1, "operator": "square_plus", "calls": [{"n": 4}]}
+    Path("case.json").write_text(json.dumps(case))
+    targets = faulty("spins"), faulty("correct")
+    done = result("run", *targets, "--corpus", "case.json", "--cases", 60, "--seed", 1, status=1)
+    assert [finding["kind"] for finding in done["findings"]] == ["hang"]
+    assert done["cases"] == 60
+
+
+def test_a_seed_gives_the_same_campaign():
+    for out, seed in ("a", 7), ("b", 7), ("c", 8):
+        wavefuzz("run", faulty("correct"), "--cases", 500, "--seed", seed, "--jobs", 1, "--out", out, status=0)
+    a, b, c = (sorted(path.name for path in Path(out).glob("corpus/*/*")) for out in "abc")
+    assert a == b != c
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_the_same_command_resumes(number):
+    for resumed in False, True:
+        before = progress()["seconds"]
+        with start("run", faulty("correct"), "--time", "8h") as run:
+            wait_until(lambda before=before: progress()["seconds"] > before + 1)
+            run.send_signal(number)
+            output = run.communicate()[0]
+        assert run.returncode == 0, output
+        assert ("resuming after" in output) == resumed
+        assert not progress()["running"]
+        assert list(Path().glob("wavefuzz-out/corpus/*/*.json"))
+    assert "stopped early" in wavefuzz("status", "wavefuzz-out", status=0).stdout
+
+
+def test_a_terminal_gets_one_live_table(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    ours, theirs = pty.openpty()
+    with start("run", faulty("correct"), "--time", "8h", stdout=theirs) as run:
+        shown = b""
+        while shown.count(b"\x1b[J") < 2:
+            shown += os.read(ours, 4096)
+        run.terminate()
+    for words in b"left", b"cases/s", b"coverage", b"last new", b"findings":
+        assert words in shown
+
+
+def test_known_findings_do_not_fail_the_run():
+    run = "run", faulty("unwritten"), "--cases", 300, "--seed", 1
+    (finding,) = result(*run, "--out", "first", status=1)["findings"]
+    assert len(result(*run, "--out", "second", "--known", "first", status=0)["known"]) == 1
+    wavefuzz("status", "second", status=0)
+    Path(finding["path"], "known").touch()
+    assert result(*run, "--out", "first", status=0)["findings"] == []
+
+
+def test_a_finding_that_a_new_build_mends_is_fixed():
+    source = Path(shutil.copy(FAULTY, "it's mine.hip"))
+    run = "run", f"{source}:unwritten", "--cases", 300, "--seed", 1
+    wavefuzz(*run, status=1)
+    source.write_text(source.read_text().replace("i == 70", "i < 0"))
+    assert "fixed:" in wavefuzz(*run, status=0).stdout
+    assert len(result("status", "wavefuzz-out", status=0)["fixed"]) == 1
+
+
+def test_a_damaged_file_is_named_and_set_aside():
+    run = "run", faulty("two_bugs"), "--cases", 1000, "--seed", 1
+    wavefuzz(*run, status=1)
+    out = Path("wavefuzz-out")
+    damaged = [min(out.glob(files)) for files in ("corpus/*/*", "progress/*.json", "findings/*/finding.json")]
+    for number, path in enumerate(damaged):
+        path.write_text(f'{{"cut short {number}')
+    assert "finding.json" in wavefuzz("status", out, status=1).stdout
+    output = wavefuzz(*run, status=1).stdout
+    assert all(str(path) in output for path in damaged)
+    kept = {path.read_text() for path in (out / "damaged").rglob("*.json")}
+    assert kept >= {f'{{"cut short {number}' for number in range(3)}
+
+
+def test_a_campaign_from_a_later_release_is_left_alone():
+    Path("later").mkdir()
+    Path("later/campaign.json").write_text('{"format": 2}')
+    assert "upgrade" in wavefuzz("run", faulty("correct"), "--out", "later", status=2).stderr
+    assert read("later/campaign.json") == {"format": 2}
+
+
+def test_two_runs_do_not_share_a_node_name():
+    with start("run", faulty("correct"), "--time", "8h", "--jobs", 1) as run:
+        try:
+            wait_until(lambda: "node" in progress())
+            assert "--node" in wavefuzz("run", faulty("correct"), status=2).stderr
+            wavefuzz("run", faulty("correct"), "--node", "second", "--cases", 10, status=0)
+        finally:
+            run.terminate()
+    assert len(result("status", "wavefuzz-out", status=0)["nodes"]) == 2

@@ -1,0 +1,129 @@
+"""Kills, full disks, long runs and large campaigns. scripts/endurance.sh runs these at full size."""
+
+import json
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import FULL, command, faulty, read, result, start, wait_until, wavefuzz
+
+
+def marked_processes(mark):
+    """Those that this test started: they inherit the mark in their environment."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if mark.encode() in (folder / "environ").read_bytes():
+                found[int(folder.name)] = (folder / "comm").read_text().strip()
+        except OSError:
+            continue
+    return found
+
+
+@pytest.fixture
+def mark(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAVEFUZZ_TEST_MARK", f"{tmp_path}:{os.getpid()}")
+    return f"WAVEFUZZ_TEST_MARK={tmp_path}:{os.getpid()}\0"
+
+
+def test_kills_at_random_moments_lose_nothing(mark):
+    chance = random.Random(1)
+    targets = [faulty(name) for name in ("correct", "two_bugs", "aborts", "writes_input")]
+    wavefuzz("run", targets[0], "--cases", 1, "--out", "warm", status=0)
+    kills, reported, rounds = 0, set(), 0
+    while kills < (200 if FULL else 16):
+        # A new campaign now and then, so that kills keep landing in triage too.
+        out = Path(f"night{rounds // 12}")
+        rounds += 1
+        with start("run", *targets, "--time", "8h", "--out", out) as run:
+            for _ in range(chance.randrange(3)):
+                time.sleep(chance.uniform(0, 1.5))
+                workers = [pid for pid, name in marked_processes(mark).items() if name == "worker"]
+                if workers:
+                    kills += subprocess.run(["kill", "-9", str(chance.choice(workers))]).returncode == 0
+            time.sleep(chance.uniform(0, 2.5))
+            run.kill()
+            output = run.communicate()[0]
+        kills += 1
+        assert run.returncode == -signal.SIGKILL, output
+        assert "set aside" not in output
+        assert "no longer fuzzed" not in output
+        wait_until(lambda: not marked_processes(mark))
+        reported |= set(re.findall(r"wavefuzz replay (\S+)", output))
+        assert all(Path(folder, "minimized.json").exists() for folder in reported)
+        for path in out.rglob("*.json"):
+            if not any(part.startswith(".") or part == "work" for part in path.parts):
+                read(path)
+    done = result("run", *targets, "--cases", 2000, "--out", out, status=1)
+    kinds = sorted(finding["kind"] for finding in done["findings"])
+    assert kinds == ["crash", "input-modified", "mismatch", "mismatch"]
+    print(f"{kills} kills in {rounds} runs; {len(reported)} findings reported, none lost")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [("cat /dev/zero > disk/filler", "No space left"), ("mount -o remount,ro disk", "Read-only")],
+)
+def test_a_disk_that_takes_no_more_gives_an_error_and_keeps_what_it_has(spoil, words):
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = "mount -t tmpfs -o size=8m none disk"
+    Path("disk").mkdir()
+    if subprocess.run([*private, mount]).returncode != 0:
+        pytest.skip("this machine allows no private mount to fill")
+    wavefuzz("run", faulty("unwritten"), "--cases", 300, "--out", "before", status=1)
+    script = f'{mount} && cp -r before disk/out; {spoil}; "$@"; status=$?; cp -r disk/out after; exit $status'
+    run = command("run", faulty("correct"), "--time", "8h", "--out", "disk/out")
+    done = subprocess.run([*private, script, "sh", *run], capture_output=True, text=True)
+    assert done.returncode == 3
+    assert re.search(f"wavefuzz: .*disk/out.*{words}", done.stderr), done.stderr
+    for path in Path("before").rglob("*.json"):
+        assert Path("after", *path.parts[1:]).read_bytes() == path.read_bytes()
+
+
+def resident_kib(pid):
+    try:
+        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+    except (OSError, TypeError):
+        return 0
+
+
+def test_memory_and_corpus_level_off(mark):
+    """Workers end with their turns, so only the supervisor could grow."""
+    settled, end = (300, 1800) if FULL else (5, 15)
+    with start("run", faulty("correct"), faulty("unwritten"), "--time", end + 5, "--jobs", 1) as run:
+        wait_until(lambda: list(Path().glob("wavefuzz-out/findings/*/repro.hip")))
+        time.sleep(settled)
+        early = resident_kib(run.pid)
+        time.sleep(end - settled - 5)
+        late = resident_kib(run.pid)
+        run.terminate()
+        run.communicate()
+    entries = len(list(Path().glob("wavefuzz-out/corpus/*/*")))
+    print(f"supervisor: {early} KiB after {settled} s, {late} KiB after {end} s; {entries} entries")
+    assert early > 0
+    assert late < 1.05 * early
+    assert 0 < entries < 1000
+
+
+def test_status_and_report_on_a_large_campaign():
+    findings, entries = (1000, 100000) if FULL else (50, 500)
+    (finding,) = result("run", faulty("unwritten"), "--cases", 300, status=1)["findings"]
+    stored = read(Path(finding["path"], "finding.json"))
+    for number in range(1, findings):
+        stored["minimization"]["cause"]["location"] = f"kernel.hip:{number}"
+        copy = shutil.copytree(finding["path"], f"{finding['path']}-{number}")
+        Path(copy, "finding.json").write_text(json.dumps(stored))
+    (corpus,) = Path().glob("wavefuzz-out/corpus/*")
+    text = min(corpus.iterdir()).read_text()
+    for number in range(entries):
+        (corpus / f"{number:040x}.json").write_text(text)
+    for verb in "status", "report":
+        began = time.monotonic()
+        assert len(result(verb, "wavefuzz-out", status=1)["findings"]) == findings
+        print(f"{verb}: {time.monotonic() - began:.2f} s with {findings} findings, {entries} entries")

@@ -1,0 +1,75 @@
+"""Each oracle objects to a faulty target, and is silent on its correct twin."""
+
+from pathlib import Path
+
+import pytest
+from support import DEVICE, faulty, read, result, wavefuzz
+
+ON_EMULATOR = DEVICE == "emulator"
+
+
+def find(name):
+    found = result("run", faulty(name), "--cases", 20000, "--seed", 1, "--stop-on-finding", status=1)
+    (finding,) = found["findings"]
+    return finding, read(Path(finding["path"], "minimized.json"))
+
+
+def test_the_correct_twin_is_silent():
+    done = result("run", faulty("correct"), "--cases", 3000, "--seed", 1, status=0)
+    assert done["cases"] == 3000
+    assert done["passed"] > 2000
+    assert done["declined"] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "needs"),
+    [
+        ("fused", "mismatch", {}),
+        ("loses_negative_zero", "mismatch", {}),
+        ("unwritten", "mismatch", {"n": 71}),
+        ("reads_past", "out-of-bounds" if ON_EMULATOR else "fault", {"n": 1}),
+        ("overruns_its_own", "out-of-bounds", {"n": 2}),
+        ("writes_input", "input-modified", {"n": 1}),
+        ("trusts_scratch", "nondeterministic", {"n": 1}),
+        ("empty_grid", "launch-geometry", {"n": 0}),
+        ("errs", "launch-error", {"n": 10}),
+        ("refuses", "refused", {"n": 10}),
+        ("refuses_offer", "refused", {"block": 256}),
+        ("withholds", "withheld", {"block": 128}),
+        ("aborts", "crash", {"n": 10}),
+        ("throws", "exception", {"n": 0}),
+    ],
+)
+def test_a_fault_is_found_minimized_and_reproduced(name, kind, needs):
+    finding, minimized = find(name)
+    assert finding["kind"] == kind
+    (call,) = minimized["calls"]
+    assert call | needs == call
+    assert finding["reproducer_verified"], read(Path(finding["path"], "finding.json"))["reproducer"]
+    wavefuzz("replay", finding["path"], status=1)
+    wavefuzz("replay", finding["path"], "--target", faulty("correct"), status=0)
+
+
+def test_a_report_says_what_differs_and_what_to_type():
+    finding, _ = find("unwritten")
+    text = wavefuzz("replay", finding["path"], status=1).stdout
+    for words in ("n=71", "y[70] of fp32 [71]", "0xcbcbcbcb", "1 of 71", "wavefuzz repro"):
+        assert words in text
+    assert read(Path(finding["path"], "passing.json"))["calls"][0]["n"] == 70
+
+
+def test_state_in_a_static_is_found_through_the_calls_before():
+    finding, minimized = find("remembers")
+    assert [call["n"] for call in minimized["calls"]] == [0, 1]
+    assert not finding["flaky"]
+
+
+def test_a_flaky_failure_is_kept_and_labelled():
+    finding, _ = find("flaky")
+    assert finding["flaky"]
+
+
+def test_a_broken_reference_is_not_blamed_on_the_kernel():
+    done = result("run", faulty("innocent"), "--cases", 10, status=2)
+    assert done["findings"] == []
+    assert "reference" in done["error"]

@@ -1,0 +1,59 @@
+"""The morning's page, in a real browser, and its companions for programs."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support import faulty, read, wavefuzz
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def night(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("campaigns")
+    for out, names in ("earlier", ["unwritten"]), ("night", ["unwritten", "throws", "correct"]):
+        targets = map(faulty, names)
+        wavefuzz("run", *targets, "--cases", 900, "--seed", 1, "--out", folder / out, status=1)
+    wavefuzz("report", folder / "night", "--since", folder / "earlier", status=1)
+    return folder / "night"
+
+
+def test_the_page_shows_findings_first_and_keeps_text_as_text(night, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("chromium-browser")
+    if browser is None:
+        pytest.skip("Chromium is not installed")
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    page = (night / "report.html").as_uri()
+    dom = subprocess.run(
+        [browser, *flags, f"--user-data-dir={tmp_path}", "--dump-dom", page],
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout
+    assert dom.index("<h2>Findings") < dom.index("<h2>What was tested")
+    for words in "2 findings", "n=71", "with n=70", "0xcbcbcbcb", "wavefuzz replay", "not reached":
+        assert words in dom
+    assert "&lt;img src=x" in dom
+    tags = set(re.findall(r"<(\w+)", dom))
+    assert {"rect", "polyline"} <= tags
+    assert not tags & {"img", "script", "link", "iframe"}
+
+
+def test_junit_has_a_failure_for_each_finding_and_a_pass_for_the_rest(night):
+    suite = ElementTree.parse(night / "junit.xml").getroot()
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "2")
+    assert any(MARKUP in failure.get("message") for failure in suite.iter("failure"))
+
+
+def test_it_says_what_is_new_and_what_is_gone(night):
+    new = {finding["kind"]: finding["new"] for finding in read(night / "report.json")["findings"]}
+    assert new == {"mismatch": False, "exception": True}
+
+    later = Path(shutil.copytree(night, "later"))
+    shutil.rmtree(min(later.glob("findings/*-exception-*")))
+    wavefuzz("report", later, "--since", night, status=1)
+    assert [finding["kind"] for finding in read(later / "report.json")["gone"]] == ["exception"]
