@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds for every device that has a toolchain here, and runs every test.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+cd "$root"
+
+list_build_needs
+has_file include/catch2 || missing+=(catch2)
+python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+has_command chromium || has_command chromium-browser || optional+=(chromium)
+has_command slurmctld || optional+=(slurmctld slurmd slurm-client munge)
+install_packages
+
+step() { printf '\n== %s (after %d s)\n' "$1" "$SECONDS"; }
+jobs=$(nproc)
+options=(-DWAVEFUZZ_TESTS=ON "-DWAVEFUZZ_WERROR=${WAVEFUZZ_WERROR:-OFF}")
+
+step "Building"
+configure "$build" "${options[@]}"
+scripts/setup_python.sh &
+python_setup=$!
+cmake --build "$build" --parallel "$jobs"
+wait "$python_setup"
+
+step "Host code against HIP 7's headers"
+scripts/check_hip7.sh
+
+step "Unit tests"
+ctest --test-dir "$build" --output-on-failure --parallel "$jobs"
+
+step "Unit tests under ASan and UBSan"
+configure "$build/sanitized" "${options[@]}" -DWAVEFUZZ_SANITIZE=ON -DWAVEFUZZ_NVIDIA=OFF
+cmake --build "$build/sanitized" --target host-tests --parallel "$jobs"
+ctest --test-dir "$build/sanitized" --output-on-failure --parallel "$jobs"
+
+step "The command line, and Python"
+WAVEFUZZ_NO_BUILD=1 "$build/venv/bin/python" -m pytest -q --durations=8 tests/cli tests/python
