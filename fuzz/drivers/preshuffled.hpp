@@ -127,8 +127,7 @@ class Operands {
     return is_4_bit(type) ? depth_ / 2 : depth_;
   }
 
-  /// Any 4-bit values are small enough: 2^16 * 15 * 15 is under 2^24, and mx sums only 32 at a
-  /// time.
+  /// 2^16 * 15 * 15 is under 2^24, so these sums are exact, as are those of any 4-bit values.
   wf::Tensor matrix(const char* name, std::string_view type, wf::Shape shape) {
     shape.emplace_back(elements_per_row(type));
     const wf::DType dtype = is_4_bit(type) ? wf::DType::uint8 : wf::dtype_named(type);

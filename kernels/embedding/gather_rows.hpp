@@ -1,5 +1,4 @@
-// Lookup without pooling: up to a wave of lanes decodes one index's row, straight from global
-// memory.
+// Lookup without pooling: up to a wave of lanes decodes one index's row, with no staging.
 #pragma once
 
 #include "kernels/common/launch.hpp"

@@ -41,8 +41,7 @@ struct FmaCore {
     return {thread / 32 + 8 * pair, thread % 32 * 2};
   }
 
-  /// `weights(column, piece)` loads a piece of this step, in `encoding`. The whole block must call
-  /// it.
+  /// `weights(column, piece)` loads a piece of this step, in `encoding`. Every thread must call it.
   template <class Weights>
   __device__ static void step(Sums& sums, const StagedRows& staged, Weights weights,
                               Encoding encoding, bool integer) {

@@ -1,5 +1,4 @@
-// Gated activations from correctly rounded operations alone, so that every device gives the same
-// bits.
+// Gated activations from correctly rounded operations alone, so that all devices agree on each bit.
 #pragma once
 
 #include <hip/hip_runtime.h>

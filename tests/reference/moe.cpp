@@ -74,8 +74,7 @@ TEST_CASE("gate and up rows come in halves, or alternate by 16", "[reference]") 
 }
 
 TEST_CASE("stage 1 follows the routing tables past padding and empty experts", "[reference]") {
-  // Blocks of 2. Expert 0 has three slots, expert 1 none and expert 2 one. The last block is
-  // unused.
+  // Blocks of 2. Expert 0 has three slots, expert 1 none and expert 2 one. The fourth is unused.
   constexpr int kSlot1 = 1 << 24;
   constexpr int kPadding = 2 << 24 | 2;
   const std::int32_t sorted_ids[] = {0, 1, kSlot1 | 1, kPadding, kSlot1, kPadding, 0, 0};
