@@ -27,12 +27,14 @@ endforeach()
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 list(FILTER worker_sources EXCLUDE REGEX "(_backend|staging|main).cpp$")
 
+include(python/Library.cmake)
+
 foreach(platform ${platforms})
   set(folder "${PROJECT_BINARY_DIR}/lib/wavefuzz/${platform}")
   # The emulator and AMD share their object files, so the tests run the code that a ROCm node will.
   set(api ${${platform}_api})
   if(NOT TARGET ${api}-worker-objects)
-    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources} worker/main.cpp)
+    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources})
     target_link_libraries(${api}-worker-objects PUBLIC wavefuzz-core wavefuzz-${api}-api)
     foreach(driver ${drivers})
       cmake_path(GET driver STEM operator)
@@ -43,19 +45,26 @@ foreach(platform ${platforms})
   endif()
 
   if(platform STREQUAL emulator)
-    add_executable(emulator-worker worker/emulator_backend.cpp)
+    set(backend worker/emulator_backend.cpp)
+    set(tasks "")
   else()
     set(tasks "${CMAKE_CURRENT_BINARY_DIR}/${platform}-tasks.o")
     wavefuzz_hip(${platform} "${tasks}" "${CMAKE_CURRENT_SOURCE_DIR}/worker/tasks.hip" FLAGS -c)
-    add_executable(${platform}-worker worker/gpu_backend.cpp worker/staging.cpp "${tasks}")
+    set(backend worker/gpu_backend.cpp worker/staging.cpp)
   endif()
-  target_compile_options(${platform}-worker PRIVATE -O2)
-  target_link_libraries(${platform}-worker PRIVATE ${api}-worker-objects wavefuzz-core "${LIBFUZZER}"
-                        ${${platform}_runtime} Threads::Threads ${CMAKE_DL_LIBS})
+  # Its `main` is there too, and is harmless in a library.
+  wavefuzz_objects(${platform}-backend -O2 ${backend} worker/main.cpp)
+  target_link_libraries(${platform}-backend PUBLIC wavefuzz-core wavefuzz-${api}-api ${${platform}_runtime})
+  set(engine ${platform}-backend ${api}-worker-objects wavefuzz-core "${LIBFUZZER}" Threads::Threads
+             ${CMAKE_DL_LIBS})
+
+  add_executable(${platform}-worker $<TARGET_OBJECTS:${platform}-backend> ${tasks})
+  target_link_libraries(${platform}-worker PRIVATE ${engine})
   # Drivers and kernels find the engine, libFuzzer and the runtime's wrapped calls in the worker.
   set_target_properties(${platform}-worker PROPERTIES OUTPUT_NAME worker ENABLE_EXPORTS ON
-                        RUNTIME_OUTPUT_DIRECTORY "${folder}" UNITY_BUILD ON)
+                        RUNTIME_OUTPUT_DIRECTORY "${folder}")
   add_dependencies(${platform}-worker wavefuzz-sources ${${platform}_tools})
+  wavefuzz_python_library(${platform} "${folder}" ${tasks})
 
   foreach(driver ${drivers})
     cmake_path(GET driver STEM operator)

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "fuzz/campaign/python_target.hpp"
+#include "fuzz/campaign/user_module.hpp"
+
 namespace wavefuzz {
 namespace {
 
@@ -36,10 +39,12 @@ std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
   constexpr int most_attempts = 5;
   const Json& alone = finding.minimization.minimized;
   while (finding.attempts < most_attempts) {
-    Confirmed attempt{alone, replay_one(seat, target, alone, Effort::shrinking)};
+    const Scratch caches;
+    const BuiltTarget fresh = with_empty_caches(target, caches.path());
+    Confirmed attempt{alone, replay_one(seat, fresh, alone, Effort::shrinking)};
     if (!attempt.verdict.failed() && finding.attempts == 0 && !earlier.empty()) {
       attempt.c = after(earlier, alone);
-      attempt.verdict = replay_one(seat, target, attempt.c, Effort::shrinking);
+      attempt.verdict = replay_one(seat, fresh, attempt.c, Effort::shrinking);
     }
     ++finding.attempts;
     if (!attempt.verdict.failed()) continue;

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "fuzz/campaign/compiler.hpp"
+#include "fuzz/campaign/python_target.hpp"
 #include "fuzz/campaign/source_text.hpp"
 #include "fuzz/campaign/user_module.hpp"
 #include "fuzz/campaign/worker.hpp"
@@ -123,9 +124,19 @@ Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string
 
 }  // namespace
 
+fs::path reproducer_file(const fs::path& folder) {
+  return folder / (fs::exists(folder / "test_repro.py") ? "test_repro.py" : "repro.hip");
+}
+
+std::string reproducer_command(const fs::path& file) {
+  if (file.extension() == ".py") return Command{{"pytest", file}}.text();
+  return Command{{"hipcc", "-O2", file, "-o", "repro"}}.text() + " && ./repro";
+}
+
 Reproducer write_reproducer(const Seat& seat, const std::string& device, const BuiltTarget& target,
                             const Json& c, const Verdict& verdict, const fs::path& folder) {
   make_directories(folder);
+  if (target.is_python()) return write_python_test(seat, device, target, c, verdict, folder);
   const std::string source = program(seat, target, c);
   Reproducer reproducer = verify(seat, target, source, verdict);
   const std::string name = target.user_file.empty() ? target.name : target.symbol;

@@ -11,8 +11,12 @@ struct Reproducer {
 };
 WAVEFUZZ_JSON_FIELDS(Reproducer, verified, note)
 
-/// Writes `folder`/repro.hip, after building it for the seat's device and trying it there. Its
-/// first lines say how that went. `verdict` is the case's own on this target.
+/// The one that a finding's folder holds, and what to type to run one.
+fs::path reproducer_file(const fs::path& folder);
+std::string reproducer_command(const fs::path& file);
+
+/// Writes `folder`/repro.hip, or test_repro.py, after building it for the seat's device and trying
+/// it there. Its first lines say how that went. `verdict` is the case's own on this target.
 Reproducer write_reproducer(const Seat& seat, const std::string& device, const BuiltTarget& target,
                             const Json& c, const Verdict& verdict, const fs::path& folder);
 

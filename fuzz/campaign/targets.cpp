@@ -3,8 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <random>
 #include <sstream>
 
+#include "fuzz/campaign/python_target.hpp"
 #include "fuzz/campaign/user_module.hpp"
 #include "fuzz/campaign/worker.hpp"
 #include "fuzz/core/random.hpp"
@@ -56,26 +58,41 @@ std::pair<fs::path, std::string> split_user_target(const std::string& name) {
   return {name.substr(0, colon), name.substr(colon + 1)};
 }
 
+std::vector<BuiltTarget> module_targets(const fs::path& file, Platform platform) {
+  const std::string module = build_user_module(file, platform);
+  std::vector<BuiltTarget> targets;
+  const Json described = ask({platform}, {{"job", "targets"}, {"modules", {module}}});
+  for (const Json& target : described["targets"]) {
+    const std::string name = target["name"];
+    targets.push_back(
+        {file.string() + ":" + name, target["operator"], name, {module}, file, platform});
+  }
+  return targets;
+}
+
 std::vector<BuiltTarget> build_user_targets(const std::string& name, Platform platform) {
   const auto [given, symbol] = split_user_target(name);
   const fs::path file = fs::absolute(given).lexically_normal();
-  const std::string module = build_user_module(file, platform);
+  const bool is_python = file.extension() == ".py";
   std::vector<BuiltTarget> targets;
   std::vector<std::string> defined;
-  const Json described = ask({platform}, {{"job", "targets"}, {"modules", {module}}});
-  for (const Json& target : described["targets"]) {
-    defined.push_back(target["name"]);
-    if (!symbol.empty() && symbol != defined.back()) continue;
-    if (find_bundled(target["operator"]) != nullptr)
-      build(platform, {"driver-" + target.value("operator", "")});
-    targets.push_back({file.string() + ":" + defined.back(),
-                       target["operator"],
-                       defined.back(),
-                       {module},
-                       file,
-                       platform});
+  for (BuiltTarget& target : (is_python ? python_targets : module_targets)(file, platform)) {
+    defined.push_back(target.symbol);
+    // A name stands for each of its variants.
+    if (!symbol.empty() && symbol != target.symbol && !target.symbol.starts_with(symbol + "@"))
+      continue;
+    if (is_python) {
+      inspect_python_target(target);
+    } else if (find_bundled(target.operator_name) != nullptr) {
+      build(platform, {"driver-" + target.operator_name});
+    }
+    targets.push_back(std::move(target));
   }
-  if (defined.empty()) throw input_error("{} has no WAVEFUZZ_TARGET block", given.string());
+  if (defined.empty()) {
+    throw input_error(
+        "{} has no {}", given.string(),
+        is_python ? "function marked with an operator's .target" : "WAVEFUZZ_TARGET block");
+  }
   if (targets.empty()) {
     throw input_error("{} has no target \"{}\"; it has {}", given.string(), symbol,
                       fmt::join(defined, ", "));
@@ -96,13 +113,16 @@ Json BuiltTarget::request(std::string_view job) const {
           {"name", name},
           {"target", symbol},
           {"modules", modules},
+          {"python", python},
           {"drivers", (library_folder(platform) / "drivers").string()},
           {"isolate", !user_file.empty()},
           {"bundled", user_file.empty()}};
 }
 
 std::string BuiltTarget::build_id() const {
-  std::uint64_t hash = 0;
+  // There is no telling which other files Python code depends on, so each run is a new build.
+  static const std::uint64_t this_run = std::random_device{}();
+  std::uint64_t hash = is_python() ? this_run : 0;
   for (const std::string& module : modules)
     hash = hash_text(read_file(module, std::size_t{1} << 32), hash);
   return fmt::format("{:016x}", hash);
@@ -168,8 +188,8 @@ std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Pl
 BuiltTarget build_target(const std::string& name, Platform platform) {
   std::vector<BuiltTarget> targets = build_targets({name}, platform);
   if (targets.size() > 1) {
-    throw input_error("{} has several targets; name one, as in {}:{}", name, name,
-                      targets.front().symbol);
+    throw input_error("{} has several targets; name one, as in {}:{}", name,
+                      targets.front().user_file.string(), targets.front().symbol);
   }
   return std::move(targets.front());
 }

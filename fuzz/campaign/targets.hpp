@@ -27,7 +27,9 @@ struct BuiltTarget {
   std::vector<std::string> modules;
   fs::path user_file;  ///< Empty for a bundled target.
   Platform platform;
+  Json python{};  ///< For a target in a Python file: how to start its workers.
 
+  bool is_python() const { return !python.is_null(); }
   /// The start of a request to a worker.
   Json request(std::string_view job) const;
   /// Changes whenever its code does.

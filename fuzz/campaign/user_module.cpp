@@ -65,7 +65,7 @@ std::vector<std::string> user_flags() {
 fs::path build_user_module(const fs::path& file, Platform platform) {
   if (file.extension() == ".so") return file;
   if (!is_source(file))
-    throw input_error("{}: a target's file ends in .hip, .cu, .cpp or .so", file.string());
+    throw input_error("{}: a target's file ends in .hip, .cu, .cpp, .py or .so", file.string());
   std::vector<std::string> arguments = kernel_flags();
   arguments.insert(arguments.end(), {"-std=c++20", "-fPIC", "-shared", "--coverage",
                                      "-I" + (source_folder() / "fuzz/include").string()});

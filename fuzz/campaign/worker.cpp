@@ -66,9 +66,16 @@ Worker::Worker(const Seat& seat, Json request)
   const std::string text = dump(request);
   const Descriptor input = memory_file(text, text.size());
   const int output = output_.write_end.get();
-  process_.emplace(worker_command(seat),
-                   std::vector{input.get(), output, output, events_.write_end.get(), shared_.get()},
-                   SIGKILL);
+  const std::vector descriptors{input.get(), output, output, events_.write_end.get(),
+                                shared_.get()};
+  const Command command = worker_command(seat);
+  if (Json setup = request.value("python", Json()); setup.is_null()) {
+    process_.emplace(command, descriptors, SIGKILL);
+  } else {
+    for (const auto& [name, value] : command.environment)
+      setup["environment"][name] = value ? Json(*value) : Json();
+    forked_.emplace(setup, descriptors);
+  }
   events_.write_end = Descriptor();
   output_.write_end = Descriptor();
 }
@@ -88,7 +95,7 @@ void Worker::read_output() {
 std::optional<Json> Worker::next() {
   std::uint64_t beat = journal_->beat;
   double quiet = 0, then = seconds_now();
-  for (int polls_since_exit = 0;; polls_since_exit += process_->status().has_value()) {
+  for (int polls_since_exit = 0;; polls_since_exit += status().has_value()) {
     if (output_open_) read_output();
     if (const std::optional<std::string> line = take_line(event_text_)) {
       Json event = Json::parse(*line);
@@ -96,7 +103,7 @@ std::optional<Json> Worker::next() {
       return event;
     }
     // A child of the target's may hold the pipes open after the worker has gone.
-    if (process_->status() &&
+    if (status() &&
         (polls_since_exit > 1000 || (!events_open_ && (!output_open_ || polls_since_exit > 20)))) {
       return std::nullopt;
     }
@@ -120,8 +127,9 @@ std::optional<Json> Worker::next() {
 }
 
 std::optional<Verdict> Worker::post_mortem() {
-  const int status = process_->status().value_or(0);
+  const int status = this->status().value_or(0);
   process_.reset();
+  forked_.reset();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   if (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP)
     return std::nullopt;
@@ -132,7 +140,10 @@ std::optional<Verdict> Worker::post_mortem() {
   if (journal_->stage == Journal::Stage::reference) {
     throw input_error("the operator's reference {}{}", how, last_output_);
   }
-  if (journal_->stage != Journal::Stage::target) {
+  if (journal_->stage == Journal::Stage::compiling && stalled_) {
+    throw machine_error("the target's compiler stalled{}", last_output_);
+  }
+  if (!journal_->in_target()) {
     throw machine_error("a worker {} outside the target{}", how, last_output_);
   }
   // Before HIP 7 a fault aborts the process, in words that vary by release.

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "fuzz/campaign/device.hpp"
+#include "fuzz/campaign/python_server.hpp"
 #include "fuzz/core/journal.hpp"
 #include "fuzz/core/verdict.hpp"
 
@@ -28,12 +29,15 @@ class Worker {
 
  private:
   void read_output();
+  /// As from waitpid, once it has ended.
+  std::optional<int> status() { return forked_ ? forked_->status() : process_->status(); }
 
   double patience_;
   Descriptor shared_;
   std::unique_ptr<Journal, void (*)(Journal*)> journal_;
   Pipe events_, output_;
   std::optional<Process> process_;
+  std::optional<ForkedWorker> forked_;  ///< In its place, for a Python target.
   std::string event_text_, output_text_, last_output_;
   bool events_open_ = true, output_open_ = true, stalled_ = false;
 };

@@ -171,11 +171,11 @@ int repro_verb(const Options& options) {
   const Verdict verdict = replay_one(bench.seat, target, c.c, Effort::replaying);
   const Reproducer reproducer =
       write_reproducer(bench.seat, bench.device.description, target, c.c, verdict, options.out);
-  const fs::path file = fs::path(options.out) / "repro.hip";
+  const fs::path file =
+      fs::path(options.out) / (target.is_python() ? "test_repro.py" : "repro.hip");
   say(options, fmt::format("wrote {}\n{}{}", file.string(),
                            labelled(reproducer.verified ? "fails" : "UNVERIFIED ", reproducer.note),
-                           labelled("next", Command{{"hipcc", "-O2", file, "-o", "repro"}}.text() +
-                                                " && ./repro")));
+                           labelled("next", reproducer_command(file))));
   Counts counts;
   counts.add(verdict.status);
   Json json = bench.result(counts);

@@ -43,7 +43,7 @@ class CommandLine {
     CLI::App* repro =
         with_json(with_case(add("repro", "Write a reproducer that stands alone", repro_verb)));
     one_path(repro, "PATH")
-        ->add_option("--out", options.out, "The folder for repro.hip")
+        ->add_option("--out", options.out, "The folder for repro.hip or test_repro.py")
         ->required();
 
     one_path(with_json(add("status", "How a campaign stands", status_verb)), "DIR");
@@ -116,6 +116,7 @@ class CommandLine {
     command->add_option("--jobs", options.jobs, "Emulator workers (one for each core)")
         ->check(CLI::Range(1, 4096));
     repeatable(command, "--corpus", options.corpus, "Cases to start from");
+    repeatable(command, "--shapes", options.shapes, "A CSV file whose columns name parameters");
     repeatable(command, "--known", options.known,
                "Findings, or a campaign's, that do not fail this run");
     return command;

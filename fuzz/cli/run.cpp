@@ -1,11 +1,15 @@
 #include "fuzz/cli/run.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
 #include <regex>
+#include <set>
 
-#include "fuzz/campaign/stored.hpp"
+#include "fuzz/campaign/shapes.hpp"
+#include "fuzz/campaign/worker.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/core/journal.hpp"
 
@@ -26,6 +30,17 @@ std::vector<std::string> known_identities(const fs::path& path) {
   return identities;
 }
 
+void start_from(const std::vector<StoredCase*>& cases, const BuiltTarget& target,
+                CampaignSettings& settings) {
+  validate(target, cases);
+  for (const StoredCase* c : cases) {
+    if (settings.seeds[target.name].emplace_back(dump(c->c)).size() <= max_generated_bytes)
+      continue;
+    throw input_error("{}: is over the limit of {} KiB for a starting case; replay it instead",
+                      c->file.string(), max_generated_bytes >> 10);
+  }
+}
+
 /// Each target starts from the cases of its own operator.
 void add_seeds(const std::string& path, const std::vector<BuiltTarget>& targets,
                CampaignSettings& settings) {
@@ -36,17 +51,35 @@ void add_seeds(const std::string& path, const std::vector<BuiltTarget>& targets,
     for (StoredCase& c : stored) {
       if (operator_of(c.c) == target.operator_name) its.push_back(&c);
     }
-    if (its.empty()) continue;
-    used = true;
-    validate(target, its);
-    for (const StoredCase* c : its) {
-      if (settings.seeds[target.name].emplace_back(dump(c->c)).size() <= max_generated_bytes)
-        continue;
-      throw input_error("{}: is over the limit of {} KiB for a starting case; replay it instead",
-                        c->file.string(), max_generated_bytes >> 10);
-    }
+    if (!its.empty()) start_from(its, target, settings);
+    used = used || !its.empty();
   }
   if (!used) throw input_error("--corpus {}: none of its cases is for these targets", path);
+}
+
+/// A table is for every target that has a parameter among its columns.
+void add_shapes(const Options& options, const std::string& path,
+                const std::vector<BuiltTarget>& targets, CampaignSettings& settings) {
+  std::set<std::string> names;
+  bool used = false;
+  for (const BuiltTarget& target : targets) {
+    const Json parameters = ask({target.platform}, target.request("parameters"))["parameters"];
+    for (const Json& parameter : parameters) names.insert(parameter.value("name", ""));
+    Shapes shapes = read_shapes(path, target.operator_name, parameters);
+    if (shapes.cases.empty()) continue;
+    used = true;
+    std::vector<StoredCase*> rows;
+    rows.reserve(shapes.cases.size());
+    for (StoredCase& c : shapes.cases) rows.push_back(&c);
+    start_from(rows, target, settings);
+    say(options, fmt::format("shapes: {} for {}, from the columns {}{}{}\n", rows.size(),
+                             target.symbol, fmt::join(shapes.used, ", "),
+                             shapes.ignored.empty() ? "" : "; ignoring ", fmt::join(shapes.ignored, ", ")));
+  }
+  if (!used) {
+    throw input_error("--shapes {}: no row is a header that names any of {}", path,
+                      fmt::join(names, ", "));
+  }
 }
 
 int conclude(const Options& options, const Device& device, const CampaignSettings& settings,
@@ -113,6 +146,7 @@ int run_verb(const Options& options) {
   const Device device = announce_device(options);
   const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
   for (const std::string& path : options.corpus) add_seeds(path, targets, settings);
+  for (const std::string& path : options.shapes) add_shapes(options, path, targets, settings);
 
   const std::vector<Seat> seats =
       device.seats(seat, options.jobs > 0 ? options.jobs : usable_cores());

@@ -18,7 +18,7 @@ inline constexpr std::size_t max_generated_bytes = 64 << 10;
 /// Valid when all zero, as fresh shared memory is.
 struct Journal {
   /// Whose code is running, and so who is to blame if it dies or stalls.
-  enum class Stage : std::uint8_t { starting, engine, reference, target };
+  enum class Stage : std::uint8_t { starting, engine, reference, target, compiling };
 
   struct Entry {
     std::uint32_t size;
@@ -41,6 +41,8 @@ struct Journal {
     stage.store(next, std::memory_order_relaxed);
     beat.fetch_add(1, std::memory_order_relaxed);
   }
+
+  bool in_target() const { return stage == Stage::target || stage == Stage::compiling; }
 
   void record(std::string_view text) {
     const auto copy_to = [&](Entry& entry) {

@@ -16,6 +16,10 @@ struct Target {
   std::string operator_name;
   void (*launch)(Call&) = nullptr;
   void (*tune)(Tuner&) = nullptr;
+  /// PyTorch frees what such a target returns, and only one thread may call into it.
+  bool is_python = false;
+  /// It adds in an order of its own, so only data of small whole numbers can judge it.
+  bool needs_integers = false;
 };
 
 /// Null if there is none. An operator is defined on first use, so that its errors can be reported.

@@ -61,6 +61,12 @@ void check_health(Job& job) {
   emit("result", {{"guard_pages", pool.has_guard_pages()}});
 }
 
+void describe_parameters(Job& job) {
+  Json parameters = Json::array();
+  for (const auto& spec : job.op().parameters) parameters.push_back(describe_parameter(spec));
+  emit("result", {{"parameters", parameters}});
+}
+
 void describe_targets(Job& job) {
   Json targets = Json::array();
   for (const Target& target : registered_targets()) {

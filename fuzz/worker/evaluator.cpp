@@ -40,6 +40,11 @@ Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
 
 Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls) {
   trace_ = {};
+  const auto lists_values = [](const CaseCall& call) { return !call.values.empty(); };
+  if (target_.needs_integers &&
+      (c.recipe != Recipe::integers || std::ranges::any_of(c.calls, lists_values))) {
+    return skipped("the target is held to the exact contract, which needs \"data\": \"integers\"");
+  }
   backend_->begin_case();
   Verdict verdict;
   try {
@@ -68,8 +73,9 @@ Verdict Evaluator::run_sequence(int run, Effort effort) {
       journal_->enter(Journal::Stage::target);
       verdict = run_call(trace_.calls[i], state, run, effort);
     } catch (const TooLarge& error) {
-      backend_->end_call({});
-      verdict = skipped(error.what());
+      // The lack of room may itself come from a fault.
+      std::optional<Failure> failure = backend_->end_call({}).failure;
+      verdict = failure ? failing(std::move(*failure)) : skipped(error.what());
     }
     memory_.end_call();
     verdict.failure.call = i;
@@ -98,6 +104,10 @@ std::optional<Failure> Evaluator::launch(Call& call) {
     target_.launch(call);
   } catch (const Error&) {
     throw;
+  } catch (const TooLarge& error) {
+    no_room_ = error.what();
+  } catch (const Rejected& rejected) {
+    failure = rejected.failure;
   } catch (const std::exception& error) {
     failure = {"exception", fmt::format("the target threw: {}", error.what())};
   }
@@ -113,6 +123,7 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
                             Effort effort) {
   backend_->begin_call(prepared.plan, effort);
   Call call(prepared.plan.full, state);
+  call.specs = &prepared.plan.full.specs;
   std::vector<Check> checks;
   std::vector<const PreparedTensor*> checked;
   const auto expect = [&](const PreparedTensor& tensor, const Contents& initial) {
@@ -136,10 +147,11 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
     if (!tensor.spec.returned || call.declined) continue;
     const auto found = std::ranges::find(call.given, tensor.spec.name, &Call::Given::name);
     const Call::Given* given = found == call.given.end() ? nullptr : &*found;
-    Memory::Allocation* allocation = given != nullptr ? memory_.find_targets(given->data) : nullptr;
+    Memory::Allocation* allocation =
+        given != nullptr ? memory_.find_targets(given->data, target_.is_python) : nullptr;
     if (!failure) failure = judge_returned(tensor, given, allocation);
     if (allocation == nullptr) continue;
-    allocation->retired = true;
+    if (!target_.is_python) allocation->retired = true;
     expect(tensor, allocation->initial);
   }
   if (failure || call.declined) {
@@ -150,6 +162,11 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
   Ending ending = backend_->end_call(checks);
   trace_.emulated_seconds += ending.emulated_seconds;
 
+  // What the host made of unfinished work is not the target's fault.
+  if ((ending.abandoned || ending.sampled) && failure && failure->kind == "exception") {
+    failure.reset();
+    ending.abandoned = true;
+  }
   // A bad access comes first: it may be what caused the rest.
   if (ending.failure) failure = std::move(ending.failure);
   for (std::size_t i = 0; i < owners.size() && !failure; ++i) {
@@ -160,6 +177,7 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
   }
   if (failure) {
     failure->notes.insert(failure->notes.end(), ending.notes.begin(), ending.notes.end());
+    failure->notes.insert(failure->notes.end(), call.notes.begin(), call.notes.end());
     return failing(std::move(*failure));
   }
   if (call.declined) return {.status = Status::declined, .reason = *call.declined};
@@ -191,6 +209,8 @@ void* Evaluator::on_malloc(std::size_t bytes) {
   }
   return nullptr;
 }
+
+bool Evaluator::gave_out(const void* data) { return memory_.find_targets(data, true) != nullptr; }
 
 bool Evaluator::on_free(void* data) {
   Memory::Allocation* allocation = memory_.find_targets(data);

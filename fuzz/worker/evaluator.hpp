@@ -16,6 +16,12 @@ struct Trace {
   double emulated_seconds = 0;
 };
 
+/// Thrown by a launch that knows how its target has failed.
+struct Rejected : std::exception {
+  explicit Rejected(Failure failure) : failure(std::move(failure)) {}
+  Failure failure;
+};
+
 class Evaluator final : private Watcher {
  public:
   /// Opens the device.
@@ -39,6 +45,7 @@ class Evaluator final : private Watcher {
   bool on_launch(const Launch& launch) override;
   void* on_malloc(std::size_t bytes) override;
   bool on_free(void* data) override;
+  bool gave_out(const void* data) override;
 
   Target target_;
   Journal* journal_;

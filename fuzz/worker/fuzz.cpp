@@ -68,7 +68,11 @@ void fuzz(Job& job) {
   fuzzer.seeds.assign(seeds.begin(), seeds.end());
   // The user's own cases go first, and are all run whatever the time.
   std::size_t given = request["given"].size();
-  for (const Json& text : request["given"]) fuzzer.seeds.push_front(text);
+  for (Json c : request["given"]) {
+    c = parse_json(c.get<std::string>());
+    if (job.target().needs_integers) c["data"] = "integers";
+    fuzzer.seeds.push_front(dump(c));
+  }
 
   const Clock::time_point start = Clock::now();
   const double seconds = request["seconds"];

@@ -35,8 +35,8 @@ Fuzzer::Fuzzer(Job& job)
     : job_(&job),
       op_(&job.op()),
       pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()) {
-  if (const int threads = job.request().value("reference_threads", 0); threads > 0)
-    ahead_.emplace(threads);
+  const int threads = job.request().value("reference_threads", 0);
+  if (threads > 0 && !job.target().is_python) ahead_.emplace(threads);
 }
 
 void Fuzzer::run(std::vector<std::string> arguments) {
@@ -80,6 +80,8 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
       return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
     };
     if (std::ranges::any_of(known, triggered) && avoidances-- > 0) continue;
+    if (!compilations_.affords(c) && avoidances-- > 0) continue;
+    if (job_->target().needs_integers) c.recipe = Recipe::integers;
     std::string text = dump(to_json(c));
     if (text.size() <= max_generated_bytes) return {std::move(text), std::move(c)};
   }
@@ -131,6 +133,7 @@ bool Fuzzer::test(std::string_view text) {
     return is_blank(text);
   }
   job_->journal().record(text);
+  compilations_.record(*c);
   const Verdict verdict = job_->evaluator().evaluate(*c, effort, std::move(input.calls));
   const Trace& trace = job_->evaluator().trace();
 

@@ -7,6 +7,7 @@
 
 #include "fuzz/core/cause.hpp"
 #include "fuzz/core/generator.hpp"
+#include "fuzz/worker/compilations.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/lookahead.hpp"
 
@@ -44,6 +45,7 @@ class Fuzzer {
   Job* job_;
   const OperatorSpec* op_;
   Pace pace_;
+  Compilations compilations_;
   Input last_;
   std::optional<Lookahead<Input>> ahead_;
   bool large_is_coming_ = false;

@@ -46,8 +46,9 @@ std::string geometry_error(const Launch& launch) {
   return "";
 }
 
-Watching::Watching(Watcher* watcher) : outer_(std::exchange(current, watcher)) {}
-Watching::~Watching() { current = outer_; }
+Watching::Watching(Watcher* watcher) : outer_(std::exchange(wavefuzz::current, watcher)) {}
+Watching::~Watching() { wavefuzz::current = outer_; }
+Watcher* Watching::current() { return wavefuzz::current; }
 
 hipError_t real_malloc(void** data, std::size_t bytes) {
   using Function = hipError_t(void**, std::size_t);

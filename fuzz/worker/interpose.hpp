@@ -26,6 +26,8 @@ class Watcher {
   virtual void* on_malloc(std::size_t bytes) = 0;
   /// False if the memory is not the watcher's.
   virtual bool on_free(void* data) = 0;
+  /// Whether on_malloc returned this address, and it has not been taken back.
+  virtual bool gave_out(const void* data) = 0;
 };
 
 /// Routes this thread's calls to `watcher` while it lives, apart from the watcher's own.
@@ -35,6 +37,8 @@ class Watching {
   ~Watching();
   Watching(const Watching&) = delete;
   Watching& operator=(const Watching&) = delete;
+
+  static Watcher* current();
 
  private:
   Watcher* outer_;

@@ -35,7 +35,14 @@ const Target& Job::target() const {
   return *target_;
 }
 
-const OperatorSpec& Job::op() const { return operator_named(target().operator_name); }
+void Job::adopt(Target target, const OperatorSpec& op) {
+  target_ = std::move(target);
+  adopted_ = &op;
+}
+
+const OperatorSpec& Job::op() const {
+  return adopted_ != nullptr ? *adopted_ : operator_named(target().operator_name);
+}
 
 const OperatorSpec& Job::operator_named(const std::string& name) const {
   const fs::path driver = fs::path(request_.value("drivers", "")) / (name + ".so");
@@ -50,12 +57,12 @@ Evaluator& Job::evaluator() {
   return *evaluator_;
 }
 
-Verdict Job::evaluate_aloud(const Case& c) {
+Verdict Job::evaluate_aloud(const Case& c, bool isolate) {
   evaluator();
   emit("trying", {});
   Verdict verdict = evaluator_->evaluate(c, request_["effort"]);
   emit("verdict", verdict);
-  if (verdict.failure.kind == "fault" || request_.value("isolate", false)) leave();
+  if (verdict.failure.kind == "fault" || isolate) leave();
   return verdict;
 }
 

@@ -15,14 +15,17 @@ class Job {
   const Json& request() const { return request_; }
   Journal& journal() const { return *journal_; }
 
+  /// In place of a target that a module registers.
+  void adopt(Target target, const OperatorSpec& op);
+
   const Target& target() const;
   const OperatorSpec& op() const;
   /// The device is opened on first use, so that bad input is refused without it.
   Evaluator& evaluator();
 
   /// Evaluates a case between a "trying" and a "verdict" event. It ends the process after a fault,
-  /// and after every case of a target that may keep state.
-  Verdict evaluate_aloud(const Case& c);
+  /// and with `isolate` after every case.
+  Verdict evaluate_aloud(const Case& c, bool isolate);
 
   const OperatorSpec& operator_named(const std::string& name) const;
 
@@ -30,6 +33,7 @@ class Job {
   Json request_;
   Journal* journal_;
   std::optional<Target> target_;
+  const OperatorSpec* adopted_ = nullptr;
   std::optional<Evaluator> evaluator_;
 };
 
@@ -41,8 +45,16 @@ void emit(std::string_view event, Json fields);
 /// Tells the supervisor, or without one the terminal, and leaves.
 [[noreturn]] void leave_with(const std::exception& error);
 
+/// Faults are routine here, and a GPU's core file is huge.
+void forbid_core_files();
+/// Reads a supervisor's job, has `work` do it, and ends the process.
+[[noreturn]] void serve(void (*work)(Job&));
+/// Does the one of these that the job names.
+void do_job(Job& job);
+
 void describe_device(Job& job);
 void describe_targets(Job& job);
+void describe_parameters(Job& job);
 void validate_cases(Job& job);
 void replay_cases(Job& job);
 void shrink_case(Job& job);

@@ -30,9 +30,9 @@ Memory::Allocation& Memory::allocate(std::string name, std::uint64_t bytes, std:
   return allocation;
 }
 
-Memory::Allocation* Memory::find_targets(const void* data) {
+Memory::Allocation* Memory::find_targets(const void* data, bool even_retired) {
   const auto found = std::ranges::find_if(allocations_, [&](const Allocation& a) {
-    return a.is_targets && !a.retired && a.buffer.data == data;
+    return a.is_targets && (even_retired || !a.retired) && a.buffer.data == data;
   });
   return found == allocations_.end() ? nullptr : &*found;
 }

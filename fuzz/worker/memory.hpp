@@ -28,8 +28,8 @@ class Memory {
   Allocation& allocate(std::string name, std::uint64_t bytes, std::uint64_t alignment,
                        const Image* image);
 
-  /// Null unless `data` starts a live allocation of the target's.
-  Allocation* find_targets(const void* data);
+  /// Null unless `data` starts an allocation of the target's.
+  Allocation* find_targets(const void* data, bool even_retired = false);
 
   /// Adds a check of the slack on both sides of each allocation, and returns the owner of each.
   std::vector<const Allocation*> add_canary_checks(std::vector<Check>& checks) const;

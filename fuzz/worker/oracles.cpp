@@ -149,6 +149,9 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
   } else if (format.kind != Format::integer &&
              format.magnitude(expected | check.first_actual) == 0) {
     failure.notes.emplace_back("that element differs only in the sign of zero");
+  } else if (format.kind != Format::integer &&
+             (expected + 1 == check.first_actual || expected == check.first_actual + 1)) {
+    failure.notes.emplace_back("that element is off by one last place, as from another rounding");
   }
   return failure;
 }

@@ -18,17 +18,20 @@ void validate_cases(Job& job) {
 void replay_cases(Job& job) {
   const Json& cases = job.request()["cases"];
   for (std::size_t i = job.request()["verdicts"].size(); i < cases.size(); ++i) {
-    job.evaluate_aloud(case_from_json(cases[i], job.op()));
+    job.evaluate_aloud(case_from_json(cases[i], job.op()), job.request().value("isolate", false));
   }
   emit("result", {});
 }
 
 void shrink_case(Job& job) {
   const Json& request = job.request();
+  // A single call that fails in a fresh process needs no state, and a Python process is dear.
+  const bool isolate = request.value("isolate", false) &&
+                       (!job.target().is_python || request["case"]["calls"].size() > 1);
   std::size_t next = 0;
   const auto evaluate = [&](const Case& c) {
     if (next < request["verdicts"].size()) return request["verdicts"][next++].get<Verdict>();
-    return job.evaluate_aloud(c);
+    return job.evaluate_aloud(c, isolate);
   };
   const Shrunk shrunk = shrink(case_from_json(request["case"], job.op()), request["verdict"],
                                evaluate, request["most_evaluations"]);

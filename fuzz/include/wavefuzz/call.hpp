@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "wavefuzz/params.hpp"
+#include "wavefuzz/tensors.hpp"
 
 namespace wavefuzz {
 
@@ -69,7 +71,9 @@ class Call : public Arguments {
     void* data;
     std::vector<std::int64_t> shape, strides;
   };
+  const std::deque<detail::TensorSpec>* specs = nullptr;
   std::vector<Given> given;
+  std::vector<std::string> notes;  ///< For the report, should the call fail.
   std::optional<std::string> declined;
   int error = 0;
 

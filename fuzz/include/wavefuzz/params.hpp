@@ -25,7 +25,7 @@ struct ParameterSpec {
   std::vector<std::int64_t> default_value{};
   bool is_list = false;
   std::int64_t min_length = 1, max_length = 1;
-  bool is_configuration = false;
+  bool is_configuration = false, is_compile_time = false;
 };
 
 struct OperatorSpec;

@@ -49,6 +49,7 @@ struct TensorSpec {
   std::function<void(std::span<std::byte>, const Values&)> writer{};
   std::function<std::int64_t(std::int64_t)> formula{};
   bool padded = false, returned = false;
+  bool any_strides = false;  ///< Of what a Python target returns in place of writing it.
   double absolute_error = 0, relative_error = 0;
 };
 

@@ -1,0 +1,81 @@
+#include "fuzz/campaign/table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace wavefuzz {
+namespace {
+
+/// Parameters and their values are ASCII, so other characters need only stay apart from those.
+std::string narrowed_utf16(std::string_view bytes, bool big_endian) {
+  std::string text;
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const unsigned unit = static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)]) << 8 |
+                          static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]);
+    const bool is_space = unit == 0xa0 || unit == 0x202f;
+    if (unit != 0xfeff) text += unit < 0x80 ? static_cast<char>(unit) : is_space ? ' ' : '?';
+  }
+  return text;
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at; (at = text.find(from)) != text.npos; text.remove_prefix(at + from.size())) {
+    result.append(text.substr(0, at)).append(to);
+  }
+  return result.append(text);
+}
+
+std::string trimmed_cell(const std::string& cell) {
+  const std::size_t first = cell.find_first_not_of(" \t\n");
+  if (first == std::string::npos) return "";
+  return cell.substr(first, cell.find_last_not_of(" \t\n") - first + 1);
+}
+
+}  // namespace
+
+std::string plain_text(std::string_view bytes) {
+  const bool big = bytes.starts_with("\xfe\xff") || bytes.starts_with('\0');
+  const bool wide = big || bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == '\0');
+  std::string text = wide ? narrowed_utf16(bytes, big) : std::string(bytes);
+  for (const auto& [from, to] : {std::pair{"\xef\xbb\xbf", ""},
+                                 {"\xc2\xa0", " "},
+                                 {"\xe2\x80\xaf", " "},
+                                 {"\r\n", "\n"},
+                                 {"\r", "\n"},
+                                 {"\x1a", ""}}) {
+    text = replaced(text, from, to);
+  }
+  return text;
+}
+
+std::vector<TableRow> split_table(std::string_view text, char separator) {
+  std::vector<TableRow> rows;
+  TableRow row{1, {}};
+  std::string cell;
+  std::size_t line = 1;
+  bool quoted = false;
+  for (std::size_t i = 0; i <= text.size(); ++i) {
+    const bool at_end = i == text.size();
+    const char c = at_end ? '\n' : text[i];
+    line += c == '\n';
+    if (c == '"' && quoted && text.substr(i + 1).starts_with('"')) {
+      cell += text[i++];
+    } else if (c == '"' && (quoted || trimmed_cell(cell).empty())) {
+      quoted = !quoted;
+    } else if ((quoted && !at_end) ||
+               (c != '\n' && c != separator && (separator != ' ' || c != '\t'))) {
+      cell += c;
+    } else {
+      if (separator != ' ' || !cell.empty()) row.cells.push_back(trimmed_cell(cell));
+      cell.clear();
+      if (c != '\n') continue;
+      row.is_unfinished = quoted;
+      if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(row);
+      row = {line, {}};
+    }
+  }
+  return rows;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,22 @@
+// Tables of text, as people and spreadsheets save them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavefuzz {
+
+struct TableRow {
+  std::size_t line;
+  std::vector<std::string> cells;  ///< Unquoted and trimmed.
+  bool is_unfinished = false;      ///< A quote in it never closes.
+};
+
+/// UTF-16 becomes UTF-8, and line ends and no-break spaces become plain ones.
+std::string plain_text(std::string_view bytes);
+
+/// Leaves out empty rows. With a space as `separator`, any run of blanks is one.
+std::vector<TableRow> split_table(std::string_view text, char separator);
+
+}  // namespace wavefuzz

@@ -1,0 +1,30 @@
+// The engine as a library for Python. wavefuzz/_worker/answers.py is the other end of `ask`.
+#pragma once
+
+#include "fuzz/core/error.hpp"
+#include "fuzz/worker/job.hpp"
+
+namespace wavefuzz::python {
+
+/// Throws what the reply says went wrong: an Error, or TooLarge.
+Json ask(std::string_view what, Json question = Json::object());
+
+/// The operator of a Python target: its own, or a bundled one as this target narrows it.
+OperatorSpec define_operator(const Job& job, const Json& definition);
+
+Json params_json(const Params& params);
+Json spec_json(const detail::TensorSpec& spec);
+
+/// While it lives, PyTorch's allocations and Triton's launches go to this thread's watcher.
+class Serving {
+ public:
+  Serving();
+  ~Serving();
+  Serving(const Serving&) = delete;
+  Serving& operator=(const Serving&) = delete;
+};
+
+/// The "repro" job: the text of test_repro.py.
+void write_test(Job& job);
+
+}  // namespace wavefuzz::python

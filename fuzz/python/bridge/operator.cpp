@@ -1,0 +1,175 @@
+// An operator whose parameters, rules, tensors and reference are written in Python.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "fuzz/core/rules.hpp"
+#include "fuzz/python/bridge/bridge.hpp"
+
+namespace wavefuzz::python {
+namespace {
+
+using detail::ParameterSpec;
+using detail::TensorSpec;
+using Numbers = std::vector<std::int64_t>;
+
+void add_numbers(OperatorSpec& op, const std::string& name, const Numbers& numbers) {
+  Operator(op).one_of(name, {0});
+  op.parameters.back().options = numbers;
+  op.parameters.back().default_value = {numbers.front()};
+}
+
+void add_parameter(OperatorSpec& op, const std::string& name, const Json& given) {
+  const Json& options = given["options"];
+  if (given["kind"] == "size") {
+    Parameter size = Operator(op).size(name, given["low"], given["high"]);
+    if (given["items"].is_array()) size.list(given["items"][0], given["items"][1]);
+  } else if (given["kind"] == "flag") {
+    Operator(op).flag(name);
+  } else if (given["kind"] == "number") {
+    add_numbers(op, name, options);
+  } else {
+    Numbers places(options.size());
+    std::iota(places.begin(), places.end(), 0);
+    add_numbers(op, name, places);
+    op.parameters.back().kind = ParameterSpec::Kind::word;
+    op.parameters.back().words = options;
+  }
+  op.parameters.back().is_compile_time = given["compile_time"];
+}
+
+void keep_to(Rules& rules, const std::string& name, const Json& allowed, const std::string& why) {
+  const ParameterSpec& spec = rules.op->parameters[rules.op->index_of(name)];
+  const auto is_allowed = [&](std::int64_t v) {
+    return std::ranges::count(allowed, value_to_json(spec, v)) != 0;
+  };
+  const auto first = std::ranges::find_if(spec.options, is_allowed);
+  if (first == spec.options.end()) throw input_error("a rule leaves \"{}\" no option", name);
+  for (std::int64_t& value : rules.values[rules.op->index_of(name)]) {
+    if (is_allowed(value)) continue;
+    if (rules.broken_field.empty()) {
+      rules.broken_field = name;
+      rules.complaint = fmt::format("{} must be one of {}{}", dump(value_to_json(spec, value)),
+                                    one_line(allowed), why.empty() ? "" : " (" + why + ")");
+    }
+    value = *first;
+  }
+}
+
+void apply_demands(Rules& rules) {
+  const Json reply = ask("rules", {{"params", params_json(rules)}});
+  for (const Json& demand : reply["demands"]) {
+    const std::string rule = demand[0], name = demand[1], why = demand[3];
+    if (rule == "multiple_of") rules.multiple_of(name, demand[2], why);
+    if (rule == "at_least") rules.at_least(name, demand[2], why);
+    if (rule == "at_most") rules.at_most(name, demand[2], why);
+    if (rule == "one_of") keep_to(rules, name, demand[2], why);
+    if (rule == "require") rules.require(demand[2], name, why);
+  }
+}
+
+Extent extent_of(const Json& parts) { return {parts[0], parts[1], parts[2]}; }
+
+void declare_tensor(Tensors& t, const std::string& name, const Json& given) {
+  const DType dtype = dtype_named(given["dtype"].get<std::string>());
+  const Json& role = given["role"];
+  Shape shape;
+  for (const Json& axis : given["shape"]) shape.push_back(extent_of(axis));
+  Tensor tensor = role == "input"    ? t.input(name, dtype, shape)
+                  : role == "output" ? t.output(name, dtype, shape)
+                  : role == "inout"  ? t.inout(name, dtype, shape)
+                                     : t.scratch(name, dtype, shape);
+  tensor.aligned(given["align"]).nonzeros_per_row(given.value("nonzeros", 0));
+  if (const Json range = given.value("integers", Json()); !range.is_null()) {
+    tensor.integers(range.at(0), range.at(1));
+  }
+  if (const Json bound = given.value("within", Json()); !bound.is_null()) {
+    tensor.within(bound.at(0), bound.at(1));
+  }
+  if (given.value("exact", false)) t.exact();
+  if (given.contains("below")) {
+    const Picks picks = t.picks(name, extent_of(given["count"]), extent_of(given["below"]));
+    tensor.formula([picks](std::int64_t i) { return picks.at(i); });
+  }
+  if (given.contains("lengths")) {
+    Numbers starts{0};
+    for (const std::int64_t length : given["lengths"]) starts.push_back(starts.back() + length);
+    const std::int64_t count = std::max<std::int64_t>(std::ssize(starts) - 1, 1);
+    tensor.formula([=](std::int64_t i) { return i / count * starts.back() + starts[i % count]; });
+  }
+}
+
+void declare_tensors(Tensors& t, const std::vector<std::string>& independent) {
+  Json extents = Json::object();
+  for (const std::string& name : independent) {
+    const Extent extent = t.repeating(name);
+    extents[name] = {extent.period, extent.repeats, extent.tail};
+  }
+  const Json reply = ask("tensors", {{"params", params_json(t)}, {"extents", extents}});
+  for (const auto& [name, given] : reply["tensors"].items()) declare_tensor(t, name, given);
+}
+
+void run_reference(const Arguments& arguments) {
+  Json tensors = Json::array();
+  for (const TensorSpec& spec : declare(arguments, 0).specs) {
+    tensors.push_back(spec_json(spec));
+    tensors.back()["address"] = reinterpret_cast<std::uintptr_t>(arguments.data(spec.name));
+  }
+  ask("reference", {{"params", params_json(arguments)}, {"tensors", tensors}});
+}
+
+OperatorSpec own_operator(const Json& definition) {
+  OperatorSpec op{.name = definition["operator"], .reference = run_reference};
+  std::vector<std::string> independent;
+  for (const auto& [name, given] : definition["parameters"].items()) {
+    add_parameter(op, name, given);
+    if (given["independent"]) independent.push_back(name);
+  }
+  op.tensors = [independent](Tensors& t) { declare_tensors(t, independent); };
+  return op;
+}
+
+}  // namespace
+
+OperatorSpec define_operator(const Job& job, const Json& definition) {
+  OperatorSpec op =
+      definition["bundled"] ? job.operator_named(definition["operator"]) : own_operator(definition);
+  if (Numbers configs(definition["configs"].get<std::size_t>()); configs.size() > 1) {
+    std::iota(configs.begin(), configs.end(), 0);
+    add_numbers(op, "config", configs);
+    op.parameters.back().is_configuration = true;
+  }
+  if (definition["has_rules"]) {
+    op.rules = [own = op.rules](Rules& rules) {
+      if (own) own(rules);
+      apply_demands(rules);
+    };
+  }
+  op.tensors = [own = op.tensors, takes = definition["takes"].get<std::vector<std::string>>(),
+                exact = definition["exact"].get<bool>()](Tensors& t) {
+    own(t);
+    t.may_decline();
+    if (exact) t.exact();
+    for (TensorSpec& spec : t.specs) {
+      if (spec.role != TensorSpec::Role::output || spec.returned) continue;
+      spec.returned = spec.any_strides = std::ranges::count(takes, spec.name) == 0;
+    }
+  };
+  return op;
+}
+
+Json params_json(const Params& params) { return to_json(Case{.calls = {{params}}})["calls"][0]; }
+
+Json spec_json(const TensorSpec& spec) {
+  constexpr std::array roles{"input", "output", "inout", "scratch"};
+  return {{"name", spec.name},
+          {"role", roles.at(static_cast<std::size_t>(spec.role))},
+          {"dtype", name_of(spec.dtype)},
+          {"shape", sizes_of(spec.shape)},
+          {"bytes", static_cast<std::uint64_t>(elements_of(spec)) * size_of(spec.dtype)},
+          {"returned", spec.returned},
+          {"any_strides", spec.any_strides}};
+}
+
+}  // namespace wavefuzz::python

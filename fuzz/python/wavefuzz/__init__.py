@@ -1,0 +1,28 @@
+"""Operators and targets for wavefuzz, written in Python. docs/own-kernel.md is the guide."""
+
+from wavefuzz._calls import compiling, decline
+from wavefuzz._operators import Operator, bundled, operator
+from wavefuzz._parameters import Params, Rules, flag, one_of, size
+from wavefuzz._tensors import Tensor, indices, inout, input, offsets, output, scratch
+from wavefuzz._testing import fuzz
+
+__all__ = [
+    "Operator",
+    "Params",
+    "Rules",
+    "Tensor",
+    "bundled",
+    "compiling",
+    "decline",
+    "flag",
+    "fuzz",
+    "indices",
+    "inout",
+    "input",
+    "offsets",
+    "one_of",
+    "operator",
+    "output",
+    "scratch",
+    "size",
+]

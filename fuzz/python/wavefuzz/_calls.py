@@ -1,0 +1,30 @@
+"""What a target may say during a call."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+
+class Declined(BaseException):
+    """Not an Exception, so that a library's own handlers let it through."""
+
+
+def decline(why: str) -> NoReturn:
+    """Refuses this case. It is counted, but is neither a finding nor a check."""
+    raise Declined(why)
+
+
+#: In a worker, tells the supervisor that a compiler has started or ended.
+compiler_listeners: list[Callable[[bool], object]] = []
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Time in this block is not a hang. Triton's compiler needs none."""
+    for listener in compiler_listeners:
+        listener(True)
+    try:
+        yield
+    finally:
+        for listener in compiler_listeners:
+            listener(False)

@@ -1,0 +1,126 @@
+"""Operators and their targets, as a user's file defines them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
+
+from wavefuzz._parameters import Parameter, Params, Rules
+from wavefuzz._tensors import Tensor
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Declare = Callable[[Params], Mapping[str, Tensor]]
+ApplyRules = Callable[[Rules], None]
+
+
+@dataclass(frozen=True)
+class Target:
+    operator: "Operator"
+    function: Callable[..., Any]
+    rules: ApplyRules | None
+    exact: bool
+    configs: Sequence[object]
+    reset: Callable[[], object] | None
+    caches: Sequence[str]
+    variants: Mapping[str, Mapping[str, str]]
+
+
+#: In the order of definition.
+targets: list[Target] = []
+
+
+class Operator:
+    """A contract. Its methods are decorators, and leave the function as it is."""
+
+    def __init__(
+        self, name: str, parameters: Mapping[str, Parameter], declare: Declare | None
+    ) -> None:
+        self.name = name
+        self._parameters = parameters
+        self._declare = declare  # None for a bundled operator.
+        self._reference: Callable[..., Any] | None = None
+        self._rules: ApplyRules | None = None
+
+    def reference(self, function: Function) -> Function:
+        """Computes the expected outputs from CPU tensors, with PyTorch or NumPy."""
+        if self._declare is None or self._reference is not None:
+            raise ValueError(f"operator {self.name} has a reference already")
+        self._reference = function
+        return function
+
+    def rules(self, function: ApplyRules) -> ApplyRules:
+        """States the preconditions."""
+        if self._declare is None or self._rules is not None:
+            raise ValueError(f"operator {self.name} has rules already; see target(rules=...)")
+        self._rules = function
+        return function
+
+    @overload
+    def target(self, function: Function, /) -> Function: ...
+
+    @overload
+    def target(
+        self,
+        /,
+        *,
+        rules: ApplyRules | None = None,
+        exact: bool = False,
+        configs: Sequence[object] = (),
+        reset: Callable[[], object] | None = None,
+        caches: Sequence[str] = (),
+        variants: Mapping[str, Mapping[str, str]] | None = None,
+    ) -> Callable[[Function], Function]: ...
+
+    def target(
+        self,
+        function: Callable[..., Any] | None = None,
+        /,
+        *,
+        rules: ApplyRules | None = None,
+        exact: bool = False,
+        configs: Sequence[object] = (),
+        reset: Callable[[], object] | None = None,
+        caches: Sequence[str] = (),
+        variants: Mapping[str, Mapping[str, str]] | None = None,
+    ) -> Callable[..., Any]:
+        """Marks an implementation. It gets the tensors and parameters that it names.
+
+        rules: narrows the parameters to those that it supports.
+        exact: its order of accumulation is not the reference's, so data must be whole numbers.
+        configs: what its tuner chooses from. It gets each in turn as `config`.
+        reset: forgets its state, before each case.
+        caches: environment variables that name its cache directories.
+        variants: settings of the environment, by name, each fuzzed as `target@name`.
+        """
+        if isinstance(caches, str):
+            raise TypeError(f"caches is a list, such as [{caches!r}]")
+        for name, variables in (variants or {}).items():
+            if not name.isidentifier() or not all(isinstance(v, str) for v in variables.values()):
+                raise ValueError(f"variant {name!r}: give a plain name, and text for each variable")
+
+        def register(function: Function) -> Function:
+            if not function.__name__.isidentifier():
+                raise ValueError("a target needs a name, so define it with def")
+            targets.append(
+                Target(self, function, rules, exact, list(configs), reset, caches, variants or {})
+            )
+            return function
+
+        return register if function is None else register(function)
+
+
+def operator(**parameters: Parameter) -> Callable[[Declare], Operator]:
+    """Defines an operator. The function maps parameters to a dict of tensors, by name.
+
+    It runs many times for each case, on sizes of any magnitude, so it must only describe.
+    """
+    for name, parameter in parameters.items():
+        if not isinstance(parameter, Parameter):
+            raise TypeError(f"{name} is {parameter!r}; give size(...), one_of(...) or flag()")
+        if name == "config" or name.startswith("_") or hasattr(Rules, name):
+            raise ValueError(f"the parameter name {name!r} is taken")
+    return lambda declare: Operator(declare.__name__, parameters, declare)
+
+
+def bundled(name: str) -> Operator:
+    """An operator from `wavefuzz list`, to write targets for."""
+    return Operator(name, {}, None)

@@ -1,0 +1,113 @@
+"""An operator's parameters: how they are declared, read, and kept consistent."""
+
+from dataclasses import dataclass
+from operator import index
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Parameter:
+    kind: str
+    low: int = 0
+    high: int = 0
+    options: tuple[str | int, ...] = ()
+    items: tuple[int, int] | None = None
+    independent: bool = False
+    compile_time: bool = False
+
+
+def size(
+    low: int,
+    high: int,
+    *,
+    items: tuple[int, int] | None = None,
+    independent: bool = False,
+    compile_time: bool = False,
+) -> Parameter:
+    """A whole number from `low` to `high`, or with `items` a ragged list of that many of them.
+
+    Along an `independent` size, each part of the output depends only on its own part of the
+    inputs, so a huge case can repeat its data and be checked whole.
+    """
+    if not 0 <= index(low) <= index(high) <= 2**62:
+        raise ValueError(f"size({low}, {high}): give 0 <= low <= high <= 2**62")
+    if items and not 0 <= index(items[0]) <= index(items[1]) <= 4096:
+        raise ValueError(f"items={items}: give 0 <= fewest <= most <= 4096")
+    if items and independent:
+        raise ValueError("a list cannot be independent; repeat it by an independent size")
+    return Parameter("size", low, high, (), items, independent, compile_time)
+
+
+def one_of(*options: str | int, compile_time: bool = False) -> Parameter:
+    """One of some words, or of some whole numbers. List the simplest first."""
+    kinds = {type(option) for option in options}
+    if kinds not in ({str}, {int}) or len(set(options)) < len(options):
+        raise ValueError(f"one_of{options}: give different words, or different whole numbers")
+    kind = "word" if kinds == {str} else "number"
+    return Parameter(kind, options=options, compile_time=compile_time)
+
+
+def flag(*, compile_time: bool = False) -> Parameter:
+    """False or True."""
+    return Parameter("flag", compile_time=compile_time)
+
+
+class Extent(int):
+    """An independent size in a huge case: `repeats` stretches of `period` items, then `tail`."""
+
+    parts: tuple[int, int, int]
+
+    def __new__(cls, period: int, repeats: int, tail: int) -> "Extent":
+        extent = super().__new__(cls, period * repeats + tail)
+        extent.parts = (period, repeats, tail)
+        return extent
+
+    def __mul__(self, factor: int) -> int:
+        if not isinstance(factor, int) or isinstance(factor, Extent):
+            return int(self) * factor
+        period, repeats, tail = self.parts
+        return Extent(period * factor, repeats, tail * factor)
+
+    __rmul__ = __mul__
+
+
+class Params:
+    """The parameters of one call, as attributes."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        vars(self).update(values)
+
+    def __getattr__(self, name: str) -> Any:
+        known = ", ".join(name for name in vars(self) if not name.startswith("_"))
+        raise AttributeError(f"there is no parameter {name!r}; there are {known}")
+
+
+class Rules(Params):
+    """Preconditions. Each judges a stored case and repairs a generated one; `why` is for errors.
+
+    On a list, a rule applies to every item.
+    """
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        super().__init__(values)
+        self._demands: list[tuple[str, str, object, str]] = []
+
+    def multiple_of(self, name: str, step: int, why: str = "") -> None:
+        self._demands.append(("multiple_of", name, index(step), why))
+
+    def at_least(self, name: str, bound: int, why: str = "") -> None:
+        self._demands.append(("at_least", name, _within_64_bits(bound), why))
+
+    def at_most(self, name: str, bound: int, why: str = "") -> None:
+        self._demands.append(("at_most", name, _within_64_bits(bound), why))
+
+    def one_of(self, name: str, options: list[str] | list[int], why: str = "") -> None:
+        self._demands.append(("one_of", name, list(options), why))
+
+    def require(self, holds: bool, name: str, why: str) -> None:
+        """A rule with no repair: the generator draws again."""
+        self._demands.append(("require", name, bool(holds), why))
+
+
+def _within_64_bits(bound: int) -> int:
+    return max(min(index(bound), 2**62), -(2**62))

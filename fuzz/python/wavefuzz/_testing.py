@@ -1,0 +1,71 @@
+"""Running the `wavefuzz` program, from a test or from a wheel's command."""
+
+import inspect
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from shutil import rmtree
+
+
+def executable() -> str:
+    """The program that this package came with: inside a wheel, or around a build or install."""
+    package = Path(__file__).resolve().parent
+    for home in (package / "_home", *package.parents[3:4]):
+        if (home / "bin/wavefuzz").is_file():
+            return str(home / "bin/wavefuzz")
+    raise FileNotFoundError(
+        f"{package} has no wavefuzz program with it; install the wheel, or put "
+        "share/wavefuzz/python of a build on PYTHONPATH"
+    )
+
+
+def environment() -> dict[str, str]:
+    return {"WAVEFUZZ_PYTHON": sys.executable, **os.environ}
+
+
+def fuzz(
+    target: Callable[..., object] | str | os.PathLike[str],
+    *,
+    seconds: float = 10,
+    seed: int | None = None,
+    stored: str | os.PathLike[str] | None = None,
+    device: str = "auto",
+) -> None:
+    """Replays the cases or findings at `stored`, then fuzzes. A finding fails the test.
+
+    `target` is a decorated function, or what `wavefuzz run` takes. With `seconds=0` it only
+    replays.
+    """
+    __tracebackhide__ = True
+    if not seconds and stored is None:
+        raise ValueError("with seconds=0 and nothing stored, nothing would be checked")
+    if callable(target):
+        target = f"{inspect.getfile(inspect.unwrap(target))}:{target.__name__}"
+    if stored is not None:
+        _run("replay", "--device", device, "--target", target, "--", stored)
+    if seconds:
+        out = tempfile.mkdtemp(prefix="wavefuzz-")  # It stays if there is a finding in it.
+        seeding = [] if seed is None else ["--seed", str(seed)]
+        options = ["--device", device, "--time", f"{seconds:f}s", "--out", out, *seeding]
+        _run("run", *options, "--stop-on-finding", "--", target)
+        rmtree(out)
+
+
+def _run(*arguments: str | os.PathLike[str]) -> None:
+    __tracebackhide__ = True
+    ran = subprocess.run(
+        [executable(), *arguments],
+        env=environment(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    if ran.returncode == 1:
+        raise AssertionError(ran.stdout)
+    if ran.returncode != 0:
+        raise RuntimeError(f"wavefuzz exited with status {ran.returncode}\n{ran.stdout}")

@@ -1,0 +1,136 @@
+"""The engine's questions about one target, and their answers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wavefuzz._operators import Operator, Target
+from wavefuzz._parameters import Extent, Params, Rules
+from wavefuzz._tensors import Tensor
+from wavefuzz._worker import launch, reference
+from wavefuzz._worker.binding import Binding
+from wavefuzz._worker.engine import Engine, Json
+from wavefuzz._worker.errors import BAD_INPUT, Skip, Stop, explain
+from wavefuzz._worker.reproducer import Reproducer
+
+if TYPE_CHECKING:
+    from wavefuzz._worker.triton_hooks import Autotuning
+
+
+def describe(targets: Iterable[Target]) -> list[Json]:
+    """For the supervisor: each target, once for each of its variants."""
+    described = []
+    for target in targets:
+        operator, name = target.operator, target.function.__name__
+        if operator._declare is not None and operator._reference is None:
+            raise Stop(f"operator {operator.name} has no @{operator.name}.reference")
+        for variant, variables in (target.variants or {"": {}}).items():
+            described.append(
+                {
+                    "name": f"{name}@{variant}" if variant else name,
+                    "operator": operator.name,
+                    "bundled": operator._declare is None,
+                    "variant": dict(variables),
+                    "caches": [*target.caches, "TRITON_CACHE_DIR"],
+                }
+            )
+    return described
+
+
+class Answers:
+    def __init__(
+        self,
+        engine: Engine,
+        file: Path,
+        target: Target,
+        variant: str,
+        autotuning: "Autotuning | None",
+    ) -> None:
+        self._engine = engine
+        self._file = file
+        self._target = target
+        self._variant = variant
+        self._autotuning = autotuning
+        self._operator: Operator = target.operator
+        self._function = Binding(target.function)
+        self._reference = self._operator._reference and Binding(self._operator._reference)
+
+    def answer(self, question: Json) -> Json:
+        try:
+            reply: Json = getattr(self, "on_" + question["ask"])(question)
+        except Skip as skip:
+            return {"skip": str(skip)}
+        except Stop as stop:
+            return {"error": str(stop), "status": stop.status}
+        except BaseException as error:
+            part = {"launch": "views or reset hook"}.get(question["ask"], question["ask"])
+            message = f"operator {self._operator.name}: an error in the {part}"
+            if "params" in question:
+                message += f", with {question['params']}"
+            return {"error": f"{message}\n{explain(error)}", "status": BAD_INPUT}
+        return reply
+
+    def on_definition(self, _: Json) -> Json:
+        operator, target = self._operator, self._target
+        configs = len(target.configs)
+        return {
+            "operator": operator.name,
+            "bundled": operator._declare is None,
+            "parameters": {name: asdict(p) for name, p in operator._parameters.items()},
+            "has_rules": bool(operator._rules or target.rules),
+            "exact": target.exact,
+            "configs": self._autotuning.count_configs(configs) if self._autotuning else configs,
+            "takes": list(self._function.takes),
+            "reads": [name for name in self._function.takes if self._function.reads(name)],
+        }
+
+    def on_rules(self, question: Json) -> Json:
+        rules = Rules(question["params"])
+        for apply in (self._operator._rules, self._target.rules):
+            if apply is not None:
+                apply(rules)
+        return {"demands": rules._demands}
+
+    def on_tensors(self, question: Json) -> Json:
+        extents = {name: Extent(*parts) for name, parts in question["extents"].items()}
+        declared = self._declare(question["params"] | extents)
+        return {"tensors": {name: tensor.spec for name, tensor in declared.items()}}
+
+    def on_reference(self, call: Json) -> Json:
+        assert self._reference is not None
+        reference.run(self._engine, self._reference, call, self._declare(call["params"]))
+        return {}
+
+    def on_launch(self, call: Json) -> Json:
+        if call["first"] and self._target.reset is not None:
+            self._target.reset()
+        choice = call["params"].get("config", 0)
+        notes, extra = [], {}
+        if configs := self._target.configs:
+            extra["config"] = configs[choice % len(configs)]
+            notes.append(f"config {choice} is {extra['config']!r}")
+        if self._autotuning:
+            self._autotuning.begin_call(choice, notes)
+        declared = self._declare(call["params"])
+        return launch.run(self._engine, self._function, call, declared, extra) | {"notes": notes}
+
+    def on_reproducer(self, question: Json) -> Json:
+        calls = [call | {"declared": self._declare(call["params"])} for call in question["calls"]]
+        tuned = self._autotuning is not None and self._autotuning.count_configs(0) > 0
+        writer = Reproducer(
+            self._engine, self._file, self._target, self._variant, tuned, question["tensor"]
+        )
+        return {"text": writer.text(calls)}
+
+    def _declare(self, params: dict[str, Any]) -> Mapping[str, Tensor]:
+        if self._operator._declare is None:
+            return {}
+        declared = self._operator._declare(Params(params))
+        if not isinstance(declared, Mapping) or not all(
+            isinstance(tensor, Tensor) for tensor in declared.values()
+        ):
+            raise Stop(f"{self._operator.name} must return a dict of wf.input, wf.output and such")
+        if shared := declared.keys() & params.keys():
+            raise Stop(f"in {self._operator.name}, {min(shared)} names a tensor and a parameter")
+        return declared

@@ -1,0 +1,58 @@
+"""Calling a user's function with the tensors and parameters that it names."""
+
+import dis
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+
+from wavefuzz._tensors import TORCH_NAMES, Tensor
+from wavefuzz._worker.engine import Json, shaped
+from wavefuzz._worker.errors import Stop
+
+
+class Binding:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.takes = inspect.signature(function).parameters
+        for taken in self.takes.values():
+            if taken.kind not in (taken.POSITIONAL_OR_KEYWORD, taken.KEYWORD_ONLY):
+                raise Stop(f"{function.__name__} must name each thing that it takes, not {taken}")
+
+    def arguments(self, available: Mapping[str, object]) -> dict[str, object]:
+        for name, taken in self.takes.items():
+            if name not in available and taken.default is taken.empty:
+                raise Stop(
+                    f"{self.function.__name__} takes {name!r}, and this call has only "
+                    f"{', '.join(available)}. Give a default to a tensor that some calls lack."
+                )
+        return {name: available[name] for name in self.takes if name in available}
+
+    def reads(self, name: str) -> bool:
+        """Whether its body mentions this argument."""
+        steps = dis.get_instructions(inspect.unwrap(self.function))
+        loads = [s.argval for s in steps if "LOAD" in s.opname and s.opname != "LOAD_ATTR"]
+        return any(name == load or (isinstance(load, tuple) and name in load) for load in loads)
+
+
+def dtype_of(spec: Json) -> torch.dtype:
+    dtype: torch.dtype = getattr(torch, TORCH_NAMES[spec["dtype"]])
+    return dtype
+
+
+def shape_of(spec: Json) -> list[int]:
+    """A tensor that is not stored as its shape says comes flat."""
+    elements = spec["bytes"] // dtype_of(spec).itemsize
+    return list(spec["shape"]) if math.prod(spec["shape"]) == elements else [elements]
+
+
+def tensor_over(memory: torch.Tensor, spec: Json, declared: Tensor | None) -> torch.Tensor:
+    tensor = shaped(memory, dtype_of(spec), shape_of(spec))
+    if declared is None or declared.view is None:
+        return tensor
+    view: torch.Tensor = declared.view(tensor)
+    if view.untyped_storage().data_ptr() != tensor.untyped_storage().data_ptr():
+        raise Stop(f"the view of {spec['name']} makes a copy; slice, transpose or expand instead")
+    return view

@@ -1,0 +1,110 @@
+"""The C interface of fuzz/python/bridge, and tensors over the memory that it hands out."""
+
+import ctypes
+import json
+import os
+import re
+from collections.abc import Callable, Sequence
+from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+
+from wavefuzz import _calls
+from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
+
+Json = dict[str, Any]
+
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "wavefuzz_allocate": (c_void_p, c_size_t),
+    "wavefuzz_compiling": (None, c_bool),
+    "wavefuzz_dlpack": (c_void_p, c_void_p, c_size_t, c_bool, c_bool),
+    "wavefuzz_launching": (c_bool, *[c_uint64] * 5),
+    "wavefuzz_owns": (c_bool, c_void_p),
+    "wavefuzz_reply": (None, c_char_p),
+}
+_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
+_CAPSULE_NAME = b"dltensor"  # A capsule borrows its name.
+
+
+class Engine:
+    def __init__(self, library: Path) -> None:
+        self.folder = library.parent
+        self.emulated = self.folder.name == "emulator"
+        self.device = "cpu" if self.emulated else "cuda"
+        self.launches = 0  # Of Triton kernels, in this call.
+        # Bundled operators find the engine in the global scope. The emulator's HIP calls must not
+        # go to a real runtime that PyTorch has put there.
+        mode = os.RTLD_GLOBAL | (os.RTLD_DEEPBIND if self.emulated else 0)
+        try:
+            self.c = ctypes.CDLL(str(library), mode)
+        except OSError as error:
+            raise Stop(f"{error}; PyTorch has loaded {_runtimes()}", MACHINE_CANNOT) from None
+        for name, (result, *arguments) in _SIGNATURES.items():
+            getattr(self.c, name).restype = result
+            getattr(self.c, name).argtypes = arguments
+        _calls.compiler_listeners.append(self.c.wavefuzz_compiling)
+        if not self.emulated:
+            self._take_over_gpu_memory(library)
+
+    def _take_over_gpu_memory(self, library: Path) -> None:
+        platform = self.folder.name
+        if (torch.version.hip if platform == "amd" else torch.version.cuda) is None:
+            raise Stop(
+                f"PyTorch {torch.__version__} is not built for {platform.upper()} GPUs; install "
+                "one that is, or pass --device emulator",
+                MACHINE_CANNOT,
+            )
+        self.check_runtime()
+        # The caching allocator would hide overruns, and old results in unwritten outputs.
+        torch.cuda.memory.change_current_allocator(
+            torch.cuda.memory.CUDAPluggableAllocator(
+                str(library), "wavefuzz_torch_allocate", "wavefuzz_torch_free"
+            )
+        )
+
+    def check_runtime(self) -> None:
+        if not self.emulated and len(runtimes := _runtimes()) > 1:
+            raise Stop(
+                f"PyTorch and wavefuzz use different GPU runtimes, {' and '.join(runtimes)}; "
+                "build wavefuzz with the same major version as PyTorch's",
+                MACHINE_CANNOT,
+            )
+
+    def work(self, answer: Callable[[Json], Json]) -> NoReturn:
+        def on_question(question: bytes) -> None:
+            reply = json.dumps(answer(json.loads(question)), ensure_ascii=False)
+            self.c.wavefuzz_reply(reply.encode(errors="replace"))
+
+        self.c.wavefuzz_work(ctypes.CFUNCTYPE(None, c_char_p)(on_question))
+        raise AssertionError("the engine ends the process itself")
+
+    def bytes_at(self, address: int, count: int, device: str, owned: bool = False) -> torch.Tensor:
+        """Without a copy. If `owned`, the memory is freed along with the last view of it."""
+        if count == 0:
+            return torch.empty(0, dtype=torch.uint8, device=device)
+        managed = self.c.wavefuzz_dlpack(address, count, device != "cpu", owned)
+        return torch.from_dlpack(_capsule(managed, _CAPSULE_NAME, None))
+
+    def allocate(self, count: int) -> torch.Tensor:
+        """Guarded, poisoned bytes."""
+        address = self.c.wavefuzz_allocate(count)
+        if count > 0 and not address:
+            raise MemoryError(f"the device has no room for {count} bytes")
+        return self.bytes_at(address, count, self.device, owned=True)
+
+
+def shaped(
+    memory: torch.Tensor, dtype: torch.dtype, shape: Sequence[int], strides: Sequence[int] = ()
+) -> torch.Tensor:
+    """A tensor over `memory` that autograd does not know as a view."""
+    tensor = torch.empty(0, dtype=dtype, device=memory.device)
+    return tensor.set_(memory.untyped_storage(), 0, shape, strides)
+
+
+def _runtimes() -> list[str]:
+    maps = Path("/proc/self/maps").read_text(errors="replace")
+    return sorted(set(re.findall(r"/.*/lib(?:amdhip64|cudart)(?:-\w+)?\.so[.\d]*", maps)))

@@ -1,0 +1,43 @@
+"""The ways in which a call can end early, and who is to blame for each."""
+
+import traceback
+from pathlib import Path
+
+BAD_INPUT, MACHINE_CANNOT = 2, 3
+_PACKAGE = Path(__file__).parent.parent
+
+
+# None is an Exception, so that a target's own handlers let them through.
+class Stop(BaseException):
+    """Ends the job with an exit status. Never the kernel's fault."""
+
+    def __init__(self, message: str, status: int = BAD_INPUT) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Skip(BaseException):
+    """The case is valid, but this machine cannot check it."""
+
+
+class Rejected(BaseException):
+    """What the target returned is a finding."""
+
+    def __init__(self, kind: str, tensor: str, message: str) -> None:
+        self.failure = {"kind": kind, "tensor": tensor, "message": message}
+
+
+def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    return [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith("<frozen") and _PACKAGE not in Path(frame.filename).parents
+    ]
+
+
+def explain(error: BaseException) -> str:
+    """Its traceback, without this package's frames."""
+    lines = traceback.format_list(users_frames(error)) + traceback.format_exception_only(error)
+    if error.__cause__ is not None:
+        lines += ["caused by ", *traceback.format_exception_only(error.__cause__)]
+    return "".join(lines).rstrip()

@@ -1,0 +1,91 @@
+"""One call of a target."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from wavefuzz._calls import Declined
+from wavefuzz._tensors import Tensor
+from wavefuzz._worker.binding import Binding, dtype_of, tensor_over
+from wavefuzz._worker.engine import Engine, Json
+from wavefuzz._worker.errors import Rejected, Skip, explain, users_frames
+from wavefuzz._worker.harness import by_name
+from wavefuzz._worker.host import Host
+
+#: How PyTorch says that the host is full, or that it would like to grow the engine's memory.
+_NOT_THE_TARGETS = ("DefaultCPUAllocator: can't allocate", "storage that is not resizable")
+
+
+def run(
+    engine: Engine,
+    target: Binding,
+    call: Json,
+    declared: Mapping[str, Tensor],
+    extra: Mapping[str, object],
+) -> Json:
+    host = Host(engine, max(spec["bytes"] for spec in call["tensors"])) if engine.emulated else None
+    tensors = {}
+    for spec in call["tensors"]:
+        if not spec["returned"]:
+            memory = engine.bytes_at(spec["address"], spec["bytes"], engine.device)
+            if host is not None:
+                host.admit(memory)
+            tensors[spec["name"]] = tensor_over(memory, spec, declared.get(spec["name"]))
+    arguments = target.arguments({**call["params"], **tensors, **extra})
+    wanted = {spec["name"]: spec for spec in call["tensors"] if spec["returned"]}
+
+    engine.launches = 0
+    try:
+        with host or contextlib.nullcontext():
+            result = by_name(target.function(**arguments), list(wanted))
+            given = [_hand_over(engine, spec, result.get(name)) for name, spec in wanted.items()]
+        reply: Json = {"given": given}
+    except Declined as declined:
+        return {"declined": str(declined)}
+    except Rejected as rejected:
+        reply = {"failure": rejected.failure}
+    except (Exception, SystemExit) as error:
+        if isinstance(error, MemoryError) or any(text in str(error) for text in _NOT_THE_TARGETS):
+            raise Skip(str(error) or "the host is out of memory") from None
+        reply = {"failure": _exception_failure(error)}
+    if host is not None:
+        host.finish(engine.launches)
+    return reply
+
+
+def _exception_failure(error: BaseException) -> Json:
+    places = [f"{frame.filename}:{frame.lineno}" for frame in users_frames(error)]
+    message = f"the target raised {type(error).__name__}\n{explain(error)}"
+    return {"kind": "exception", "message": message, "location": places[-1] if places else ""}
+
+
+def _hand_over(engine: Engine, spec: Json, tensor: Any) -> Json:
+    """Checks a returned tensor, and puts it at the start of one of the engine's allocations.
+
+    The engine keeps freed memory as it is until it has compared it.
+    """
+    name = spec["name"]
+    if not isinstance(tensor, torch.Tensor):
+        raise Rejected("shape", name, f"{name} was not returned, but {type(tensor).__name__} was")
+    if (tensor.dtype, tensor.device.type) != (dtype_of(spec), engine.device):
+        found, wanted = f"{tensor.dtype} on {tensor.device}", f"{dtype_of(spec)} on {engine.device}"
+        raise Rejected("shape", name, f"{name} is {found}, and must be {wanted}")
+    tensor = tensor.detach()
+    if spec["any_strides"]:
+        _check_storage(name, tensor)
+        tensor = tensor.resolve_neg().contiguous()
+    given = {"name": name, "shape": tensor.shape, "strides": tensor.stride()}
+    if spec["bytes"] == 0 or engine.c.wavefuzz_owns(tensor.data_ptr()):
+        return given | {"address": tensor.data_ptr()}
+    stored = torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())
+    stored = stored[tensor.storage_offset() * tensor.itemsize :][: spec["bytes"]]
+    return given | {"address": torch.empty_like(stored).copy_(stored).data_ptr()}
+
+
+def _check_storage(name: str, tensor: torch.Tensor) -> None:
+    reach = sum((n - 1) * stride for n, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    needed = (tensor.storage_offset() + reach + 1) * tensor.itemsize
+    if tensor.numel() > 0 and (stored := tensor.untyped_storage().nbytes()) < needed:
+        raise Rejected("allocation", name, f"{name} has {stored} bytes, and needs {needed}")

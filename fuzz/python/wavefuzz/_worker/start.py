@@ -1,0 +1,89 @@
+"""From a fresh fork to a running job. PyTorch may be missing, so it is imported late."""
+
+import contextlib
+import importlib.util
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+from wavefuzz import _operators
+from wavefuzz._operators import Target
+from wavefuzz._worker.errors import MACHINE_CANNOT, Stop, explain
+
+_EVENTS = 3
+
+
+def preload() -> None:
+    """Does the slow imports. Each worker repeats any that fails, and reports why."""
+    with contextlib.suppress(Exception):
+        importlib.import_module("wavefuzz._worker.answers")
+        importlib.import_module("wavefuzz._worker.triton_hooks").preload()
+
+
+def work(setup: dict[str, Any]) -> NoReturn:
+    for name, value in setup["environment"].items():
+        os.environ.pop(name, None)
+        if value is not None:
+            os.environ[name] = value
+    try:
+        _work(Path(setup["file"]), setup["target"], Path(setup["library"]))
+    except Stop as stop:
+        _finish({"event": "error", "status": stop.status, "message": str(stop)}, stop.status)
+
+
+def _work(file: Path, name: str, library: Path) -> NoReturn:
+    try:
+        import torch
+    except (ImportError, OSError) as error:
+        raise Stop(
+            f"{sys.executable} cannot import PyTorch: {error}\n"
+            "Install it there, or set WAVEFUZZ_PYTHON to an interpreter that has it.",
+            MACHINE_CANNOT,
+        ) from None
+    from wavefuzz._worker import answers
+    from wavefuzz._worker.engine import Engine
+
+    torch.set_num_threads(1)
+    torch.autograd.set_multithreading_enabled(False)
+    engine = Engine(library)
+    autotuning = None
+    if importlib.util.find_spec("triton") is not None:
+        from wavefuzz._worker import triton_hooks
+
+        autotuning = triton_hooks.install(engine, file)
+    targets = _load(file)
+    engine.check_runtime()
+    if not name:
+        _finish({"event": "result", "targets": answers.describe(targets.values())})
+    function, _, variant = name.partition("@")
+    if function not in targets:
+        raise Stop(f"{file} no longer has the target {function}")
+    engine.work(answers.Answers(engine, file, targets[function], variant, autotuning).answer)
+
+
+def _load(file: Path) -> dict[str, Target]:
+    """Imports the file as `python FILE` would, but not as the main module."""
+    sys.path.insert(0, str(file.parent))
+    sys.argv = [str(file)]
+    sys.dont_write_bytecode = True
+    name = file.stem if file.stem not in sys.modules else "wavefuzz_" + file.stem
+    module = sys.modules[name] = type(sys)(name)
+    module.__file__ = str(file)
+    try:
+        # From source, since cached bytecode misses an edit within the second.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise Stop(f"{file} cannot be imported:\n{explain(error)}") from None
+    targets: dict[str, Target] = {}
+    for target in _operators.targets:
+        if targets.setdefault(target.function.__name__, target) is not target:
+            raise Stop(f"{file} has two targets named {target.function.__name__}")
+    return targets
+
+
+def _finish(event: dict[str, Any], status: int = 0) -> NoReturn:
+    with open(_EVENTS, "w", encoding="ascii") as events:
+        print(json.dumps(event), file=events)
+    os._exit(status)

@@ -1,0 +1,146 @@
+"""A Triton driver for the emulator. AMD's back end compiles for gfx942 as far as LLVM IR."""
+
+import ctypes
+import hashlib
+import re
+import struct
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from ctypes import byref, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+import torch
+from triton import knobs
+from triton.backends.compiler import GPUTarget
+from triton.runtime import driver
+
+from wavefuzz._worker.engine import Engine
+from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
+
+_WAVE = 64
+_SCALARS = {"fp16": "e", "fp32": "f", "f32": "f", "fp64": "d", "i1": "b", "u1": "B"}
+_SCALARS |= {f"i{8 * struct.calcsize(code)}": code for code in "bhiq"}
+_SCALARS |= {f"u{8 * struct.calcsize(code)}": code for code in "BHIQ"}
+
+
+def activate(engine: Engine, file: Path) -> None:
+    compiler = engine.folder / "hipemu-cc"
+
+    def replace_last_stages(_backend: object, stages: dict[str, Any], *_: object) -> None:
+        del stages["amdgcn"]
+        stages["hsaco"] = lambda ir, metadata: _translate(compiler, ir, metadata)
+
+    knobs.runtime.add_stages_inspection_hook = replace_last_stages
+    # These are not code objects, so a real GPU must never find them. They also name their source.
+    key = f"{file} {compiler.stat().st_size} {compiler.stat().st_mtime_ns}"
+    digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()
+    knobs.cache.dir = str(Path(knobs.cache.dir, f"wavefuzz-{digest[:16]}"))
+    driver.set_active(_Driver(engine.c))
+
+
+def _translate(compiler: Path, ir: str, metadata: dict[str, Any]) -> bytes:
+    (metadata["name"],) = re.findall(r"define amdgpu_kernel void @(\w+)", ir)
+    with tempfile.TemporaryDirectory() as folder:
+        source, image = Path(folder, "kernel.ll"), Path(folder, "kernel.co")
+        source.write_text(ir, encoding="utf-8")
+        command = [str(compiler), "--genco", "--coverage", str(source), "-o", str(image)]
+        ran = subprocess.run(command, capture_output=True, text=True, check=False)
+        if ran.returncode != 0:
+            raise Stop(f"the emulator cannot run {metadata['name']}: {ran.stderr}", MACHINE_CANNOT)
+        return image.read_bytes()
+
+
+class _Driver:
+    def __init__(self, hip: ctypes.CDLL) -> None:
+        self._hip = hip
+        self.utils = self
+
+    def get_current_target(self) -> GPUTarget:
+        return GPUTarget("hip", "gfx942", _WAVE)
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, _device: int) -> int:
+        return 0
+
+    def get_active_torch_device(self) -> torch.device:
+        return torch.device("cpu")
+
+    def get_device_properties(self, _device: int) -> dict[str, object]:
+        return {
+            "arch": "gfx942",
+            "warpSize": _WAVE,
+            "max_shared_mem": 64 << 10,
+            "max_num_regs": 64 << 10,
+            "multiprocessor_count": 304,
+        }
+
+    def load_binary(self, name: str, image: bytes, *_: object) -> tuple[object, ...]:
+        """The module, the function, registers, spills, and the most threads."""
+        module, function = c_void_p(), c_void_p()
+        if self._hip.hipModuleLoadData(byref(module), image) or self._hip.hipModuleGetFunction(
+            byref(function), module, name.encode()
+        ):
+            raise Stop(f"the emulator cannot load {name}; empty {knobs.cache.dir}", MACHINE_CANNOT)
+        return module, function, 0, 0, 1024
+
+    def launcher_cls(self, source: Any, metadata: Any) -> Any:
+        types = tuple(source.signature.values())
+
+        def launch(x: int, y: int, z: int, _stream: int, function: c_void_p, *rest: Any) -> None:
+            arguments = list(_flatten(types, rest[4:]))  # After the metadata and the hooks.
+            if x * y * z != 0:
+                self._launch(function, (int(x), int(y), int(z)), metadata, arguments)
+
+        return launch
+
+    def _launch(
+        self, function: c_void_p, grid: tuple[int, ...], metadata: Any, arguments: list[Any]
+    ) -> None:
+        # Triton appends two scratch pointers.
+        packed = [_pack(*argument) for argument in arguments] + [bytes(8), bytes(8)]
+        pointers = (ctypes.c_char_p * len(packed))(*packed)
+        # PyTorch's own memory is lent for the launch. The emulator refuses what it has already.
+        lent = [
+            address
+            for address, size in _storages(value for _, value in arguments)
+            if self._hip.hipHostRegister(address, size, 0) == 0
+        ]
+        self._hip.hipGetLastError()
+        block = (metadata.num_warps * _WAVE, 1, 1)
+        status = self._hip.hipModuleLaunchKernel(
+            function, *grid, *block, metadata.shared, None, pointers, None
+        )
+        for address in lent:
+            self._hip.hipHostUnregister(address)
+        if status != 0:
+            raise RuntimeError(f"launching {metadata.name} gave HIP error {status}")
+
+
+def _flatten(kind: Any, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(kind, tuple):
+        for pair in zip(kind, value, strict=True):
+            yield from _flatten(*pair)
+    elif kind != "constexpr":
+        yield kind, value
+
+
+def _pack(kind: str, value: Any) -> bytes:
+    if kind.startswith("*"):
+        return struct.pack("Q", value.data_ptr() if hasattr(value, "data_ptr") else value or 0)
+    if kind not in _SCALARS:
+        raise Stop(f"the emulator cannot pass a kernel argument of type {kind}", MACHINE_CANNOT)
+    if _SCALARS[kind] == "f":
+        return bytes(ctypes.c_float(value))  # Unlike struct, it overflows to infinity.
+    return struct.pack(_SCALARS[kind], value)
+
+
+def _storages(values: Iterator[Any]) -> Iterator[tuple[c_void_p, c_size_t]]:
+    for value in values:
+        tensor = getattr(value, "base", value)  # As triton.reinterpret wraps one.
+        if isinstance(tensor, torch.Tensor):
+            storage = tensor.untyped_storage()
+            yield c_void_p(storage.data_ptr()), c_size_t(storage.nbytes())

@@ -1,0 +1,49 @@
+// How a job reaches a worker, whether that is a program of its own or a library in Python.
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <map>
+
+#include "fuzz/core/files.hpp"
+#include "fuzz/worker/job.hpp"
+
+namespace wavefuzz {
+
+void do_job(Job& job) {
+  const std::map<std::string, void (*)(Job&)> jobs{{"device", describe_device},
+                                                   {"targets", describe_targets},
+                                                   {"parameters", describe_parameters},
+{"validate", validate_cases},
+                                                   {"replay", replay_cases},
+                                                   {"shrink", shrink_case},
+                                                   {"repro", write_repro_case},
+                                                   {"fuzz", fuzz},
+                                                   {"explain", explain_failure},
+                                                   {"health", check_health}};
+  jobs.at(job.request()["job"])(job);
+}
+
+void forbid_core_files() {
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+}
+
+void serve(void (*work)(Job&)) {
+  forbid_core_files();
+  void* shared =
+      mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE, MAP_SHARED, journal_descriptor, 0);
+  if (shared == MAP_FAILED) {
+    fmt::print(stderr, "This program is started by `wavefuzz`.\n");
+    leave(bad_input);
+  }
+  try {
+    // Never destroyed: Python may free a tensor while an error is on its way out.
+    static auto* const job = new Job(Json::parse(stdin), *static_cast<Journal*>(shared));
+    work(*job);
+    leave();
+  } catch (const std::exception& error) {
+    leave_with(error);
+  }
+}
+
+}  // namespace wavefuzz

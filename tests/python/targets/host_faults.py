@@ -1,0 +1,130 @@
+"""Targets in plain PyTorch. Those before `drops_the_tail` are correct; each other has one fault."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+import wavefuzz as wf
+
+
+@wf.operator(rows=wf.size(1, 40), cols=wf.size(2, 40), pad=wf.size(0, 3))
+def double(p: wf.Params) -> dict[str, wf.Tensor]:
+    return {
+        "x": wf.input((p.rows, p.cols + p.pad), "bf16", view=lambda x: x[:, : p.cols]),
+        "out": wf.output((p.rows, p.cols), "bf16"),
+    }
+
+
+@double.rules
+def even(r: wf.Rules) -> None:
+    r.multiple_of("cols", 2, "elements come in pairs")
+
+
+@double.reference
+def expected(x: Tensor) -> Tensor:
+    return x.float() * 2
+
+
+@double.target
+def correct(x: Tensor, cols: int) -> Tensor:
+    assert cols % 2 == 0
+    return (x + x).T.contiguous().T
+
+
+@double.target
+def declines_some(x: Tensor, out: Tensor, rows: int) -> None:
+    if rows > 3:
+        wf.decline("too many rows")
+    torch.add(x, x, out=out)
+
+
+calls: list[int] = []
+
+
+@double.target(reset=calls.clear)
+def is_reset(x: Tensor) -> Tensor:
+    calls.append(1)
+    return x * (2 if len(calls) <= 3 else 3)  # No generated case has more calls.
+
+
+@double.target
+def drops_the_tail(x: Tensor, rows: int) -> Tensor:
+    out = torch.empty(x.shape, dtype=x.dtype, device=x.device)
+    done = rows if rows < 8 else rows // 8 * 8
+    out[:done] = x[:done] * 2
+    return out
+
+
+@double.target
+def ignores_strides(x: Tensor, cols: int) -> Tensor:
+    return x.as_strided(x.shape, (cols, 1)) * 2
+
+
+@double.target
+def raises(x: Tensor, rows: int) -> Tensor:
+    return x * {True: 2}[rows < 5]
+
+
+@double.target(variants={"plain": {}, "fast": {"HOST_FAULTS_FAST": "1"}})
+def has_variants(x: Tensor) -> Tensor:
+    return x * (3 if os.environ.get("HOST_FAULTS_FAST") else 2)
+
+
+@double.target(configs=[{"factor": 2}, {"factor": 2.0}, {"factor": 4}])
+def has_configs(x: Tensor, config: dict[str, float]) -> Tensor:
+    return x * config["factor"]
+
+
+@double.target
+def changes_input(x: Tensor) -> Tensor:
+    return x.mul_(2)
+
+
+@double.target
+def wrong_shape(x: Tensor) -> Tensor:
+    return (x * 2).flatten()
+
+
+@double.target
+def wrong_type(x: Tensor) -> Tensor:
+    return x.float() * 2
+
+
+@double.target
+def short_storage(x: Tensor) -> Tensor:
+    out = x * 2
+    out.untyped_storage().resize_(2)
+    return out
+
+
+@double.target
+def aborts(x: Tensor) -> None:
+    print("the library's last words", file=sys.stderr)
+    os.abort()
+
+
+@double.target
+def hangs(x: Tensor) -> None:
+    time.sleep(60)
+
+
+@double.target
+def compiles_slowly(x: Tensor) -> Tensor:
+    with wf.compiling():
+        time.sleep(0 if calls else 3)
+    calls.append(1)
+    return x * 2
+
+
+@double.target
+def reads_nothing(x: Tensor, out: Tensor) -> None:
+    out.zero_()
+
+
+@double.target(caches=["HOST_FAULTS_CACHE"])
+def trusts_its_cache(x: Tensor) -> Tensor:
+    return x * (3 if Path(os.environ["HOST_FAULTS_CACHE"], "stale").exists() else 2)
