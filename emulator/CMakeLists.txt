@@ -15,7 +15,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${HIPEMU_DIR}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${HIPEMU_DIR}")
 add_compile_options(-Wall -Wextra $<$<BOOL:${WAVEFUZZ_WERROR}>:-Werror>)
 include_directories(.)
-foreach(header control.hpp old_headers.h)
+foreach(header control.hpp device_library.h old_headers.h)
   configure_file(include/hipemu/${header} "${HIPEMU_DIR}/include/hipemu/${header}" COPYONLY)
 endforeach()
 

@@ -42,6 +42,10 @@ bool is_sum_or_product(const llvm::Value* value) {
          llvm::isa<llvm::OverflowingBinaryOperator>(value);
 }
 
+Refusal too_long(const I& instruction) {
+  return Refusal(std::string(instruction.getOpcodeName()) + " on integers over 64 bits");
+}
+
 bool is_long(const llvm::Type* type) { return widths_of(type->getScalarType()).size() > 1; }
 
 }  // namespace
@@ -96,7 +100,7 @@ Reg Translator::binary(const I& instruction, Reg a, Reg b) {
   }
 }
 
-/// Integers over 64 bits come from copies of vectors and unions, which only mask and shift them.
+/// Integers over 64 bits come from copies, which only mask and shift them, and from wide products.
 Parts Translator::long_binary(const I& instruction) {
   const Parts& a = parts(instruction.getOperand(0));
   const auto* amount = dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
@@ -105,7 +109,22 @@ Parts Translator::long_binary(const I& instruction) {
     const int bits = static_cast<int>(amount->getZExtValue());
     return emit_.repack(a, widths, widths, instruction.getOpcode() == I::Shl ? -bits : bits);
   }
-  if (!instruction.isBitwiseLogicOp()) throw Refusal("arithmetic on integers over 64 bits");
+  if (instruction.getType()->isIntegerTy(128)) {
+    const Parts& b = parts(instruction.getOperand(1));
+    const Op op = binary_op(instruction.getOpcode());
+    const auto sum = [&](Reg x, Reg y) { return emit_.op(Op::add, x, y); };
+    if (op == Op::add || op == Op::sub) {
+      const Reg low = emit_.op(op, a[0], b[0]);
+      const Reg carry =
+          op == Op::add ? emit_.compare(Op::ult, low, a[0]) : emit_.compare(Op::ult, a[0], b[0]);
+      return {low, emit_.op(op, a[1], sum(b[1], emit_.resize(carry, true)))};
+    }
+    if (op == Op::mul) {
+      const Reg crossed = sum(emit_.op(op, a[0], b[1]), emit_.op(op, a[1], b[0]));
+      return {emit_.op(op, a[0], b[0]), sum(crossed, emit_.op(Op::mul_high, a[0], b[0]))};
+    }
+  }
+  if (!instruction.isBitwiseLogicOp()) throw too_long(instruction);
   Parts out;
   for (const auto [x, y] : llvm::zip(a, parts(instruction.getOperand(1)))) {
     out.push_back(emit_.op(binary_op(instruction.getOpcode()), x, y));
@@ -183,10 +202,15 @@ Translator::Result Translator::arithmetic(const I& instruction) {
   const Parts& first = parts(instruction.getOperand(0));
   if (is_long(type) || is_long(instruction.getType())) {
     if (instruction.isBinaryOp()) return long_binary(instruction);
+    if (llvm::isa<llvm::SExtInst>(instruction) && !is_long(type) &&
+        instruction.getType()->isIntegerTy(128)) {
+      const Reg low = emit_.sign_extend(first[0], bits_of(type), true);
+      return Parts{low, emit_.op(Op::ashr, low, 63)};
+    }
     if (!llvm::isa<llvm::ZExtInst, llvm::TruncInst, llvm::PtrToIntInst, llvm::IntToPtrInst>(
             instruction) ||
         type->isVectorTy()) {
-      throw Refusal("arithmetic on integers over 64 bits");
+      throw too_long(instruction);
     }
     return emit_.repack(first, widths_of(type), widths_of(instruction.getType()));
   }

@@ -192,7 +192,9 @@ Parts Translator::unstage(const Widths& widths, unsigned first_slot) {
 
 Parts Translator::call(const Call& call) {
   if (call.isInlineAsm()) return inline_assembly(call);
-  if (const llvm::Function* callee = call.getCalledFunction(); callee && callee->isDeclaration()) {
+  // HIP's headers and its device library disagree on some signatures.
+  const auto* callee = dyn_cast<llvm::Function>(call.getCalledOperand());
+  if (callee && callee->isDeclaration()) {
     llvm::StringRef name = callee->getName();
     if (!name.starts_with("llvm.")) {
       if (Result result = library_call(call, name)) return *result;

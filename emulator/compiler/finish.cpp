@@ -70,6 +70,16 @@ void bypass_empty_blocks(Function& function) {
   }
 }
 
+void lift_covers(Function& function) {
+  for (Block& block : function.blocks) {
+    for (Span* span : spans(block)) {
+      const auto code = code_of(function, *span);
+      const auto cover = std::ranges::find(code, Op::cover, &Instruction::op);
+      if (cover != code.end()) span->edge = std::exchange(*cover, {.op = Op::move}).imm;
+    }
+  }
+}
+
 /// Roughly nanoseconds. Budgets count these, so they must not depend on the machine.
 std::uint32_t cost(const Instruction& instruction) {
   const Op op = instruction.op;
@@ -89,6 +99,7 @@ void finish(Function& function) {
   drop_unused(function);
   coalesce_moves(function);
   bypass_empty_blocks(function);
+  lift_covers(function);
   filter_code(function, [](const Instruction& in) { return in.op != Op::move || in.out != in.a; });
   allocate_registers(function);
   for (Block& block : function.blocks) {

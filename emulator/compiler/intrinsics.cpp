@@ -9,6 +9,9 @@
 namespace hipemu {
 namespace {
 
+/// FP16_OVFL: one bit, at place 23 of register 1, MODE.
+constexpr std::uint64_t kOverflowModeBit = 23 << 6 | 1;
+
 /// Hints, and waits for what the emulator does at once.
 bool changes_nothing(llvm::StringRef name) {
   return llvm::is_contained(
@@ -40,6 +43,10 @@ Translator::Result Translator::intrinsic(const Call& call, llvm::StringRef name)
     interrupt_block(Exit::barrier);
     return Parts{};
   }
+  if (name == "amdgcn.s.setreg" && immediate(call, 0) == kOverflowModeBit) {
+    emit_.effect({.op = Op::saturate, .imm = static_cast<std::int64_t>(immediate(call, 1) & 1)});
+    return Parts{};
+  }
   if (name == "trap" || name == "debugtrap") {
     emit_.effect({.op = Op::fail});
     return Parts{};
@@ -53,6 +60,13 @@ Translator::Result Translator::intrinsic(const Call& call, llvm::StringRef name)
 Translator::Result Translator::library_call(const Call& call, llvm::StringRef name) {
   if (name == kCoverFunction) {
     emit_.effect({.op = Op::cover, .imm = module_.edge(immediate(call, 0), emit_.site)});
+    return Parts{};
+  }
+  if (name == "__ockl_dm_alloc") {
+    return Parts{emit_.value(true, {.op = Op::heap_allocate, .a = argument(call, 0)})};
+  }
+  if (name == "__ockl_dm_dealloc") {
+    emit_.effect({.op = Op::heap_free, .a = argument(call, 0)});
     return Parts{};
   }
   if (name == "__assert_fail") {

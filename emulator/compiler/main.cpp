@@ -73,9 +73,11 @@ class Build {
     const std::size_t unit = std::hash<std::string>{}(fs::absolute(source).string() + output(""));
     Words words = command_.wave_size == 64 ? toolchain::wave64_flags() : toolchain::wave32_flags();
     const fs::path include = home_ / "include";
-    llvm::append_range(words, Words{"-DHIP_EMULATOR", "-isystem", include, "-include",
-                                    include / "hipemu/old_headers.h", "-fPIC", "-gline-tables-only",
-                                    "-cuid=" + std::to_string(unit), "-x", "hip"});
+    llvm::append_range(
+        words,
+        Words{"-DHIP_EMULATOR", "-isystem", include, "-include", include / "hipemu/old_headers.h",
+              "-include", include / "hipemu/device_library.h", "-fPIC", "-gline-tables-only",
+              "-cuid=" + std::to_string(unit), "-x", "hip"});
     return words;
   }
 

@@ -41,7 +41,8 @@ void run_passes(Module& module, const std::string& passes) {
 bool is_replaced(StringRef name) {
   return name.starts_with("__ockl_printf_") || name.starts_with("__ockl_fprintf_") ||
          name.starts_with("__ockl_dm_") || name.starts_with("__ockl_hostcall") ||
-         name.contains("grid_sync") || name == "__assert_fail";
+         name == "__ockl_multi_grid_sync" || name.starts_with("__ockl_gws_") ||
+         name == "__assert_fail";
 }
 
 bool is_geometry(StringRef name) {

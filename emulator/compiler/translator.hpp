@@ -98,8 +98,10 @@ class Translator {
   Parts shuffle(const llvm::Value* value, Reg lane, std::uint8_t flags, const Parts& fallback = {});
   Parts data_parallel_move(const Call& call, bool has_old);
   Parts permute_rows(const Call& call, bool crosses);
-  Parts matrix(const Call& call, llvm::StringRef name);
   Reg ballot(Reg condition, const llvm::Type* type);
+
+  // matrix_intrinsics.cpp
+  Parts matrix(const Call& call, llvm::StringRef name);
 
   ModuleTranslator& module_;
   llvm::Function& source_;

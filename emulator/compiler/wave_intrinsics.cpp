@@ -1,6 +1,5 @@
 // Intrinsics that move data between lanes. Each fixed pattern becomes a table of source lanes.
 #include "compiler/translator.hpp"
-#include "program/matrix_shapes.hpp"
 
 namespace hipemu {
 namespace {
@@ -97,23 +96,6 @@ Parts Translator::permute_rows(const Call& call, bool crosses) {
   return shuffle(call.getArgOperand(1), emit_.op(Op::bit_or, row, column),
                  immediate(call, 4) ? flag::any_lane : 0,
                  immediate(call, 5) ? Parts{} : parts(call.getArgOperand(0)));
-}
-
-Parts Translator::matrix(const Call& call, llvm::StringRef name) {
-  const auto* shape = std::ranges::find(kMatrixShapes, std::string_view(name), &MatrixShape::name);
-  const std::string full_name = call.getCalledFunction()->getName().str();
-  if (shape == kMatrixShapes.end()) throw Refusal("the intrinsic " + full_name);
-  if (immediate(call, 3) != 0 || immediate(call, 4) != 0 || immediate(call, 5) != 0) {
-    throw Refusal("the cbsz, abid and blgp modifiers of " + full_name);
-  }
-  for (const unsigned operand : {0U, 1U}) {
-    const Parts& items = parts(call.getArgOperand(operand));
-    stage(shape->packed() ? Parts{emit_.resize(items[0], true)} : items,
-          operand * shape->input_slots());
-  }
-  stage(parts(call.getArgOperand(2)), 2 * shape->input_slots());
-  emit_.effect({.op = Op::matrix, .imm = shape - kMatrixShapes.begin()});
-  return unstage(widths_of(call.getType()), 2 * shape->input_slots());
 }
 
 Translator::Result Translator::wave_intrinsic(const Call& call, llvm::StringRef name) {

@@ -63,6 +63,7 @@ struct Integer {
   static T add(T a, T b) { return a + b; }
   static T sub(T a, T b) { return a - b; }
   static T mul(T a, T b) { return a * b; }
+  static T mul_high(T a, T b) { return static_cast<unsigned __int128>(a) * b >> kBits; }
   static T umin(T a, T b) { return std::min(a, b); }
   static T umax(T a, T b) { return std::max(a, b); }
   static S smin(S a, S b) { return std::min(a, b); }
@@ -91,6 +92,7 @@ struct Integer {
       case Op::add: return lanewise<add>;
       case Op::sub: return lanewise<sub>;
       case Op::mul: return lanewise<mul>;
+      case Op::mul_high: return lanewise<mul_high>;
       case Op::udiv: return divide<T, false, false>;
       case Op::sdiv: return divide<T, true, false>;
       case Op::urem: return divide<T, false, true>;

@@ -1,6 +1,6 @@
 // Matrix instructions. Products are added to the accumulator one at a time, in ascending k: that is
 // the hardware's result for fp32 and fp64, and for any other type whenever every sum is exact.
-#include "executor/handlers.hpp"
+#include "executor/launch.hpp"
 #include "executor/small_floats.hpp"
 #include "program/matrix_shapes.hpp"
 
@@ -40,7 +40,12 @@ void decode(const Wave& wave, unsigned first_slot, unsigned count, Items<kFormat
 }
 
 template <std::size_t kIndex>
-void multiply(Wave& wave, const Instruction& /*instruction*/) {
+void multiply(Wave& wave, const Instruction& in) {
+  // The hardware would read and write the registers of inactive lanes too.
+  if (wave.active != kAllLanes) {
+    report({wave, first_lane(wave.active), in.site}, "unsupported",
+           "the emulator does not model a matrix instruction with inactive lanes");
+  }
   constexpr MatrixShape kShape = kMatrixShapes[kIndex];
   using T = Sum<kShape.a>;
   using Line = T __attribute__((ext_vector_type(kShape.n), aligned(16)));

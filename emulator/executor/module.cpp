@@ -91,6 +91,7 @@ const Routine& Module::routine(u32 function) {
   Routine& routine = routines_[function];
   if (!routine.function) {
     routine.function = &program.functions[function];
+    routine.counters = counters;
     std::ranges::transform(routine.function->code, std::back_inserter(routine.handlers),
                            handler_for);
   }

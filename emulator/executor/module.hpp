@@ -11,6 +11,7 @@ namespace hipemu {
 
 struct Routine {
   const Function* function = nullptr;
+  u8* counters = nullptr;
   std::vector<Handler> handlers;  ///< One for each instruction.
 };
 

@@ -38,6 +38,19 @@ u32 in_class(Bits x, u32 classes) {
   return classes >> (magnitude > kInfinity ? quiet : x & kSign ? 5 - rank : 6 + rank) & 1;
 }
 
+/// For an encoding that gives infinity or NaN on overflow.
+template <auto kEncode, int kLargest, class T>
+u32 clamped(T x) {
+  return kEncode(std::isfinite(x) ? std::clamp<T>(x, -kLargest, kLargest) : x);
+}
+
+template <auto kEncode, int kLargest, class T = float>
+void encode(Wave& wave, const Instruction& in) {
+  (wave.saturates ? lanewise<clamped<kEncode, kLargest, T>> : lanewise<kEncode>)(wave, in);
+}
+
+void saturate(Wave& wave, const Instruction& in) { wave.saturates = in.imm != 0; }
+
 template <class T>
 struct Real {
   using Bits = std::conditional_t<sizeof(T) == 4, u32, u64>;
@@ -138,7 +151,7 @@ struct Real {
       case Op::cos: return on_active_lanes<T, cos>;
       case Op::sin_turns: return on_active_lanes<T, sin_turns>;
       case Op::cos_turns: return on_active_lanes<T, cos_turns>;
-      case Op::to_half: return lanewise<narrow<Format::f16>>;
+      case Op::to_half: return encode<narrow<Format::f16>, 65504, T>;
       case Op::to_bfloat: return lanewise<narrow<Format::bf16>>;
       case Op::to_signed:
         return in.out.wide() ? lanewise<to_integer<std::int64_t>> : lanewise<to_integer<int>>;
@@ -175,7 +188,8 @@ Handler real_handler(const Instruction& in) {
     case Op::from_half: return lanewise<from_half>;
     case Op::to_half_toward_zero: return lanewise<to_half_toward_zero>;
     case Op::from_fp8: return is_fp8 ? lanewise<Fp8::decode> : lanewise<Bf8::decode>;
-    case Op::to_fp8: return is_fp8 ? lanewise<Fp8::encode> : lanewise<Bf8::encode>;
+    case Op::to_fp8: return is_fp8 ? encode<Fp8::encode, 240> : encode<Bf8::encode, 57344>;
+    case Op::saturate: return saturate;
     case Op::two_over_pi: return lanewise<two_over_pi>;
     default: return in.a.wide() ? Real<double>::handler(in) : Real<float>::handler(in);
   }

@@ -122,7 +122,7 @@ class Scheduler {
   [[noreturn]] void report_deadlock() const {
     const Wave& wave = **std::ranges::min_element(
         stalled_, {}, [](const Wave* w) { return std::pair(w->group->index, w->index); });
-    const Region* region = wave.polled;
+    const Region* region = launch_.memory.find(wave.polled);
     report({wave, first_lane(wave.active), wave.poll_site}, "deadlock",
            fmt::format("waits for a change{} that no resident wave will make ({} of {} workgroups "
                        "are resident)",

@@ -1,4 +1,4 @@
-// What a kernel asks of its surroundings: printing, failing, the time, and coverage.
+// What a kernel asks of its surroundings: printing, failing, memory, the time, and coverage.
 #include <fmt/core.h>
 
 #include <cstdio>
@@ -8,6 +8,8 @@
 
 namespace hipemu {
 namespace {
+
+constexpr u64 kLargestHeapAllocation = u64{1} << 36;
 
 using Argument = std::variant<u64, std::string>;
 
@@ -100,6 +102,27 @@ void fail(Wave& wave, const Instruction& in) {
          fmt::format("`{}` failed", text_at(culprit, wave.value(in.a, culprit.lane))));
 }
 
+void heap_allocate(Wave& wave, const Instruction& in) {
+  for (const unsigned lane : each{wave.active}) {
+    const u64 bytes = wave.value(in.a, lane);
+    Region* region = bytes - 1 < kLargestHeapAllocation
+                         ? wave.launch->memory.allocate(bytes, "device heap allocation")
+                         : nullptr;
+    if (region) region->definedness.reset(false);
+    wave.row<u64>(in.out)[lane] = region ? region->begin : 0;
+  }
+}
+
+void heap_free(Wave& wave, const Instruction& in) {
+  wave.launch->recent_regions = {};
+  for (const unsigned lane : each{wave.active}) {
+    const auto* base = reinterpret_cast<void*>(wave.value(in.a, lane));
+    if (base && !wave.launch->memory.free(base)) {
+      report({wave, lane, in.site}, "bad-free", "this is not a live allocation");
+    }
+  }
+}
+
 void clock(Wave& wave, const Instruction& in) {
   as_lanes(wave.row<u64>(in.out)) = wave.launch->time;
 }
@@ -117,6 +140,8 @@ Handler service_handler(const Instruction& in) {
     case Op::print_value: return print_value;
     case Op::print_end: return print_end;
     case Op::fail: return fail;
+    case Op::heap_allocate: return heap_allocate;
+    case Op::heap_free: return heap_free;
     case Op::clock: return clock;
     case Op::cover: return cover;
     case Op::fence: return fence;

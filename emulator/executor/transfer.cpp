@@ -19,7 +19,7 @@ void notice_polling(Wave& wave, const Instruction& in) {
   if (std::ranges::find(wave.recent_polls, signature) != wave.recent_polls.end()) {
     wave.stalled = true;
     wave.poll_site = in.site;
-    wave.polled = wave.access.region;
+    wave.polled = wave.access.host[first_lane(wave.active)];
     ++wave.launch->idle_polls;
   } else {
     wave.recent_polls[wave.poll_count++ % wave.recent_polls.size()] = signature;

@@ -9,8 +9,10 @@ namespace {
 constexpr std::size_t kDeepestCall = 1024;
 
 template <bool kChecked>
-[[gnu::always_inline]] inline void run(Wave& wave, Span span) {
+[[gnu::always_inline]] inline void run(Wave& wave, const Span& span) {
   const Routine& routine = *wave.frame.routine;
+  if (span.edge >= 0) routine.counters[span.edge] = 1;
+  if (span.count == 0) return;
   const Instruction* instruction = routine.function->code.data() + span.first;
   const Handler* handler = routine.handlers.data() + span.first;
   for (const Instruction* end = instruction + span.count; instruction != end; ++instruction) {
@@ -160,7 +162,7 @@ void start(Wave& wave) {
   bind_frame(wave);
   wave.active = wave.launched;
   wave.barrier = nullptr;
-  wave.stalled = false;
+  wave.stalled = wave.saturates = false;
   wave.waiting.clear();
   wave.callers.clear();
   wave.printing.clear();

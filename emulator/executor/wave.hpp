@@ -70,7 +70,8 @@ struct Wave {
   Workgroup* group = nullptr;
   u32 index = 0;                   ///< In its workgroup.
   const Block* barrier = nullptr;  ///< The one it is waiting at.
-  bool stalled = false;            ///< It has polled memory again and seen nothing new.
+  bool saturates = false;
+  bool stalled = false;  ///< It has polled memory again and seen nothing new.
 
   Frame frame;
   std::vector<Waiting> waiting;  ///< Within a frame, the earliest block is last.
@@ -83,7 +84,7 @@ struct Wave {
   std::array<u64, 8> recent_polls{};
   u32 poll_count = 0;
   u32 poll_site = 0;
-  const Region* polled = nullptr;
+  u64 polled = 0;  ///< A host address.
   std::map<unsigned, std::vector<std::variant<u64, std::string>>> printing;
   std::array<Row, kWaveRows> rows;
 

@@ -8,7 +8,7 @@
 namespace hipemu {
 namespace {
 
-constexpr std::string_view kMagic = "hipemu program 1\n";
+constexpr std::string_view kMagic = "hipemu program 2\n";
 
 template <class T, class U>
 concept Is = std::is_same_v<std::remove_const_t<T>, U>;

@@ -56,7 +56,7 @@ enum class Op : std::uint8_t {
   index,        // a + b * imm. A narrow b has a sign if `is_signed`.
   add, sub, mul, udiv, sdiv, urem, srem, umin, umax, smin, smax,
   bit_and, bit_or, bit_xor, shl, lshr, ashr,
-  popcount, leading_zeros, trailing_zeros, reverse_bits, permute_bytes,
+  mul_high, popcount, leading_zeros, trailing_zeros, reverse_bits, permute_bytes,
   eq, ne, ult, ule, slt, sle,
 
   fadd, fsub, fmul, fdiv, frem, fma, fmin, fmax, fminimum, fmaximum,
@@ -81,6 +81,9 @@ enum class Op : std::uint8_t {
   atomic,         // Like read; flags holds an Atomic. b is what compare_exchange expects.
   fence,          // Makes earlier writes visible to other workgroups.
   allocate,       // Program::privates[imm]
+  heap_allocate,
+  heap_free,
+  saturate,       // Whether finite results too large for a half or 8-bit float become the largest.
   matrix,         // kMatrixShapes[imm], on the staging slots.
   print_text, print_value, print_end,
   fail,           // a, if present, points to the text of an assertion.

@@ -16,6 +16,7 @@ namespace hipemu {
 struct Span {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
+  std::int32_t edge = -1;  ///< Of Program::edges. It saves dispatching the run's first Op::cover.
 };
 
 struct Edge {

@@ -26,6 +26,15 @@ target_compile_definitions(
 target_compile_options(emulator_tests PRIVATE -O0)
 add_test(NAME emulator COMMAND emulator_tests)
 
+# Skipped unless this Python has Triton and NumPy. It cannot load a sanitized library.
+set(HIPEMU_PYTHON "${CMAKE_BINARY_DIR}/venv/bin/python" CACHE FILEPATH "For the Triton test")
+if(NOT sanitizer_flags)
+  add_test(NAME emulator-triton
+           COMMAND sh -c "test -x \"$0\" || exit 77; exec \"$0\" \"$@\"" "${HIPEMU_PYTHON}"
+                   "${CMAKE_CURRENT_SOURCE_DIR}/triton_kernels.py" "${HIPEMU_DIR}")
+  set_tests_properties(emulator-triton PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 foreach(name buffers faults lanes)
   build_for_emulator(${name}32.co ${kernels}/${name}.hip --genco --wave 32)

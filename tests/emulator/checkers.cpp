@@ -22,6 +22,8 @@ const std::vector<Fault> kFaults{
     {"unrolled_private_array", "out-of-bounds", "values", "offset 16 of private variable"},
     {"constant_array", "out-of-bounds", "table", "offset 32 of table"},
 
+    {"bad_free", "bad-free", "", "not a live allocation"},
+
     {"wrapped_product", "address-wrap", "in", "65536 * 65536 wraps in 32 bits"},
     {"wrapped_sum", "address-wrap", "out", "3000000000 + 1294967300 wraps in 32 bits"},
     {"truncated_offset", "address-wrap", "out", "4294967296 is cut to 32 bits"},
@@ -34,6 +36,8 @@ const std::vector<Fault> kFaults{
     {"shared_handoff", "shared-race", "payload", "races with the", 1, false},
     {"conflicting_groups", "global-race", "out", "by workgroup (0, 0, 0)", 2},
     {"unfenced_turns", "global-race", "out", "write at offset 4 of buffer out", 8},
+
+    {"missing_grid_sync", "global-race", "out", "conflicts with the write", 2, false},
 
     {"blank_result", "uninitialized", "blank", "is written to buffer out"},
     {"blank_accumulator", "uninitialized", "blank", "is written to buffer blank"},
@@ -135,6 +139,13 @@ TEST_CASE("freed memory and host memory are out of reach") {
       Kernels::complaint(kernels.run({}, "before_start", {}, host.data(), freed, freed, false)),
       ContainsSubstring("out-of-bounds"));
   CHECK(host[0] == 0);
+}
+
+TEST_CASE("the device's own heap is checked too") {
+  const Kernels kernels("faults");
+  CHECK(Kernels::complaint(run(kernels, all_checkers(), "device_heap", 1, false)) == "none");
+  CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(), "device_heap", 1, true)),
+             ContainsSubstring("use-after-free at " + kernels.location("device_heap")));
 }
 
 TEST_CASE("copies and memset initialize exactly the bytes that they write") {

@@ -49,3 +49,20 @@ TEST_CASE("an uninitialized column of B spoils that column of the product alone"
       kernels.run(all_checkers(), "f32_16x16x16f16", {}, a.data(), b.data(), c.data());
   CHECK(outcome.diagnostic.has_value() == (blank_column == 14));
 }
+
+TEST_CASE("modifiers choose which block's operands are used") {
+  const Buffer<float> a(64), b(64), c(1024);
+  for (int i = 0; i < 64; ++i) a[i] = b[i] = static_cast<float>(i + 1);
+  Kernels("matrix").run_clean("broadcast", {}, a.data(), b.data(), c.data());
+  for (int block = 0; block < 4; ++block) {
+    CHECK(c[256 * block + 16 * 2 + 5] == a[16 * (block | 1) + 2] * b[16 * ((block + 1) % 4) + 5]);
+  }
+}
+
+TEST_CASE("xf32 keeps ten bits of each mantissa") {
+  const Buffer<float> a(128), b(128), c(256);
+  a[0] = 4095;
+  b[0] = 1;
+  Kernels("matrix").run_clean("f32_16x16x8_xf32", {}, a.data(), b.data(), c.data());
+  CHECK(c[0] == 4094);
+}

@@ -86,9 +86,18 @@ TEST_CASE("8-bit floats are FNUZ") {
   CHECK(map<float, int>("to_fp8", {1.0625, 1.1875, -1e-9}) == Ints{0x401234, 0x421234, 0x1234});
 }
 
+TEST_CASE("overflow gives NaN in fp8, unless the wave saturates") {
+  CHECK(map<float, int>("to_fp8", {256})[0] == 0x801234);
+  CHECK(map<float>("saturated_fp8_plus_half", {256, -1e9}) == Floats{240 + 256, -240 - 65504});
+}
+
 TEST_CASE("bit instructions") {
+  // (x + 1)^2 - 8, which carries and then borrows.
+  CHECK(map<std::uint64_t>("long_arithmetic", {~std::uint64_t{0}, 0xFFFFFFFF, 0x100000000}) ==
+        std::vector<std::uint64_t>{~std::uint64_t{0}, 0, 1});
   CHECK(map<unsigned>("permute_bytes", {0x07040300, 0x0D0C0908})[0] == 0x87210FA9);
   CHECK(map<unsigned>("permute_bytes", {0x0D0C0908})[0] == 0xFF0000FF);
+  CHECK(map<std::int64_t>("signed_high_half", {INT64_MIN})[0] == -3);
   CHECK(map<int>("signed_field", {0x7F0, 0x1800}) == Ints{127, -128});
   CHECK(map<int>("dot_of_bytes", {0x0102FE04})[0] == 10 + 1 - 2 - 4 + 12);
   CHECK(map<unsigned>("rotate_and_swap", {0x12345674, 0x12345670}) ==

@@ -84,7 +84,7 @@ TEST_CASE("what is not modelled is refused by name and line") {
       {"*p = __builtin_amdgcn_cubeid(p[0], p[1], p[2]);", "the intrinsic llvm.amdgcn.cubeid"},
       {"*p = __builtin_amdgcn_s_getreg(4);", "the intrinsic llvm.amdgcn.s.getreg"},
       {"*p = __builtin_amdgcn_ds_swizzle(n, 0xE000);", "the rotate and FFT modes"},
-      {"*p = (__int128)n * n >> 70;", "arithmetic on integers over 64 bits"},
+      {"*p = ((unsigned __int128)n << 70) / n;", "udiv on integers over 64 bits"},
       {"extern __attribute__((device)) int elsewhere(int); *p = elsewhere(n);",
        "the function elsewhere(int)"},
   }));

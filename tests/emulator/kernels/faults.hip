@@ -1,6 +1,8 @@
 // Each kernel has one fault if `faulty` is set, and is its own correct twin otherwise. `out` and
 // `in` have 256 ints each, and `in` holds zeros. `blank` has as many, but was never written.
 #include <hip/hip_runtime.h>
+// HIP 5 wants this after the runtime.
+#include <hip/hip_cooperative_groups.h>
 
 #include <cassert>
 #include <cstdint>
@@ -61,6 +63,18 @@ __constant__ int table[8];
 
 KERNEL(constant_array) {
   out[thread()] = table[7 + faulty];  // <- constant_array
+}
+
+KERNEL(device_heap) {
+  int* own = new int[2];
+  own[1] = thread();
+  if (faulty) delete[] own;
+  out[thread()] = own[1];  // <- device_heap
+  if (!faulty) delete[] own;
+}
+
+KERNEL(bad_free) {
+  free(faulty ? out + 1 : nullptr);  // <- bad_free
 }
 
 // Wraps
@@ -154,6 +168,12 @@ KERNEL(unfenced_turns) {
   out[1] = blockIdx.x + 1;  // <- unfenced_turns
   if (!faulty) __threadfence();
   atomicAdd(&out[0], 1);
+}
+
+KERNEL(missing_grid_sync) {
+  out[128 * blockIdx.x + thread()] = 1;
+  if (!faulty) cooperative_groups::this_grid().sync();
+  out[255 - 128 * blockIdx.x - thread()] = 2;
 }
 
 // Values that mean nothing

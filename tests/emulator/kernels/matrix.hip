@@ -59,6 +59,13 @@ __device__ void multiply(const float* a, const float* b, float* c, auto instruct
   for (int item = 0; item < kOutputs && lane % kN != kN - 1; ++item) at(item) = sums[item];
 }
 
+/// Four blocks, which take A from the second of each pair, and B from the next block.
+extern "C" __global__ void broadcast(const float* a, const float* b, float* c) {
+  multiply<float, 16, 1, 4, f32, f32>(a, b, c, [](auto left, auto right, auto sum) {
+    return __builtin_amdgcn_mfma_f32_16x16x1f32(left, right, sum, 1, 1, 3);
+  });
+}
+
 #define SHAPE(name, Sum, n, k, blocks, a_type, b_type)                                         \
   extern "C" __global__ void name(const float* a, const float* b, float* c) {                  \
     multiply<Sum, n, k, blocks, a_type, b_type>(a, b, c, [](auto left, auto right, auto sum) { \

@@ -44,6 +44,16 @@ MAP(from_fp8, int, float, __builtin_amdgcn_cvt_f32_fp8(x << 8, 1))
 MAP(from_bf8, int, float, __builtin_amdgcn_cvt_pk_f32_bf8(x << 24, true)[1])
 MAP(to_fp8, float, int, __builtin_amdgcn_cvt_pk_fp8_f32(x, 0, 0x1234, true))
 
+__device__ float saturated(float x) {
+  __builtin_amdgcn_s_setreg(23 << 6 | 1, 1);
+  return __builtin_amdgcn_cvt_f32_fp8(__builtin_amdgcn_cvt_pk_fp8_f32(x, 0, 0, false), 0) +
+         static_cast<_Float16>(x);
+}
+MAP(saturated_fp8_plus_half, float, float, saturated(x))
+
+using Long = unsigned __int128;
+MAP(long_arithmetic, uint64_t, uint64_t, (Long{x} * x + x + x - 7) >> 64)
+MAP(signed_high_half, int64_t, int64_t, static_cast<Long>(__int128{x} * 6) >> 64)
 MAP(permute_bytes, unsigned, unsigned, __builtin_amdgcn_perm(0x87654321, 0x0FEDCBA9, x))
 MAP(signed_field, int, int, __builtin_amdgcn_sbfe(x, 4, 8))
 MAP(dot_of_bytes, int, int, __builtin_amdgcn_sdot4(x, 0x01FF0203, 10, false))
