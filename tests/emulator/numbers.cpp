@@ -98,6 +98,8 @@ TEST_CASE("bit instructions") {
   CHECK(map<unsigned>("permute_bytes", {0x07040300, 0x0D0C0908})[0] == 0x87210FA9);
   CHECK(map<unsigned>("permute_bytes", {0x0D0C0908})[0] == 0xFF0000FF);
   CHECK(map<std::int64_t>("signed_high_half", {INT64_MIN})[0] == -3);
+  CHECK(map<unsigned>("permute_bytes", {0x0B0A0908}) ==
+        map<unsigned>("permute_signs_in_llvm", {0}));
   CHECK(map<int>("signed_field", {0x7F0, 0x1800}) == Ints{127, -128});
   CHECK(map<int>("dot_of_bytes", {0x0102FE04})[0] == 10 + 1 - 2 - 4 + 12);
   CHECK(map<unsigned>("rotate_and_swap", {0x12345674, 0x12345670}) ==

@@ -55,6 +55,8 @@ using Long = unsigned __int128;
 MAP(long_arithmetic, uint64_t, uint64_t, (Long{x} * x + x + x - 7) >> 64)
 MAP(signed_high_half, int64_t, int64_t, static_cast<Long>(__int128{x} * 6) >> 64)
 MAP(permute_bytes, unsigned, unsigned, __builtin_amdgcn_perm(0x87654321, 0x0FEDCBA9, x))
+MAP(permute_signs_in_llvm, unsigned, unsigned,
+    x + __builtin_amdgcn_perm(0x87654321, 0x0FEDCBA9, 0x0B0A0908))
 MAP(signed_field, int, int, __builtin_amdgcn_sbfe(x, 4, 8))
 MAP(dot_of_bytes, int, int, __builtin_amdgcn_sdot4(x, 0x01FF0203, 10, false))
 MAP(rotate_and_swap, unsigned, unsigned, __builtin_bswap32(__builtin_rotateleft32(x, x % 16)))
