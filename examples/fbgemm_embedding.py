@@ -24,7 +24,7 @@ HOST, DEVICE = 3, 0  # Where a table is placed.
 
 def supported(r: wf.Rules) -> None:
     r.one_of("pooling", ["sum", "mean"])
-    r.one_of("output_type", ["fp32"], "FBGEMM's CPU code rounds narrower types its own way")
+    r.one_of("output_type", ["fp32"], "narrower sums are not exact")
     r.one_of("pruned_percent", [0])
     r.one_of("fp8_exponent_bits", [4], "sums of a wider range are not exact")
     r.one_of("fp8_bias", [7, 8, 15])
@@ -53,9 +53,7 @@ def fbgemm(
         stride = -(-used // row_alignment) * row_alignment
         table = weights[starts[-1] : starts[-1] + rows * stride].view(rows, stride)
         if kind == "int8" and (table[:, :2].view(torch.float16).abs() > 7).any():
-            wf.decline(
-                "the reference rounds code * scale + bias to fp16, and FBGEMM's CPU does not"
-            )
+            wf.decline("code * scale + bias may not be exact in fp16")
         starts.append(starts[-1] + rows * stride)
         widest[kind] = max(widest[kind], dim)
 

@@ -8,6 +8,5 @@ import pytest
 def python_environment(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WAVEFUZZ_PYTHON", sys.executable)
-        patch.setenv("WAVEFUZZ_CACHE", str(tmp_path_factory.mktemp("modules")))
         patch.setenv("TRITON_CACHE_DIR", str(tmp_path_factory.mktemp("triton")))
         yield

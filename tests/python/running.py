@@ -1,16 +1,14 @@
 """Running the program on a user's files."""
 
 import json
-import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ.get("WAVEFUZZ_BUILD", ROOT / "build"))
+BUILD = ROOT / "build"
 EXAMPLES, TARGETS = ROOT / "examples", ROOT / "tests/python/targets"
-DEVICE = os.environ.get("WAVEFUZZ_DEVICE", "emulator")
 
 
 @dataclass
@@ -32,7 +30,7 @@ class Ran:
 
 
 def wavefuzz(*arguments: object, program: Path = BUILD / "bin/wavefuzz") -> Ran:
-    command = [str(program), *map(str, arguments), "--json", "--device", DEVICE]
+    command = [str(program), *map(str, arguments), "--json", "--device", "emulator"]
     ran = subprocess.run(command, capture_output=True, text=True, check=False, timeout=600)
     return Ran(ran.returncode, json.loads(ran.stdout or "{}"), ran.stderr)
 
@@ -42,7 +40,11 @@ def fuzz(out: Path, *arguments: object, cases: int) -> Ran:
 
 
 def write_case(path: Path, operator: str, **parameters: object) -> Path:
-    path.write_text(json.dumps({"format": 1, "operator": operator, "calls": [parameters]}))
+    return write(path, {"format": 1, "operator": operator, "calls": [parameters]})
+
+
+def write(path: Path, value: object) -> Path:
+    path.write_text(json.dumps(value))
     return path
 
 

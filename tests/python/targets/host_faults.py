@@ -51,6 +51,16 @@ def is_reset(x: Tensor) -> Tensor:
     return x * (2 if len(calls) <= 3 else 3)  # No generated case has more calls.
 
 
+kept: list[Tensor] = []
+
+
+@double.target
+def keeps_memory(x: Tensor) -> Tensor:
+    if not kept:
+        kept.append(torch.empty(1, dtype=x.dtype, device=x.device).fill_(2))
+    return x * kept[0]
+
+
 @double.target
 def drops_the_tail(x: Tensor, rows: int) -> Tensor:
     out = torch.empty(x.shape, dtype=x.dtype, device=x.device)

@@ -51,6 +51,7 @@ def main() -> None:
         if not request:
             return
         owner = descriptors.pop()
+        start.preload_for(json.loads(request))
         worker = os.fork()
         if worker == 0:
             ours = [requests.detach(), wakeup, alarm, owner, *owners.values()]

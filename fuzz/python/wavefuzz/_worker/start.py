@@ -22,6 +22,13 @@ def preload() -> None:
         importlib.import_module("wavefuzz._worker.triton_hooks").preload()
 
 
+def preload_for(setup: dict[str, Any]) -> None:
+    """Autograd imports this on first use, which would take seconds from a GPU in every turn."""
+    if Path(setup["library"]).parent.name != "emulator":
+        with contextlib.suppress(Exception):
+            importlib.import_module("torch.fx.experimental.symbolic_shapes")
+
+
 def work(setup: dict[str, Any]) -> NoReturn:
     for name, value in setup["environment"].items():
         os.environ.pop(name, None)

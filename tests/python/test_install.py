@@ -1,0 +1,99 @@
+"""Each way to install runs the main job from an empty folder, with nothing of the checkout."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from running import BUILD, EXAMPLES, ROOT, TARGETS, wavefuzz
+
+PROJECT = """\
+cmake_minimum_required(VERSION 3.22)
+project(mine NONE)
+find_package(wavefuzz 0.1 REQUIRED)
+wavefuzz_add_module(mine SOURCES row_sum.hip)
+"""
+# The wheel's own build of the C++ would take minutes, so it gets the one that is there.
+PREBUILT = f"""\
+cmake_minimum_required(VERSION 3.22)
+project(prebuilt NONE)
+install(SCRIPT [[{BUILD}/cmake_install.cmake]])
+"""
+USERS_TESTS = """\
+import pytest
+import wavefuzz as wf
+from host_faults import correct, raises
+
+def test_correct():
+    wf.fuzz(correct, seconds=0.2, device="emulator")
+
+def test_stored_case_fails():
+    with pytest.raises(AssertionError, match="KeyError"):
+        wf.fuzz(raises, seconds=0, stored="case.json", device="emulator")
+"""
+
+
+def run(*command):
+    ran = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def check_installation(home):
+    for path in home.rglob("*"):
+        if path.suffix in (".txt", ".cmake"):
+            assert f"{ROOT}/" not in path.read_text(), path
+    assert f"{ROOT}/" not in run("ldd", home / "lib/wavefuzz/emulator/worker")
+    assert wavefuzz("run", "moe_permute", "--cases", 5, program=home / "bin/wavefuzz").status == 0
+
+
+def test_cmake_install_moved_and_found_by_a_project(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
+    home = (tmp_path / "first").rename(tmp_path / "moved here")
+    check_installation(home)
+
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    shutil.copy(EXAMPLES / "row_sum.hip", tmp_path)
+    run("cmake", "-B", "b", f"-DCMAKE_PREFIX_PATH={home}", "-DWAVEFUZZ_DEVICE=emulator")
+    run("cmake", "--build", "b")
+    ran = wavefuzz("run", "b/mine.so", "--cases", 5, program=home / "bin/wavefuzz")
+    assert (ran.status, ran.json["cases"]) == (0, 5)
+
+
+def test_cpack(tmp_path):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("wavefuzz-*.tar.gz")
+    run("tar", "-xf", package)
+    check_installation(tmp_path / package.name.removesuffix(".tar.gz"))
+
+
+def test_wheel_from_a_git_url_and_its_pytest_helper(tmp_path, monkeypatch):
+    (tmp_path / "prebuilt").mkdir()
+    (tmp_path / "prebuilt/CMakeLists.txt").write_text(PREBUILT)
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    options = ["--no-build-isolation", "--no-cache-dir", f"-Ccmake.source-dir={tmp_path}/prebuilt"]
+    run(*pip, "wheel", *options, f"git+file://{ROOT}")
+    run(*pip, "install", "--no-index", "--target", "site", *tmp_path.glob("wavefuzz-*.whl"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    monkeypatch.delenv("WAVEFUZZ_PYTHON")
+    assert wavefuzz("run", "moe_permute", "--cases", 5, program="site/bin/wavefuzz").status == 0
+
+    shutil.copy(TARGETS / "host_faults.py", tmp_path)
+    case = '{"format": 1, "operator": "double", "calls": [{"rows": 5}]}'
+    (tmp_path / "case.json").write_text(case)
+    (tmp_path / "test_mine.py").write_text(USERS_TESTS)
+    assert "2 passed" in run(sys.executable, "-m", "pytest", "test_mine.py")
+
+
+def test_source_archive_finds_its_own_libraries(tmp_path):
+    run(ROOT / "scripts/source_archive.sh", "source.tar.gz")
+    run("tar", "-xf", "source.tar.gz")
+    run("cmake", "-S", "wavefuzz", "-B", "b", "-DWAVEFUZZ_NVIDIA=OFF")
+    cache = (tmp_path / "b/CMakeCache.txt").read_text()
+    for name in ("fmt", "Eigen3", "nlohmann_json", "CLI11_INCLUDE", "DLPACK_INCLUDE"):
+        assert f"\n{name}_DIR:PATH={tmp_path}/wavefuzz/third_party/" in cache

@@ -1,0 +1,123 @@
+"""Each kind of fault in a Python target is found, and its correct twins are left alone."""
+
+import subprocess
+import sys
+
+import pytest
+from running import TARGETS, fuzz, minimized, read, wavefuzz, write, write_case
+
+FILE = TARGETS / "host_faults.py"
+CORRECT = ["correct", "declines_some", "is_reset", "keeps_memory"]
+SMALLEST = {
+    "drops_the_tail": ("mismatch", {"rows": 9, "cols": 2, "pad": 0}),
+    "ignores_strides": ("mismatch", {"rows": 2, "cols": 2, "pad": 1}),
+    "raises": ("exception", {"rows": 5, "cols": 2, "pad": 0}),
+    "has_variants@fast": ("mismatch", {"rows": 1, "cols": 2, "pad": 0}),
+    "has_configs": ("mismatch", {"rows": 1, "cols": 2, "pad": 0, "config": 2}),
+}
+ON_ANY_CASE = {
+    "changes_input": ("input-modified", "the input x was changed"),
+    "wrong_shape": ("shape", "out is reported with shape [4], and must have [2, 2]"),
+    "wrong_type": ("shape", "out is torch.float32 on cpu, and must be torch.bfloat16"),
+    "short_storage": ("allocation", "out has 2 bytes, and needs 8"),
+    "aborts": ("crash", "the library's last words"),
+    "hangs": ("hang", "did not end"),
+    "reads_nothing": ("mismatch", "out differs from the reference"),
+}
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    names = [*CORRECT, *(name.split("@")[0] for name in SMALLEST)]
+    return fuzz(tmp_path_factory.mktemp("out"), *(f"{FILE}:{n}" for n in names), cases=600)
+
+
+@pytest.mark.parametrize("name", [*CORRECT, "has_variants@plain"])
+def test_correct_target_is_silent(campaign, name):
+    counts = campaign.json["targets"][f"{FILE}:{name}"]
+    assert counts["passed"] > 0 and counts["failed"] == 0
+    assert (counts["declined"] > 0) == (name == "declines_some")
+
+
+@pytest.mark.parametrize("name", SMALLEST)
+def test_fault_is_minimized_and_reproduced(campaign, name):
+    finding = read(campaign.finding(name) / "finding.json")
+    assert (finding["kind"], minimized(campaign.finding(name))) == SMALLEST[name]
+    assert finding["reproducer"]["verified"], finding["reproducer"]["note"]
+
+
+def test_exception_has_its_traceback(campaign):
+    assert "return x * {True: 2}[rows < 5]" in campaign.text
+    assert "KeyError: False" in campaign.text
+
+
+def test_reproducer_carries_its_variant_and_passes_once_mended(campaign, tmp_path):
+    text = (campaign.finding("has_variants@fast") / "test_repro.py").read_text()
+    assert "wavefuzz" not in text
+    (tmp_path / "test_faulty.py").write_text(text)
+    (tmp_path / "test_mended.py").write_text(text.replace("(3 if", "(2 if"))
+    command = [sys.executable, "-m", "pytest", "-q"]
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "FAILED test_faulty.py" in ran.stdout and "1 failed, 1 passed" in ran.stdout
+
+
+@pytest.fixture(scope="module")
+def replayed(tmp_path_factory):
+    """One case on many targets. A finding's folder is what names a target for each case."""
+    root = tmp_path_factory.mktemp("findings")
+    for name in [*ON_ANY_CASE, "compiles_slowly"]:
+        (root / name).mkdir()
+        case = read(write_case(root / name / "minimized.json", "double", rows=2, cols=2))
+        finding = {"format": 1, "target": f"{FILE}:{name}", "kind": "mismatch"}
+        write(root / name / "finding.json", finding | {"minimization": {"minimized": case}})
+    return wavefuzz("replay", root, "--hang-timeout", "0.1s")
+
+
+@pytest.mark.parametrize("name", ON_ANY_CASE)
+def test_oracle(replayed, name):
+    (failure,) = [f["failure"] for f in replayed.json["findings"] if f["target"].endswith(name)]
+    assert failure["kind"] == ON_ANY_CASE[name][0]
+    assert ON_ANY_CASE[name][1] in failure["message"]
+
+
+def test_compiling_is_not_a_hang(replayed):
+    (result,) = [r for r in replayed.json["results"] if r["target"].endswith("compiles_slowly")]
+    assert result["status"] == "passed"
+
+
+def test_only_a_target_that_ignores_its_input_gets_a_warning(replayed):
+    assert "reads_nothing reads none of its inputs" in replayed.text
+    assert "wrong_shape reads none" not in replayed.text
+
+
+def test_finding_is_confirmed_with_empty_caches(tmp_path, monkeypatch):
+    (tmp_path / "stale").touch()
+    monkeypatch.setenv("HOST_FAULTS_CACHE", str(tmp_path))
+    ran = fuzz(tmp_path / "out", f"{FILE}:trusts_its_cache", "--stop-on-finding", cases=10)
+    assert read(ran.finding("trusts_its_cache") / "finding.json")["reproduced"] == 0
+    assert (tmp_path / "stale").exists()
+
+
+LOGGING = """
+import wavefuzz as wf
+
+@wf.operator(slow=wf.size(1, 999, compile_time=True), quick=wf.size(1, 999))
+def zero(p):
+    return dict(out=wf.output((), "int8"))
+
+zero.reference(lambda: 0)
+
+@zero.target
+def logs(out, slow, quick):
+    with open(__file__ + ".log", "a") as log:
+        print(slow, quick, file=log)
+    out.zero_()
+"""
+
+
+def test_compile_time_parameter_changes_rarely(tmp_path):
+    (tmp_path / "op.py").write_text(LOGGING)
+    assert fuzz(tmp_path / "out", tmp_path / "op.py", "--jobs", 1, cases=300).status == 0
+    calls = [line.split() for line in (tmp_path / "op.py.log").read_text().splitlines()]
+    slow, quick = (len(set(column)) for column in zip(*calls, strict=True))
+    assert 3 < slow < quick / 4

@@ -1,0 +1,62 @@
+"""Triton's gfx942 code on the emulator."""
+
+import pytest
+from running import EXAMPLES, TARGETS, fuzz, minimized, read, wavefuzz, write_case
+
+FAULTS = TARGETS / "triton_faults.py"
+
+
+def line_with(words):
+    (number,) = [n for n, line in enumerate(FAULTS.read_text().split("\n"), 1) if words in line]
+    return number
+
+
+def test_usual_kernels_agree_with_numpy_under_every_checker(tmp_path):
+    table = tmp_path / "types.csv"
+    types = ["fp16", "bf16", "fp32", "int8", "fp8_e4m3fnuz", "fp8_e5m2fnuz"]
+    table.write_text("groups,cols,depth,dtype\n" + "".join(f"33 0 5,40,70,{t}\n" for t in types))
+    files = [TARGETS / "triton_kernels.py", EXAMPLES / "triton_gather.py"]
+    ran = fuzz(tmp_path / "out", *files, "--all-checkers", "--shapes", table, cases=72)
+    assert ran.status == 0, ran.text
+    assert [c["passed"] > 0 for c in ran.json["targets"].values()] == [True] * 6
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    names = ["overruns", "one_bad_config"]
+    return fuzz(tmp_path_factory.mktemp("out"), *(f"{FAULTS}:{n}" for n in names), cases=40)
+
+
+def test_overrun_has_its_python_line_and_a_reproducer(campaign):
+    finding = read(campaign.finding("overruns") / "finding.json")
+    assert finding["kind"] == "out-of-bounds"
+    assert finding["failure"]["location"].endswith(f"triton_faults.py:{line_with('stray store')}")
+    assert minimized(campaign.finding("overruns"))["n"] == 1
+    assert "memory next to out was written" in finding["reproducer"]["note"]
+
+
+def test_every_autotuned_configuration_is_fuzzed(campaign):
+    folder = campaign.finding("one_bad_config")
+    assert minimized(folder) == {"n": 1, "config": 1}
+    assert read(folder / "finding.json")["reproducer"]["verified"]
+    assert "SLACK: -1" in campaign.text
+
+
+@pytest.mark.parametrize(
+    ("target", "n", "kind"),
+    [
+        ("overruns_its_own", 5, "out-of-bounds"),
+        ("tall_grid", 65536, "launch-geometry"),
+        ("wraps", 2**31 + 5000, "out-of-bounds"),
+    ],
+)
+def test_fault(tmp_path, target, n, kind):
+    case = write_case(tmp_path / "case.json", "negate", n=n)
+    assert wavefuzz("replay", case, "--target", f"{FAULTS}:{target}").failure()["kind"] == kind
+
+
+def test_correct_twin_passes_those_cases(tmp_path):
+    for i, n in enumerate([5, 65536, 2**31 + 5000]):
+        write_case(tmp_path / f"{i}.json", "negate", n=n)
+    ran = wavefuzz("replay", tmp_path, "--target", f"{FAULTS}:correct")
+    assert [result["status"] for result in ran.json["results"]] == ["passed", "passed", "partial"]
