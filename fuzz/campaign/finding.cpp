@@ -57,11 +57,9 @@ std::vector<std::string> next_commands(const Finding& finding) {
   if (finding.stage == Finding::Stage::found)
     commands.push_back(Command{{"wavefuzz", "minimize", folder}}.text());
   const bool has_reproducer = finding.reproducer.verified;
-  commands.push_back(
-      has_reproducer
-          ? Command{{"hipcc", "-O2", finding.folder / "repro.hip", "-o", "repro"}}.text() +
-                " && ./repro"
-          : Command{{"wavefuzz", "repro", folder, "--out", folder}}.text());
+  commands.push_back(has_reproducer
+                         ? reproducer_command(reproducer_file(finding.folder))
+                         : Command{{"wavefuzz", "repro", folder, "--out", folder}}.text());
   return commands;
 }
 

@@ -34,6 +34,7 @@ Words run_arguments(const Options& o, const std::string& device, const CampaignS
   add("--memory-limit", o.memory_limit);
   add("--jobs", o.jobs > 0 ? std::to_string(o.jobs) : "");
   for (const std::string& path : o.corpus) add("--corpus", path);
+  for (const std::string& path : o.shapes) add("--shapes", path);
   for (const std::string& path : o.known) add("--known", path);
   if (o.stop_on_finding) words.emplace_back("--stop-on-finding");
   if (o.all_checkers) words.emplace_back("--all-checkers");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/core/draw.hpp"
+#include "fuzz/core/pace.hpp"
 #include "fuzz/core/rules.hpp"
 
 namespace wavefuzz {
@@ -50,6 +51,11 @@ void visit(AnyCase& c, const Slot& slot, Visit visit_value) {
 }  // namespace
 
 bool simpler(const Case& a, const Case& b) { return complexity(a) < complexity(b); }
+
+bool is_small(const Case& c) {
+  return weight_of(declare(c.calls.back().params, c.seed_of(c.calls.size() - 1))) <=
+         Pace::small_weight;
+}
 
 std::optional<Case> repaired(Case c) {
   for (std::size_t i = 0; i < c.calls.size(); ++i) {

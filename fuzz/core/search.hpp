@@ -12,6 +12,9 @@ namespace wavefuzz {
 /// above their minimum, smaller sizes in the order declared, and plainer data.
 bool simpler(const Case& a, const Case& b);
 
+/// Judged by its last call.
+bool is_small(const Case& c);
+
 /// Every call made valid, if that can be done.
 std::optional<Case> repaired(Case c);
 
@@ -63,9 +66,11 @@ class Search {
 // The passes, from the boldest to the finest.
 void drop_calls(Search& search);
 void shorten_lists(Search& search);
+void drop_sizes(Search& search);
 void simplify_options(Search& search);
 void trade_sizes(Search& search);
 void lower_sizes(Search& search);
+void swap_triggers(Search& search);
 void simplify_values(Search& search);
 
 }  // namespace wavefuzz

@@ -97,10 +97,14 @@ Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluat
     previous = search.best();
     drop_calls(search);
     shorten_lists(search);
+    // Roomy sizes would let a simpler option slip over to another bug. Large ones wait, as a
+    // trade will move them anyway.
+    is_small(search.best()) ? lower_sizes(search) : drop_sizes(search);
     simplify_options(search);
     search.attempt({1, search.best().recipe, search.best().calls});
     trade_sizes(search);
     lower_sizes(search);
+    if (search.best().calls == previous.calls) swap_triggers(search);
   } while (search.best().calls != previous.calls);
   simplify_values(search);
 

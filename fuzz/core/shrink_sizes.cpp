@@ -108,6 +108,21 @@ void trade_sizes(Search& search) {
   }
 }
 
+/// Sizes that play no part go first, since they make every later evaluation slow.
+void drop_sizes(Search& search) {
+  const std::vector<Slot> slots = size_slots(search.best(), Slot::every_call);
+  for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
+    const detail::ParameterSpec& spec = search.best().op().parameters[slot->parameter];
+    if (spec.is_list || spec.is_configuration) continue;
+    // A rule, or the bug itself, may need a little more than the minimum.
+    for (const std::int64_t value : {spec.min, 4 * spec.min}) {
+      if (4 * value >= slot->value_in(search.best()) ||
+          search.attempt(slot->lowered(search.best(), value)))
+        break;
+    }
+  }
+}
+
 void lower_sizes(Search& search) {
   lower_whole_lists(search);
   const std::size_t calls = search.best().calls.size();
