@@ -62,7 +62,9 @@ Quoted quote_users(const BuiltTarget& target) {
   for (const std::string& flag : user_flags()) {
     if (flag.starts_with("-I")) folders.emplace_back(flag.substr(2));
   }
-  return split_blocks(Amalgam(folders).include(target.user_file, "/"), target.symbol);
+  // The file may have had these from wavefuzz.hpp, which is left out.
+  const std::string standard = "#include <cstdint>\n#include <string>\n#include <vector>\n\n";
+  return split_blocks(standard + Amalgam(folders).include(target.user_file, "/"), target.symbol);
 }
 
 std::string program(const Seat& seat, const BuiltTarget& target, const Json& c) {

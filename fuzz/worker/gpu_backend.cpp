@@ -36,6 +36,7 @@ class GpuBackend final : public Backend {
   }
 
   Ending end_call(std::span<Check> checks) override {
+    tasks_.clear();  // A call that ran out of room leaves fills, which must not run as comparisons.
     try {
       if (!default_stream_only_) require(hipDeviceSynchronize(), "waiting for the target");
       compare(checks);

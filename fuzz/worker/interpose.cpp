@@ -8,7 +8,7 @@
 
 // On NVIDIA the HIP names are macros, so these give CUDA's.
 #define WAVEFUZZ_QUOTE(name) #name
-#define WAVEFUZZ_NEXT(name) reinterpret_cast<Function*>(dlsym(RTLD_NEXT, WAVEFUZZ_QUOTE(name)))
+#define WAVEFUZZ_NEXT(name) (reinterpret_cast<Function*>(dlsym(RTLD_NEXT, WAVEFUZZ_QUOTE(name))))
 
 namespace wavefuzz {
 namespace {

@@ -88,9 +88,10 @@ extern "C" DLManagedTensor* wavefuzz_dlpack(void* data, std::size_t bytes, bool 
 #else
   constexpr DLDeviceType gpu = kDLROCM;
 #endif
-  auto* exported = new Exported{{}, static_cast<std::int64_t>(bytes), owned};
-  exported->managed.dl_tensor = {
-      data, {on_gpu ? gpu : kDLCPU, 0}, 1, {kDLUInt, 8, 1}, &exported->bytes, nullptr, 0};
+  const DLTensor tensor{data, {on_gpu ? gpu : kDLCPU, 0}, 1, {kDLUInt, 8, 1}, nullptr, nullptr, 0};
+  auto* exported =
+      new Exported{{tensor, nullptr, nullptr}, static_cast<std::int64_t>(bytes), owned};
+  exported->managed.dl_tensor.shape = &exported->bytes;
   exported->managed.manager_ctx = exported;
   exported->managed.deleter = [](DLManagedTensor* managed) {
     const std::unique_ptr<Exported> self(static_cast<Exported*>(managed->manager_ctx));
