@@ -30,7 +30,7 @@ target_compile_options(hipemu PRIVATE -O2 -fno-strict-aliasing -ffp-contract=off
                        -fno-semantic-interposition -Wno-psabi -Wno-pass-failed)
 file(GLOB simd_sources checkers/*.cpp executor/*.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES
-                            COMPILE_OPTIONS "-march=${HIPEMU_CPU};-mprefer-vector-width=512")
+                            COMPILE_OPTIONS "-march=${HIPEMU_CPU};-mprefer-vector-width=512;-fmax-type-align=16")
 target_include_directories(hipemu SYSTEM PRIVATE
                            $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(hipemu PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
@@ -50,3 +50,9 @@ target_include_directories(hipemu-cc SYSTEM PRIVATE "${HIPEMU_LLVM_INCLUDE_DIR}"
 target_compile_options(hipemu-cc PRIVATE -O0 -g0 -fno-sanitize=all)
 target_link_options(hipemu-cc PRIVATE -fno-sanitize=all)
 target_link_libraries(hipemu-cc PRIVATE "${HIPEMU_LLVM_LIBRARY}")
+# LLVM's headers are most of what there is to parse, so the sources are compiled as two units. The
+# IR passes stand apart, since to them an Instruction is LLVM's.
+set_source_files_properties(${compiler_sources} PROPERTIES UNITY_GROUP translator)
+set_source_files_properties(compiler/arrays.cpp compiler/prepare.cpp compiler/source_marks.cpp
+                            PROPERTIES UNITY_GROUP passes)
+set_target_properties(hipemu-cc PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -143,9 +143,8 @@ hipError_t hipMemMap(void* pointer, size_t bytes, size_t offset,
   return change_mappings(pointer, bytes, [&](auto& mappings, std::byte* at) {
     const auto backing = tables().handles.find(handle);
     if (backing == tables().handles.end() || bytes > backing->second->bytes) return false;
-    auto last = mappings.lower_bound(at + bytes);
-    const bool overlaps =
-        last != mappings.begin() && (--last, last->first + last->second.bytes > at);
+    const auto last = std::make_reverse_iterator(mappings.lower_bound(at + bytes));
+    const bool overlaps = last != mappings.rend() && last->first + last->second.bytes > at;
     if (overlaps || offset != 0 || flags != 0 || !map_backing(at, bytes, backing->second->offset)) {
       return false;
     }
@@ -156,8 +155,7 @@ hipError_t hipMemMap(void* pointer, size_t bytes, size_t offset,
 
 hipError_t hipMemUnmap(void* pointer, size_t bytes) {
   return change_mappings(pointer, bytes, [&](auto& mappings, std::byte* at) {
-    if (!is_tiled(mappings, at, bytes)) return false;
-    unmap_backing(at, bytes);
+    if (!is_tiled(mappings, at, bytes) || !unmap_backing(at, bytes)) return false;
     mappings.erase(mappings.find(at), mappings.lower_bound(at + bytes));
     return true;
   });

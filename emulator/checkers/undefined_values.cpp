@@ -114,9 +114,9 @@ class UndefinedValueChecker : public Checker {
     Region& region = access.region_of(culprit.lane);
     region.definedness.catch_up();
     const u64 offset = access.offset_of(culprit.lane) + in.imm;
-    if (region.definedness.surely_defined(offset, in.size)) return std::nullopt;
+    const unsigned bytes = access.bytes_of(culprit.lane, in);
     Taint taint{};
-    for (unsigned i = 0; i < access.bytes_of(culprit.lane, in); ++i) {
+    for (unsigned i = 0; i < bytes; ++i) {
       const Definedness::Byte byte = region.definedness.get(offset + i);
       if (byte.undefined_bits == 0) continue;
       taint.bits |= u64{byte.undefined_bits} << 8 * i;

@@ -92,10 +92,12 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
       continue;  // The emulator is the device and the runtime.
     } else if (word.starts_with("-M")) {
       add_to(command.dependency_flags);
-    } else if (starts_with_any(word, {"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-rdynamic"})) {
-      add_to(command.link_inputs);
     } else if (word.starts_with('-')) {
-      add_to(command.flags);
+      const bool links =
+          starts_with_any(word, {"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-rdynamic"});
+      add_to(links ? command.link_inputs : command.flags);
+      // Sanitizers are for the host. Clang would warn that the device has none.
+      if (word.starts_with("-fsanitize")) command.flags.emplace_back("-Wno-option-ignored");
     } else if (is_ir(word) || ends_with_any(word, {".hip", ".cu", ".cpp", ".cc", ".cxx"}) ||
                (all_are_sources && !ends_with_any(word, {".o", ".a", ".so"}))) {
       add_to(command.sources);

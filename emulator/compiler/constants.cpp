@@ -37,7 +37,7 @@ std::uint64_t element_count(const llvm::Type* type) {
 
 bool has_elements(const llvm::Type* type) { return type->isVectorTy() || type->isAggregateType(); }
 
-std::optional<llvm::APInt> bits_of(const llvm::Constant& value) {
+std::optional<llvm::APInt> constant_bits(const llvm::Constant& value) {
   if (const auto* integer = dyn_cast<llvm::ConstantInt>(&value)) return integer->getValue();
   if (const auto* real = dyn_cast<llvm::ConstantFP>(&value)) {
     return real->getValue().bitcastToAPInt();
@@ -76,7 +76,7 @@ Word ModuleTranslator::word(const llvm::Constant& value) {
     throw Refusal("the undefined symbol " + llvm::demangle(symbol->getName()));
   }
   if (value.isNullValue() || isa<llvm::UndefValue>(value)) return {};
-  if (const auto bits = bits_of(value)) return {bits->getZExtValue()};
+  if (const auto bits = constant_bits(value)) return {bits->getZExtValue()};
   if (const auto* step = dyn_cast<llvm::GEPOperator>(&value)) {
     llvm::APInt offset(layout.getIndexTypeSizeInBits(step->getType()), 0);
     if (step->accumulateConstantOffset(layout, offset)) {
@@ -108,7 +108,7 @@ Parts ModuleTranslator::constant(const llvm::Constant& value, Needs& needs) {
     }
     return parts;
   }
-  const auto bits = bits_of(value);
+  const auto bits = constant_bits(value);
   for (const unsigned width : widths_of(value.getType())) {
     const Word part =
         bits ? Word{bits->extractBitsAsZExtValue(width, 64 * parts.size())} : word(value);
@@ -134,7 +134,7 @@ void ModuleTranslator::initialize(Global& global, const llvm::Constant& value,
                                       : layout.getTypeAllocSize(type->getContainedType(0)) * i;
       initialize(global, *value.getAggregateElement(i), offset + at);
     }
-  } else if (const auto bits = bits_of(value)) {
+  } else if (const auto bits = constant_bits(value)) {
     std::memcpy(&global.contents[offset], bits->getRawData(), layout.getTypeStoreSize(type));
   } else {
     global.pointers.push_back({offset, word(value)});

@@ -104,9 +104,9 @@ Program ModuleTranslator::translate() {
   }
 
   program.functions.resize(bodies.size());
-  std::vector<Needs> needs;
+  std::vector<Needs> needs(bodies.size());
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    needs.push_back(Translator(*this, *bodies[i], program.functions[i]).translate());
+    needs[i] = Translator(*this, *bodies[i], program.functions[i]).translate();
   }
   for (std::uint32_t i = 0; i < bodies.size(); ++i) {
     if (!is_kernel(*bodies[i])) continue;

@@ -17,18 +17,18 @@
 
 #include <stdexcept>
 
-#include "program/instruction.hpp"
-
 namespace hipemu {
 namespace {
 
 using namespace llvm;
-using llvm::Instruction;
+
+constexpr std::uint64_t kShortCopy = 64;
+constexpr std::uint64_t kLongCopy = 4096;
 
 // Threading a conditional branch would move the point where lanes reconverge.
 const std::string kTidy =
     "sroa,early-cse,simplifycfg<no-simplify-cond-branch;no-keep-loops>,instsimplify,dce";
-const std::string kUnroll = "loop(loop-rotate,loop-unroll-full)";
+const std::string kUnroll = "function(loop(loop-rotate,loop-unroll-full)," + kTidy + ")";
 
 void run_passes(Module& module, const std::string& passes) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
@@ -77,7 +77,7 @@ void expand_short_copies(Function& function) {
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
     auto* copy = dyn_cast<MemTransferInst>(&instruction);
     auto* length = copy ? dyn_cast<ConstantInt>(copy->getLength()) : nullptr;
-    if (!length || length->isZero() || length->getZExtValue() > 64) continue;
+    if (!length || length->isZero() || length->getZExtValue() > kShortCopy) continue;
     IRBuilder<> builder(copy);
     Type* bytes = builder.getIntNTy(8 * length->getZExtValue());
     builder.CreateAlignedStore(builder.CreateAlignedLoad(bytes, copy->getRawSource(), Align()),
@@ -92,7 +92,7 @@ void expand_long_copies(Function& function) {
     auto* copy = dyn_cast<MemIntrinsic>(&instruction);
     if (!copy) continue;
     auto* length = dyn_cast<ConstantInt>(copy->getLength());
-    if (!length || length->getZExtValue() > 16 * kLargestAccess) copies.push_back(copy);
+    if (!length || length->getZExtValue() > kLongCopy) copies.push_back(copy);
   }
   const TargetTransformInfo costs(function.getDataLayout());
   for (MemIntrinsic* copy : copies) {
@@ -183,7 +183,7 @@ void prepare(Module& module) {
                          ")),globaldce,function(lower-constant-intrinsics)");
   // Unrolling makes indices constant, which frees arrays, which may make more trip counts known.
   for (int round = 0; round < 4; ++round) {
-    run_passes(module, "function(" + kUnroll + "," + kTidy + ")");
+    run_passes(module, kUnroll);
     if (!unpin_arrays(module, false)) break;
     run_passes(module, "function(" + kTidy + ")");
   }

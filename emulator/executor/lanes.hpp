@@ -19,8 +19,9 @@ using u64 = std::uint64_t;
 using Mask = u64;
 inline constexpr Mask kAllLanes = ~Mask{0};
 
+/// A row is not aligned to its whole size, which the build tells clang with -fmax-type-align.
 template <class T>
-using Lanes = T __attribute__((ext_vector_type(kLanes), aligned(64)));
+using Lanes = T __attribute__((ext_vector_type(kLanes)));
 
 struct alignas(64) Row {
   std::array<std::byte, kRowBytes> bytes;

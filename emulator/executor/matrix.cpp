@@ -48,7 +48,7 @@ void multiply(Wave& wave, const Instruction& in) {
   }
   constexpr MatrixShape kShape = kMatrixShapes[kIndex];
   using T = Sum<kShape.a>;
-  using Line = T __attribute__((ext_vector_type(kShape.n), aligned(16)));
+  using Line = T __attribute__((ext_vector_type(kShape.n)));
   alignas(64) Items<kShape.a> a;
   alignas(64) Items<kShape.b> b;
   decode<kShape.a>(wave, 0, kShape.input_items(), a);

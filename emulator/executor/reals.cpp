@@ -111,7 +111,7 @@ struct Real {
   template <class Integer>
   static Integer to_integer(T a) {
     using Limits = std::numeric_limits<Integer>;
-    constexpr T kAbove = static_cast<T>(Limits::max() / 2 + 1) * 2;
+    constexpr T kAbove = static_cast<T>(Integer{1} << (Limits::digits - 1)) * 2;
     if (a >= kAbove) return Limits::max();
     return std::isnan(a) ? 0 : static_cast<Integer>(std::max<T>(a, Limits::min()));
   }

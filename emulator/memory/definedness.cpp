@@ -7,32 +7,28 @@ namespace hipemu {
 void Definedness::reset(bool defined) {
   blank_ = !defined;
   as_of_ = launches_missed_;
+  recent_ = {};
   defined_runs_.clear();
   if (!pages_.empty()) pages_.clear();
 }
 
-bool Definedness::is_blank(std::uint64_t page) const {
+Definedness::Recent Definedness::look_up(std::uint64_t page) {
+  if (const auto found = pages_.find(page); found != pages_.end()) return {page, &found->second};
   const auto after = defined_runs_.upper_bound(page);
-  return blank_ && (after == defined_runs_.begin() || std::prev(after)->second <= page);
-}
-
-Definedness::Byte Definedness::get(std::uint64_t offset) const {
-  const auto page = pages_.find(offset / kPage);
-  if (page == pages_.end()) return {is_blank(offset / kPage) ? 0xFFU : 0U};
-  return page->second.bytes[offset % kPage];
+  return {page, nullptr,
+          blank_ && (after == defined_runs_.begin() || std::prev(after)->second <= page)};
 }
 
 void Definedness::set(std::uint64_t offset, Byte byte) {
   const std::uint64_t index = offset / kPage;
-  auto found = pages_.find(index);
-  if (found == pages_.end()) {
-    const bool was_blank = is_blank(index);
-    if (byte.undefined_bits == 0 && !was_blank) return;
-    found = pages_.try_emplace(index).first;
-    if (was_blank) found->second.bytes.fill({0xFF});
-    found->second.undefined = was_blank ? kPage : 0;
+  look_at(index);
+  if (!recent_.page) {
+    if (byte.undefined_bits == 0 && !recent_.blank) return;
+    recent_.page = &pages_[index];
+    if (recent_.blank) recent_.page->bytes.fill({0xFF});
+    recent_.page->undefined = recent_.blank ? kPage : 0;
   }
-  Page& page = found->second;
+  Page& page = *recent_.page;
   Byte& old = page.bytes[offset % kPage];
   page.undefined += (byte.undefined_bits != 0) - (old.undefined_bits != 0);
   old = byte;
@@ -40,6 +36,7 @@ void Definedness::set(std::uint64_t offset, Byte byte) {
 }
 
 void Definedness::define_pages(std::uint64_t first, std::uint64_t end) {
+  recent_ = {};
   if (end - first < pages_.size()) {
     for (std::uint64_t page = first; page < end; ++page) pages_.erase(page);
   } else {
@@ -47,7 +44,8 @@ void Definedness::define_pages(std::uint64_t first, std::uint64_t end) {
                   [&](const auto& page) { return page.first >= first && page.first < end; });
   }
   auto run = defined_runs_.upper_bound(end);
-  while (run != defined_runs_.begin() && (--run)->second >= first) {
+  while (run != defined_runs_.begin() && std::prev(run)->second >= first) {
+    --run;
     first = std::min(first, run->first);
     end = std::max(end, run->second);
     run = defined_runs_.erase(run);

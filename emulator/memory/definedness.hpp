@@ -19,13 +19,10 @@ class Definedness {
   void reset(bool defined);
   bool all_defined() const { return !blank_ && pages_.empty(); }
 
-  /// A quick test of a few bytes, which may say no although they are.
-  bool surely_defined(std::uint64_t offset, unsigned bytes) const {
-    const std::uint64_t page = offset / kPage;
-    return offset % kPage + bytes <= kPage && !pages_.contains(page) && !is_blank(page);
+  Byte get(std::uint64_t offset) {
+    look_at(offset / kPage);
+    return recent_.page ? recent_.page->bytes[offset % kPage] : Byte{recent_.blank ? 0xFFU : 0U};
   }
-
-  Byte get(std::uint64_t offset) const;
   void set(std::uint64_t offset, Byte byte);
   void define(std::uint64_t offset, std::uint64_t bytes);
 
@@ -43,11 +40,21 @@ class Definedness {
   };
   static inline std::uint64_t launches_missed_ = 0;
 
-  bool is_blank(std::uint64_t page) const;
+  /// Neighbouring lanes ask about neighbouring bytes, so the last page is remembered.
+  struct Recent {
+    std::uint64_t index = ~std::uint64_t{0};
+    Page* page = nullptr;
+    bool blank = false;
+  };
+  void look_at(std::uint64_t page) {
+    if (page != recent_.index) recent_ = look_up(page);
+  }
+  Recent look_up(std::uint64_t page);
   void define_pages(std::uint64_t first, std::uint64_t end);
 
   bool blank_ = false;  ///< Whether a page is undefined unless listed below.
   std::map<std::uint64_t, std::uint64_t> defined_runs_;  ///< Disjoint: first page, and end.
+  Recent recent_;
   std::uint64_t as_of_ = 0;
   std::unordered_map<std::uint64_t, Page> pages_;  ///< These override the rest.
 };

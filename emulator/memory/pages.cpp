@@ -67,8 +67,8 @@ bool map_backing(void* at, std::size_t bytes, std::uint64_t backing) {
          MAP_FAILED;
 }
 
-void unmap_backing(void* at, std::size_t bytes) {
-  static_cast<void>(mmap(at, bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0));
+bool unmap_backing(void* at, std::size_t bytes) {
+  return mmap(at, bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
 }  // namespace hipemu

@@ -26,6 +26,6 @@ void zero_pages(void* base, std::size_t bytes);
 std::uint64_t create_backing(std::size_t bytes);
 void destroy_backing(std::uint64_t backing, std::size_t bytes);
 bool map_backing(void* at, std::size_t bytes, std::uint64_t backing);
-void unmap_backing(void* at, std::size_t bytes);
+bool unmap_backing(void* at, std::size_t bytes);
 
 }  // namespace hipemu

@@ -34,7 +34,7 @@ def run(kernel, grid, *arguments, expect="", options=None, **constants):
     """Launches on NumPy arrays and ints, once `expect` has been seen in the kernel's IR."""
     signature, hints, values = dict.fromkeys(kernel.arg_names, "constexpr"), {}, []
     arrays = [a for a in arguments if isinstance(a, np.ndarray)]
-    for index, (name, argument) in enumerate(zip(kernel.arg_names, arguments)):
+    for index, (name, argument) in enumerate(zip(kernel.arg_names, arguments, strict=False)):
         if isinstance(argument, int):
             signature[name] = "i32"
             values.append(ctypes.c_int(argument))
@@ -55,7 +55,9 @@ def run(kernel, grid, *arguments, expect="", options=None, **constants):
         call("hipModuleLoad", ctypes.byref(module), bytes(image))
     call("hipModuleGetFunction", ctypes.byref(function), module, compiled.metadata.name.encode())
     for array in arrays:
-        call("hipHostRegister", ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes), 0)
+        call(
+            "hipHostRegister", ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes), 0
+        )
     pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
     threads, shared = 64 * compiled.metadata.num_warps, compiled.metadata.shared
     call("hipModuleLaunchKernel", function, grid, 1, 1, threads, 1, 1, shared, None, pointers, None)
