@@ -30,12 +30,16 @@ def trial(args: argparse.Namespace, defect: str, seed: int) -> Trial | None:
                 if any(Path(out).glob("findings/[!.]*")):
                     run.terminate()
                 time.sleep(0.05)
-        findings = [json.loads(path.read_text()) for path in Path(out).glob("findings/[!.]*/finding.json")]
+        findings = [
+            json.loads(path.read_text()) for path in Path(out).glob("findings/[!.]*/finding.json")
+        ]
     if not findings:
         return None
     first = min(findings, key=lambda finding: finding["found_after"])
     shrunk = first["minimization"]
-    return Trial(first["found_after"], shrunk["evaluations"], json.dumps(shrunk["minimized"]["calls"]))
+    return Trial(
+        first["found_after"], shrunk["evaluations"], json.dumps(shrunk["minimized"]["calls"])
+    )
 
 
 def main() -> int:
@@ -48,7 +52,9 @@ def main() -> int:
     parser.add_argument("--cases", action="store_true", help="also print the minimized cases")
     args = parser.parse_args()
 
-    listed = json.loads(subprocess.check_output([args.program, "list", "--json", "--device", args.device]))
+    listed = json.loads(
+        subprocess.check_output([args.program, "list", "--json", "--device", args.device])
+    )
     print("| defect | found | median s | slowest s | mean evaluations | distinct minimized |")
     print("|---|---|---|---|---|---|")
     missed = 0

@@ -2,6 +2,7 @@
 # Sourced by the other scripts: installs what is missing, and configures build/.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034  # For the scripts that source this one.
 build=$root/build
 rocm=${ROCM_PATH:-/opt/rocm}
 llvm=22

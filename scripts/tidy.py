@@ -16,7 +16,7 @@ BUILD = ROOT / "build"
 
 
 def host_units() -> dict[str, list[str]]:
-    """The build's own units with their flags, once each although it repeats them for each device."""
+    """The build's own units with their flags, once each, though it repeats some by device."""
     units: dict[str, list[str]] = {}
     seen: set[str] = set()
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
@@ -44,7 +44,14 @@ def hip_units() -> dict[str, list[str]]:
 
 def main() -> int:
     def check(unit: tuple[str, list[str]]) -> bool:
-        command = [sys.argv[1], "--quiet", f"--config-file={ROOT}/.clang-tidy", unit[0], "--", *unit[1]]
+        command = [
+            sys.argv[1],
+            "--quiet",
+            f"--config-file={ROOT}/.clang-tidy",
+            unit[0],
+            "--",
+            *unit[1],
+        ]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode != 0:
             print(done.stdout, done.stderr, flush=True)

@@ -12,23 +12,31 @@
 namespace wavefuzz::testing {
 namespace {
 
-Environment pinned(Platform platform, int gpu, const std::map<std::string, std::string>& inherited) {
-  return visible_devices(platform, gpu, [&](const char* name) { return inherited.contains(name) ? inherited.at(name).c_str() : nullptr; });
+Environment pinned(Platform platform, int gpu,
+                   const std::map<std::string, std::string>& inherited) {
+  return visible_devices(platform, gpu, [&](const char* name) {
+    return inherited.contains(name) ? inherited.at(name).c_str() : nullptr;
+  });
 }
 
 }  // namespace
 
 TEST_CASE("a worker is pinned to one of the GPUs that it was given") {
   CHECK(pinned(Platform::amd, 1, {}) == Environment{{"HIP_VISIBLE_DEVICES", "1"}});
-  CHECK(pinned(Platform::amd, 1, {{"ROCR_VISIBLE_DEVICES", "4,6"}}) == Environment{{"HIP_VISIBLE_DEVICES", "1"}});
-  CHECK(pinned(Platform::amd, 0, {{"HIP_VISIBLE_DEVICES", "3,1"}}) == Environment{{"HIP_VISIBLE_DEVICES", "3"}});
-  CHECK(pinned(Platform::nvidia, 1, {{"CUDA_VISIBLE_DEVICES", "GPU-a,GPU-b"}}) == Environment{{"CUDA_VISIBLE_DEVICES", "GPU-b"}});
-  CHECK(pinned(Platform::amd, 1, {{"ROCR_VISIBLE_DEVICES", "4,5,6"}, {"CUDA_VISIBLE_DEVICES", "0,2"}}) ==
+  CHECK(pinned(Platform::amd, 1, {{"ROCR_VISIBLE_DEVICES", "4,6"}}) ==
+        Environment{{"HIP_VISIBLE_DEVICES", "1"}});
+  CHECK(pinned(Platform::amd, 0, {{"HIP_VISIBLE_DEVICES", "3,1"}}) ==
+        Environment{{"HIP_VISIBLE_DEVICES", "3"}});
+  CHECK(pinned(Platform::nvidia, 1, {{"CUDA_VISIBLE_DEVICES", "GPU-a,GPU-b"}}) ==
+        Environment{{"CUDA_VISIBLE_DEVICES", "GPU-b"}});
+  CHECK(pinned(Platform::amd, 1,
+               {{"ROCR_VISIBLE_DEVICES", "4,5,6"}, {"CUDA_VISIBLE_DEVICES", "0,2"}}) ==
         Environment{{"CUDA_VISIBLE_DEVICES", std::nullopt}, {"HIP_VISIBLE_DEVICES", "2"}});
 }
 
 TEST_CASE("a list that Slurm gave to both layers is applied once") {
-  const std::map<std::string, std::string> slurm{{"ROCR_VISIBLE_DEVICES", "1"}, {"CUDA_VISIBLE_DEVICES", "1"}, {"GPU_DEVICE_ORDINAL", "1"}};
+  const std::map<std::string, std::string> slurm{
+      {"ROCR_VISIBLE_DEVICES", "1"}, {"CUDA_VISIBLE_DEVICES", "1"}, {"GPU_DEVICE_ORDINAL", "1"}};
   Environment cleared{{"CUDA_VISIBLE_DEVICES", std::nullopt}, {"GPU_DEVICE_ORDINAL", std::nullopt}};
   CHECK(pinned(Platform::amd, -1, slurm) == cleared);
   cleared["HIP_VISIBLE_DEVICES"] = "0";
@@ -87,7 +95,8 @@ TEST_CASE("users' text stays text in pages, commands and source") {
 TEST_CASE("blocks are found whatever their comments and literals hold") {
   const std::string body = R"x({ f("}", '}', 1'000, R"(")})"); /* } */ { g(); } // }
 })x";
-  const std::string source = "// WAVEFUZZ_TARGET(a, b, c) {\nWAVEFUZZ_TARGET(op,\n name, call) " + body + " int after;";
+  const std::string source =
+      "// WAVEFUZZ_TARGET(a, b, c) {\nWAVEFUZZ_TARGET(op,\n name, call) " + body + " int after;";
   const std::vector<MacroBlock> blocks = find_blocks(source);
   REQUIRE(blocks.size() == 1);
   CHECK(blocks[0].arguments == std::vector<std::string>{"op", "name", "call"});
@@ -95,14 +104,17 @@ TEST_CASE("blocks are found whatever their comments and literals hold") {
 }
 
 TEST_CASE("times, sizes and counts read as people write them") {
-  for (const auto& [text, seconds] : {std::pair{"90", 90}, {"1.5m", 90}, {"1h30m", 5400}, {"2d", 172800}, {"1-0:01:05", 86465}}) {
+  for (const auto& [text, seconds] :
+       {std::pair{"90", 90}, {"1.5m", 90}, {"1h30m", 5400}, {"2d", 172800}, {"1-0:01:05", 86465}}) {
     CHECK(parse_seconds(text, "") == seconds);
   }
-  for (const char* text : {"", "0", "-1", "1h30", "8 hours", "1e9", "nan", "m"}) CHECK_THROWS_AS(parse_seconds(text, ""), Error);
+  for (const char* text : {"", "0", "-1", "1h30", "8 hours", "1e9", "nan", "m"})
+    CHECK_THROWS_AS(parse_seconds(text, ""), Error);
   CHECK(parse_bytes("1.5GiB", "") == 3 << 29);
   CHECK(parse_bytes("512m", "") == 1 << 29);
   for (const char* text : {"16", "G", "-1G", "16X"}) CHECK_THROWS_AS(parse_bytes(text, ""), Error);
-  for (const char* text : {"0", "-1", "1.5", "18446744073709551616"}) CHECK_THROWS_AS(parse_count(text, "", 1), Error);
+  for (const char* text : {"0", "-1", "1.5", "18446744073709551616"})
+    CHECK_THROWS_AS(parse_count(text, "", 1), Error);
 }
 
 TEST_CASE("a command that outlasts its time is ended") {

@@ -25,7 +25,8 @@ void launch(Call& call, Fault fault = Fault::none, long n = -1) {
   n = n < 0 ? call["n"] : n;
   if (n == 0) return;
   square_plus<<<(n + call["block"] - 1) / call["block"], call["block"]>>>(
-      call.template data<float>("x"), call.template data<int>("scratch"), call.template data<float>("y"), n, fault);
+      call.template data<float>("x"), call.template data<int>("scratch"),
+      call.template data<float>("y"), n, fault);
 }
 
 template <class Tuner>
@@ -49,7 +50,9 @@ WAVEFUZZ_OPERATOR(square_plus, op) {
   });
 }
 
-WAVEFUZZ_TARGET(square_plus, correct, call) { call["block"] == 256 ? call.decline("too wide") : launch(call); }
+WAVEFUZZ_TARGET(square_plus, correct, call) {
+  call["block"] == 256 ? call.decline("too wide") : launch(call);
+}
 WAVEFUZZ_TUNER(correct, tuner) { offer_blocks(tuner, 128); }
 
 WAVEFUZZ_TARGET(square_plus, fused, call) { launch(call, Fault::fused); }
@@ -58,7 +61,9 @@ WAVEFUZZ_TARGET(square_plus, unwritten, call) { launch(call, Fault::unwritten); 
 WAVEFUZZ_TARGET(square_plus, reads_past, call) { launch(call, Fault::reads_past); }
 WAVEFUZZ_TARGET(square_plus, writes_input, call) { launch(call, Fault::writes_input); }
 WAVEFUZZ_TARGET(square_plus, trusts_scratch, call) { launch(call, Fault::trusts_scratch); }
-WAVEFUZZ_TARGET(square_plus, spins, call) { launch(call, call["n"] == 4 ? Fault::spins : Fault::none); }
+WAVEFUZZ_TARGET(square_plus, spins, call) {
+  launch(call, call["n"] == 4 ? Fault::spins : Fault::none);
+}
 
 WAVEFUZZ_TARGET(square_plus, empty_grid, call) {
   if (call["n"] == 0) square_plus<<<0, 64>>>(nullptr, nullptr, nullptr, 0, Fault::none);
@@ -72,9 +77,13 @@ WAVEFUZZ_TARGET(square_plus, overruns_its_own, call) {
   call.check(hipFree(own));
   launch(call);
 }
-WAVEFUZZ_TARGET(square_plus, errs, call) { call["n"] > 9 ? call.check(hipErrorInvalidValue) : launch(call); }
+WAVEFUZZ_TARGET(square_plus, errs, call) {
+  call["n"] > 9 ? call.check(hipErrorInvalidValue) : launch(call);
+}
 WAVEFUZZ_TARGET(square_plus, refuses, call) { call["n"] > 9 ? call.decline("no") : launch(call); }
-WAVEFUZZ_TARGET(square_plus, refuses_offer, call) { call["block"] == 256 ? call.decline("no") : launch(call); }
+WAVEFUZZ_TARGET(square_plus, refuses_offer, call) {
+  call["block"] == 256 ? call.decline("no") : launch(call);
+}
 WAVEFUZZ_TUNER(refuses_offer, tuner) { offer_blocks(tuner, 256); }
 WAVEFUZZ_TARGET(square_plus, withholds, call) { launch(call); }
 WAVEFUZZ_TUNER(withholds, tuner) { offer_blocks(tuner, 64); }
@@ -91,7 +100,9 @@ WAVEFUZZ_TARGET(square_plus, remembers, call) {
 }
 WAVEFUZZ_TARGET(square_plus, two_bugs, call) {
   const bool sided = call.word("mode") == "left" || call.word("mode") == "right";
-  launch(call, !sided ? Fault::none : call.word("mode") == "left" ? Fault::unwritten : Fault::fused);
+  launch(call, !sided                        ? Fault::none
+               : call.word("mode") == "left" ? Fault::unwritten
+                                             : Fault::fused);
 }
 WAVEFUZZ_TARGET(square_plus, flaky, call) {
   launch(call, std::random_device{}() % 400 == 0 ? Fault::unwritten : Fault::none);

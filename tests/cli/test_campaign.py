@@ -37,7 +37,19 @@ def test_a_kernel_that_never_ends_is_a_hang_and_the_campaign_goes_on():
 
 def test_a_seed_gives_the_same_campaign():
     for out, seed in ("a", 7), ("b", 7), ("c", 8):
-        wavefuzz("run", faulty("correct"), "--cases", 500, "--seed", seed, "--jobs", 1, "--out", out, status=0)
+        wavefuzz(
+            "run",
+            faulty("correct"),
+            "--cases",
+            500,
+            "--seed",
+            seed,
+            "--jobs",
+            1,
+            "--out",
+            out,
+            status=0,
+        )
     a, b, c = (sorted(path.name for path in Path(out).glob("corpus/*/*")) for out in "abc")
     assert a == b != c
 
@@ -91,7 +103,10 @@ def test_a_damaged_file_is_named_and_set_aside():
     run = "run", faulty("two_bugs"), "--cases", 1000, "--seed", 1
     wavefuzz(*run, status=1)
     out = Path("wavefuzz-out")
-    damaged = [min(out.glob(files)) for files in ("corpus/*/*", "progress/*.json", "findings/*/finding.json")]
+    damaged = [
+        min(out.glob(files))
+        for files in ("corpus/*/*", "progress/*.json", "findings/*/finding.json")
+    ]
     for number, path in enumerate(damaged):
         path.write_text(f'{{"cut short {number}')
     assert "finding.json" in wavefuzz("status", out, status=1).stdout

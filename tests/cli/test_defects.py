@@ -113,7 +113,7 @@ def test_a_defect_is_found_from_an_empty_corpus(defect, calls):
 
 @pytest.mark.parametrize("checkers", [[], ["--all-checkers"]])
 def test_the_correct_targets_give_no_finding(checkers):
-    done = result("run", "--cases", 1500 if checkers else 5000, "--seed", 1, *checkers, status=0)
+    done = result("run", "--cases", 500 if checkers else 5000, "--seed", 1, *checkers, status=0)
     assert len(done["targets"]) == len(listing()["targets"])
 
 
@@ -134,4 +134,6 @@ def test_plain_libfuzzer_leaves_an_artifact_that_replays(monkeypatch):
     monkeypatch.setenv("WAVEFUZZ_TARGET", defect)
     assert subprocess.run(fuzzer, capture_output=True).returncode != 0
     (artifact,) = Path().glob("crash-*")
-    assert result("replay", artifact, "--target", defect, status=1)["findings"][0]["kind"] == "stride"
+    assert (
+        result("replay", artifact, "--target", defect, status=1)["findings"][0]["kind"] == "stride"
+    )

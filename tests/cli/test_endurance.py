@@ -1,4 +1,4 @@
-"""Kills, full disks, long runs and large campaigns. scripts/endurance.sh runs these at full size."""
+"""Kills, full disks, long runs and large campaigns. scripts/endurance.sh runs them in full."""
 
 import json
 import os
@@ -42,11 +42,13 @@ def test_kills_at_random_moments_lose_nothing(mark):
         out = Path(f"night{rounds // 12}")
         rounds += 1
         with start("run", *targets, "--time", "8h", "--out", out) as run:
-            for _ in range(chance.randrange(3)):
+            for _ in range(chance.randrange(4)):
                 time.sleep(chance.uniform(0, 1.5))
                 workers = [pid for pid, name in marked_processes(mark).items() if name == "worker"]
                 if workers:
-                    kills += subprocess.run(["kill", "-9", str(chance.choice(workers))]).returncode == 0
+                    kills += (
+                        subprocess.run(["kill", "-9", str(chance.choice(workers))]).returncode == 0
+                    )
             time.sleep(chance.uniform(0, 2.5))
             run.kill()
             output = run.communicate()[0]
@@ -77,7 +79,8 @@ def test_a_disk_that_takes_no_more_gives_an_error_and_keeps_what_it_has(spoil, w
     if subprocess.run([*private, mount]).returncode != 0:
         pytest.skip("this machine allows no private mount to fill")
     wavefuzz("run", faulty("unwritten"), "--cases", 300, "--out", "before", status=1)
-    script = f'{mount} && cp -r before disk/out; {spoil}; "$@"; status=$?; cp -r disk/out after; exit $status'
+    script = f'{mount} && cp -r before disk/out; {spoil}; "$@"; status=$?; '
+    script += "cp -r disk/out after; exit $status"
     run = command("run", faulty("correct"), "--time", "8h", "--out", "disk/out")
     done = subprocess.run([*private, script, "sh", *run], capture_output=True, text=True)
     assert done.returncode == 3
@@ -96,7 +99,9 @@ def resident_kib(pid):
 def test_memory_and_corpus_level_off(mark):
     """Workers end with their turns, so only the supervisor could grow."""
     settled, end = (300, 1800) if FULL else (5, 15)
-    with start("run", faulty("correct"), faulty("unwritten"), "--time", end + 5, "--jobs", 1) as run:
+    with start(
+        "run", faulty("correct"), faulty("unwritten"), "--time", end + 5, "--jobs", 1
+    ) as run:
         wait_until(lambda: list(Path().glob("wavefuzz-out/findings/*/repro.hip")))
         time.sleep(settled)
         early = resident_kib(run.pid)
@@ -126,4 +131,6 @@ def test_status_and_report_on_a_large_campaign():
     for verb in "status", "report":
         began = time.monotonic()
         assert len(result(verb, "wavefuzz-out", status=1)["findings"]) == findings
-        print(f"{verb}: {time.monotonic() - began:.2f} s with {findings} findings, {entries} entries")
+        print(
+            f"{verb}: {time.monotonic() - began:.2f} s with {findings} findings, {entries} entries"
+        )

@@ -9,7 +9,9 @@ ON_EMULATOR = DEVICE == "emulator"
 
 
 def find(name):
-    found = result("run", faulty(name), "--cases", 20000, "--seed", 1, "--stop-on-finding", status=1)
+    found = result(
+        "run", faulty(name), "--cases", 20000, "--seed", 1, "--stop-on-finding", status=1
+    )
     (finding,) = found["findings"]
     return finding, read(Path(finding["path"], "minimized.json"))
 

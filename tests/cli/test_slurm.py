@@ -63,11 +63,17 @@ def slurm(monkeypatch):
         (home / "slurm.conf").write_text(CONFIGURATION.format(home=home, **settings))
         monkeypatch.setenv("SLURM_CONF", str(home / "slurm.conf"))
         files = [f"--{kind}-file={home}/{kind}" for kind in ("key", "pid", "log", "seed")]
-        daemons = [subprocess.Popen(["munged", "-F", "-f", f"--socket={home}/munge.socket", *files])]
+        daemons = [
+            subprocess.Popen(["munged", "-F", "-f", f"--socket={home}/munge.socket", *files])
+        ]
         try:
             wait_until((home / "munge.socket").exists)
             daemons += [subprocess.Popen([daemon, "-D"]) for daemon in ("slurmctld", "slurmd")]
-            wait_until(lambda: output_of("sinfo", "-h", "-o", "%T") == "idle" or any(d.poll() for d in daemons))
+            wait_until(
+                lambda: (
+                    output_of("sinfo", "-h", "-o", "%T") == "idle" or any(d.poll() for d in daemons)
+                )
+            )
             assert not any(daemon.poll() for daemon in daemons)
             yield
         finally:
@@ -80,8 +86,9 @@ def slurm(monkeypatch):
 def test_an_array_with_one_task_cancelled_and_one_requeued_gives_one_report(slurm):
     out = Path("night 100%")
     submitted = wavefuzz(
-        "submit", faulty("correct"), faulty("unwritten"), "--time", "20s", "--jobs", 1, "--out", out,
-        "--tasks", 3, "--sbatch=--cpus-per-task=1", "--prefix", "env IN_CONTAINER=1", status=0,
+        "submit", faulty("correct"), faulty("unwritten"), "--time", "20s", "--jobs", 1,
+        "--out", out, "--tasks", 3, "--sbatch=--cpus-per-task=1", "--prefix", "env INSIDE=1",
+        status=0,
     ).stdout  # fmt: skip
     array = submitted.split("submitted array ")[1].split()[0]
 

@@ -33,14 +33,17 @@ TEST_CASE("a case survives its own text") {
 }
 
 TEST_CASE("listed values are numbers or bits, and are what the tensor holds") {
-  const Case c = toy_case(R"({"rows": 1, "columns": 3, "dtype": "bf16", "values": {"x": [1.5, "0x7fc0", -0.0]}})");
+  const Case c = toy_case(
+      R"({"rows": 1, "columns": 3, "dtype": "bf16", "values": {"x": [1.5, "0x7fc0", -0.0]}})");
   CHECK(prepare(c, 1e9)[0].tensors[0].before->folded == Bytes{0xc0, 0x3f, 0xc0, 0x7f, 0x00, 0x80});
   CHECK(read_toy(case_text(to_json(c))) == c);
 }
 
 TEST_CASE("a file as people save it reads as a clean one") {
   const Case clean = toy_case(R"({"rows": 4096})");
-  const std::string text = "{\r\n\t\"calls\": [{\"rows\": 4096.0}], // why\r\n \"operator\": \"toy\", \"format\": 1}\r\n\r\n";
+  const std::string text =
+      "{\r\n\t\"calls\": [{\"rows\": 4096.0}], // why\r\n \"operator\": \"toy\", \"format\": "
+      "1}\r\n\r\n";
   CHECK(read_toy(text) == clean);
   CHECK(read_toy("\xef\xbb\xbf" + text) == clean);
   std::string little = "\xff\xfe", big = "\xfe\xff";
@@ -78,8 +81,10 @@ TEST_CASE("a bad call is refused by field, with the remedy") {
 TEST_CASE("a bad file is refused, and one past a limit as soon as it passes it") {
   CHECK_THROWS_AS(read_toy(R"({"format": 2, "future": true})"), NewerFormat);
   CHECK_THROWS_WITH(read_toy(R"({"operator": "toy"})"), ContainsSubstring(R"(add "format": 1)"));
-  CHECK_THROWS_WITH(read_toy(R"({"format": 1, "operator": "other"})"), ContainsSubstring("--target"));
-  CHECK_THROWS_WITH(read_toy(R"({"format": 1, "operator": "toy", "seed": -1})"), ContainsSubstring("seed"));
+  CHECK_THROWS_WITH(read_toy(R"({"format": 1, "operator": "other"})"),
+                    ContainsSubstring("--target"));
+  CHECK_THROWS_WITH(read_toy(R"({"format": 1, "operator": "toy", "seed": -1})"),
+                    ContainsSubstring("seed"));
   CHECK_THROWS_WITH(read_toy(R"({"format": 1, "operator": "to)"), ContainsSubstring("cut short"));
   CHECK_THROWS_WITH(read_toy(" \n"), ContainsSubstring("is empty"));
   CHECK_THROWS_WITH(read_toy(std::string(100000, '[')), ContainsSubstring("16 levels"));
@@ -117,7 +122,8 @@ TEST_CASE("print cases to pin", "[.]") {
     }
   }
   for (std::size_t recipe = 0; recipe < recipe_names.size(); ++recipe) {
-    cases.push_back(toy_case(R"({"rows": 64, "columns": 64}, {"rows": 64, "dtype": "bf16"}, {"rows": 64, "dtype": "int8"})"));
+    cases.push_back(toy_case(
+        R"({"rows": 64, "columns": 64}, {"rows": 64, "dtype": "bf16"}, {"rows": 64, "dtype": "int8"})"));
     cases.back().recipe = static_cast<Recipe>(recipe);
   }
   for (const Case& c : cases) {

@@ -26,7 +26,8 @@ std::size_t disagreements(const PreparedCall& call) {
   for (const PreparedTensor& tensor : call.tensors) {
     memory.push_back(tensor.before ? unfolded(*tensor.before) : Bytes(tensor.bytes, poisons[0]));
     memory.back().reserve(1);
-    arguments.tensors.push_back({tensor.spec.name, memory.back().data(), sizes_of(tensor.spec.shape)});
+    arguments.tensors.push_back(
+        {tensor.spec.name, memory.back().data(), sizes_of(tensor.spec.shape)});
   }
   call.plan.full.op->reference(arguments);
   std::size_t wrong = 0;
@@ -37,7 +38,8 @@ std::size_t disagreements(const PreparedCall& call) {
     const int width = size_of(tensor.spec.dtype);
     if (expected == memory[i]) continue;
     for (std::size_t at = 0; at < expected.size(); at += width) {
-      wrong += !tensor.contract.accepts(load_bits(&expected[at], width), load_bits(&memory[i][at], width));
+      wrong += !tensor.contract.accepts(load_bits(&expected[at], width),
+                                        load_bits(&memory[i][at], width));
     }
   }
   return wrong;
@@ -51,18 +53,23 @@ TEST_CASE("an image reads as its folded copy, indexed axis by axis") {
     detail::TensorSpec spec{.dtype = DType::uint8};
     Bytes expected, folded;
     for (std::int64_t parts = rng.between(1, 3); parts > 0; --parts) {
-      const Extent a = any_extent(rng), b = rng.one_in(8) ? Extent(0) : any_extent(rng), c = any_extent(rng);
+      const Extent a = any_extent(rng), b = rng.one_in(8) ? Extent(0) : any_extent(rng),
+                   c = any_extent(rng);
       spec.parts.push_back({a, b, c});
       const std::size_t start = folded.size();
-      std::generate_n(std::back_inserter(folded), a.folded_size() * b.folded_size() * c.folded_size(), [&] { return rng.next(); });
+      std::generate_n(std::back_inserter(folded),
+                      a.folded_size() * b.folded_size() * c.folded_size(),
+                      [&] { return rng.next(); });
       for (std::int64_t i = 0; i < a.size() * b.size() * c.size(); ++i) {
-        const std::int64_t row = a.fold(i / c.size() / b.size()) * b.folded_size() + b.fold(i / c.size() % b.size());
+        const std::int64_t row =
+            a.fold(i / c.size() / b.size()) * b.folded_size() + b.fold(i / c.size() % b.size());
         expected.push_back(folded[start + row * c.folded_size() + c.fold(i % c.size())]);
       }
     }
     const Image image{expected.size(), 1, blocks_of(spec), folded};
     REQUIRE(unfolded(image) == expected);
-    const std::int64_t from = rng.below(expected.size() + 1), bytes = rng.below(expected.size() - from + 1);
+    const std::int64_t from = rng.below(expected.size() + 1),
+                       bytes = rng.below(expected.size() - from + 1);
     Bytes part(bytes);
     image.read(from, bytes, part.data());
     REQUIRE(part == Bytes(expected.begin() + from, expected.begin() + from + bytes));
@@ -78,7 +85,8 @@ TEST_CASE("a shuffle is one to one, and commutes with folding") {
     std::int64_t kept = 0;
     for (std::int64_t item = 0; item < items.size(); ++item) {
       const std::int64_t position = full.position_of(item);
-      REQUIRE((position < 0 ? -1 : full.count().fold(position)) == folded.position_of(items.fold(item)));
+      REQUIRE((position < 0 ? -1 : full.count().fold(position)) ==
+              folded.position_of(items.fold(item)));
       if (position >= 0) REQUIRE(full.at(position) == item);
       kept += position >= 0;
     }
@@ -108,7 +116,8 @@ TEST_CASE("for every bundled operator, a tiled period is what the whole referenc
     for (std::uint64_t seed = 1; compared < 3 && seed < 40; ++seed) {
       for (const Case& c : generated(*find_operator(target.name), 100, true, seed)) {
         const Plan plan(c.calls.back().params, c.seed);
-        if (!plan.folded_tensors || plan.elements > 6e6 || plan.work > 2e8 || compared == 3) continue;
+        if (!plan.folded_tensors || plan.elements > 6e6 || plan.work > 2e8 || compared == 3)
+          continue;
         INFO(dump(to_json(c)));
         CHECK(disagreements(prepare(c, 0x1p40).back()) == 0);
         ++compared;

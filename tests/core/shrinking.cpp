@@ -42,8 +42,10 @@ Shrunk converge(const Bug& bug, const Case& expected) {
 }  // namespace
 
 TEST_CASE("a wrapping product shrinks to one end of its curve, and the boundary is named") {
-  const Bug wraps = in_any_call([](const Params& p) { return (p["rows"] - 1) * p["columns"] >= std::int64_t{1} << 31; });
-  const Shrunk shrunk = converge(wraps, toy_case(R"({"rows": 8193, "columns": 262144, "bags": [0]})"));
+  const Bug wraps = in_any_call(
+      [](const Params& p) { return (p["rows"] - 1) * p["columns"] >= std::int64_t{1} << 31; });
+  const Shrunk shrunk =
+      converge(wraps, toy_case(R"({"rows": 8193, "columns": 262144, "bags": [0]})"));
   CHECK(shrunk.nearest_passing.value().calls[0].params["rows"] == 8192);
   CHECK(shrunk.crossings.at(0).text == "last row offset in x (rows × columns) reaches 2^31");
 }
@@ -51,9 +53,11 @@ TEST_CASE("a wrapping product shrinks to one end of its curve, and the boundary 
 TEST_CASE("unequal neighbours shrink to one pair, and keep only the option that they need") {
   const Bug ragged = in_any_call([](const Params& p) {
     const auto differ = [](auto a, auto b) { return a != b && std::max(a, b) > 4; };
-    return p["scaled"] != 0 && std::ranges::adjacent_find(p.list("bags"), differ) != p.list("bags").end();
+    return p["scaled"] != 0 &&
+           std::ranges::adjacent_find(p.list("bags"), differ) != p.list("bags").end();
   });
-  const Cause cause = cause_of(converge(ragged, toy_case(R"({"rows": 1, "columns": 1, "bags": [0, 5], "scaled": true})")));
+  const Cause cause = cause_of(
+      converge(ragged, toy_case(R"({"rows": 1, "columns": 1, "bags": [0, 5], "scaled": true})")));
   CHECK(cause.options == Json{{"scaled", true}});
   CHECK(cause.explains(toy_case(R"({"scaled": true, "dtype": "bf16"})"), {"mismatch"}));
   CHECK_FALSE(cause.explains(toy_case(R"({"scaled": false})"), {"mismatch"}));
@@ -65,7 +69,10 @@ TEST_CASE("a stale bound shrinks to two calls") {
     const Params &first = c.calls.front().params, &last = c.calls.back().params;
     return first.word("dtype") == last.word("dtype") && last["rows"] > first["rows"];
   };
-  converge(stale, toy_case(R"({"rows": 1, "columns": 1, "bags": [0]}, {"rows": 2, "columns": 1, "bags": [0]})"));
+  converge(
+      stale,
+      toy_case(
+          R"({"rows": 1, "columns": 1, "bags": [0]}, {"rows": 2, "columns": 1, "bags": [0]})"));
 }
 
 TEST_CASE("a failure that needs a value ends with that value listed among zeros") {
@@ -73,9 +80,12 @@ TEST_CASE("a failure that needs a value ends with that value listed among zeros"
     const Bytes x = prepare(c, 1e12).back().tensors[0].before->folded;
     return x.size() >= 16 && c.calls.back().params.word("dtype") == "fp32" && x[15] == 0xff;
   };
-  const Case start = toy_case(R"({"rows": 2, "columns": 3, "values": {"x": [1, 2, 3, "0xff800000", 5, 6]}})");
-  const Shrunk shrunk = shrink(start, as_target(needs_negative)(start), as_target(needs_negative), 1000);
-  CHECK(shrunk.minimized.calls[0].values.at("x") == std::vector<std::uint64_t>{0, 0, 0, 0xff800000});
+  const Case start =
+      toy_case(R"({"rows": 2, "columns": 3, "values": {"x": [1, 2, 3, "0xff800000", 5, 6]}})");
+  const Shrunk shrunk =
+      shrink(start, as_target(needs_negative)(start), as_target(needs_negative), 1000);
+  CHECK(shrunk.minimized.calls[0].values.at("x") ==
+        std::vector<std::uint64_t>{0, 0, 0, 0xff800000});
 }
 
 TEST_CASE("the kind of failure is kept, and a sampled pass is never the nearest passing case") {
@@ -90,10 +100,13 @@ TEST_CASE("the kind of failure is kept, and a sampled pass is never the nearest 
   CHECK_FALSE(shrunk.nearest_passing);
 }
 
-TEST_CASE("whatever the verdicts, the result failed, is no less simple, and was found within the limit") {
+TEST_CASE(
+    "whatever the verdicts, the result failed, is no less simple, and was found within the limit") {
   for (const Case& start : generated(toy(), 60, false)) {
     std::set<std::string> tried;
-    const Bug erratic = [&](const Case& c) { return c == start || hash_text(dump(to_json(c))) % 3 == 0; };
+    const Bug erratic = [&](const Case& c) {
+      return c == start || hash_text(dump(to_json(c))) % 3 == 0;
+    };
     const auto evaluate = [&](const Case& c) {
       REQUIRE(tried.insert(dump(to_json(c))).second);
       return as_target(erratic)(c);

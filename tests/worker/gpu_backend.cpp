@@ -30,7 +30,9 @@ Image any_image(DType dtype, Rng& rng) {
     const Extent rows = extent(5), columns = extent(200);
     spec.parts.push_back({rows, columns});
     image.size += rows.size() * columns.size() * size_of(dtype);
-    std::generate_n(std::back_inserter(image.folded), rows.folded_size() * columns.folded_size() * size_of(dtype), [&] { return rng.next(); });
+    std::generate_n(std::back_inserter(image.folded),
+                    rows.folded_size() * columns.folded_size() * size_of(dtype),
+                    [&] { return rng.next(); });
   }
   image.blocks = blocks_of(spec);
   return image;
@@ -48,7 +50,8 @@ TEST_CASE("a device fills what the host reads, and counts exactly the elements t
     Image image = any_image(dtype, rng);
     Bytes expected(image.size), specified(image.size, 1);
     image.read(0, image.size, expected.data());
-    for (std::size_t i = 0; trial % 2 == 1 && i < image.folded.size(); ++i) image.specified.push_back(i / width % 3 != 0);
+    for (std::size_t i = 0; trial % 2 == 1 && i < image.folded.size(); ++i)
+      image.specified.push_back(i / width % 3 != 0);
     if (trial % 2 == 1) image.read_specified(0, image.size, specified.data());
 
     rig.backend->begin_case();
@@ -80,14 +83,18 @@ TEST_CASE("a byte written beside a buffer is caught by its canary, with guard pa
   rig.memory.start_run(run);
   unsigned char* data = rig.memory.allocate("x", 100, 4, nullptr).buffer.data;
   rig.backend->flush();
-  if (rig.pool.has_guard_pages()) CHECK(reinterpret_cast<std::uintptr_t>(run == 0 ? data + 100 : data) % 4096 == 0);
+  if (rig.pool.has_guard_pages())
+    CHECK(reinterpret_cast<std::uintptr_t>(run == 0 ? data + 100 : data) % 4096 == 0);
   data[offset] = 0;
   std::vector<Check> checks;
   const auto owners = rig.memory.add_canary_checks(checks);
   rig.backend->end_call(checks);
   std::string messages;
-  for (std::size_t i = 0; i < checks.size(); ++i) messages += judge_canary(checks[i], *owners[i]).value_or(Failure{}).message;
-  CHECK(messages == fmt::format("1 bytes were written outside x, which has 100; the first at offset {}", offset));
+  for (std::size_t i = 0; i < checks.size(); ++i)
+    messages += judge_canary(checks[i], *owners[i]).value_or(Failure{}).message;
+  CHECK(
+      messages ==
+      fmt::format("1 bytes were written outside x, which has 100; the first at offset {}", offset));
 }
 
 TEST_CASE("the pool keeps within its limit, and gives up idle slots to do so") {
@@ -101,7 +108,8 @@ TEST_CASE("the pool keeps within its limit, and gives up idle slots to do so") {
 TEST_CASE("launch geometry is judged in 64 bits") {
   CHECK(geometry_error({nullptr, {(1 << 24) - 1, 65535}, {256}}).empty());
   CHECK_THAT(geometry_error({nullptr, {1 << 24}, {256}}), ContainsSubstring("2^32 threads"));
-  CHECK_THAT(geometry_error({nullptr, {1, 65536}, {1}}), ContainsSubstring("over 65535 blocks along y"));
+  CHECK_THAT(geometry_error({nullptr, {1, 65536}, {1}}),
+             ContainsSubstring("over 65535 blocks along y"));
   CHECK_THAT(geometry_error({nullptr, {1}, {64, 32}}), ContainsSubstring("over 1,024 threads"));
   CHECK_THAT(geometry_error({nullptr, {0}, {64}}), ContainsSubstring("empty"));
 }
