@@ -1,5 +1,6 @@
 #include "fuzz/campaign/finding.hpp"
 
+#include "fuzz/campaign/screen.hpp"
 #include "fuzz/campaign/user_module.hpp"
 
 namespace wavefuzz {
@@ -82,7 +83,7 @@ std::string describe(const Finding& f) {
 }
 
 std::string tally_line(const Finding& f) {
-  return fmt::format("  {}  {} hit{}{}\n", f.folder.string(), f.hits, f.hits == 1 ? "" : "s",
+  return fmt::format("  {}  {}{}\n", f.folder.string(), counted(f.hits, "hit"),
                      f.known ? ", known" : "");
 }
 

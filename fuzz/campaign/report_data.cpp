@@ -67,19 +67,21 @@ Json report_json(const Summary& s) {
   }
   json["nodes"] = nodes;
   json["notices"] = s.notices;
+  json["damaged"] = s.damage;
   return json;
 }
 
 std::string report_junit(const Summary& s) {
   std::string cases;
-  std::size_t tests = s.findings.size(), errors = 0;
+  std::size_t errors = s.damage.size(), tests = s.findings.size() + errors;
+  for (const std::string& why : s.damage) cases += junit_case("campaign", "read", "error", why, "");
   for (const Finding& f : s.findings) {
     cases += junit_case(f.target, f.id(), f.known ? "skipped" : "failure",
                         f.kind + ": " + f.minimization.failure.message, describe(f));
   }
   for (const auto& [name, target] : s.targets) {
     if (s.findings_of(name) > 0) continue;
-    const bool checked = target.counts.passed + target.counts.partial > 0 && target.problem.empty();
+    const bool checked = target.counts.cases() > target.counts.declined && target.problem.empty();
     ++tests;
     errors += !checked;
     cases += junit_case(name, "fuzz", checked ? "" : "error",

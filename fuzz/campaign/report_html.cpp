@@ -61,9 +61,8 @@ std::string finding_html(const Summary& s, const Finding& f) {
   if (f.known) html += tag("known");
   if (f.flaky()) html += tag("flaky");
   if (f.stage == Finding::Stage::found) html += tag("not yet minimized");
-  html +=
-      fmt::format("{}</h3><div class=split><div><pre>{}</pre><table>",
-                  tag(count_text(f.hits) + (f.hits == 1 ? " hit" : " hits")), escaped(describe(m)));
+  html += fmt::format("{}</h3><div class=split><div><pre>{}</pre><table>",
+                      tag(counted(f.hits, "hit")), escaped(describe(m)));
   if (!f.diagnosis.kind.empty()) html += row("On the emulator", escaped(f.diagnosis.message));
   if (f.attempts > 0)
     html += row("Reproduced", fmt::format("in {} of {} fresh processes", f.reproduced, f.attempts));
@@ -152,7 +151,8 @@ std::string finding_list(std::string_view title, std::string_view meaning,
 
 std::string report_html(const Summary& s) {
   const std::size_t n = s.failures();
-  const std::string title = n > 0 ? fmt::format("{} finding{}", n, n == 1 ? "" : "s")
+  const std::string title = n > 0                  ? counted(n, "finding")
+                            : !s.damage.empty()    ? "Some files are damaged"
                             : s.counts.cases() > 0 ? "No findings"
                                                    : "Nothing was checked";
   std::string html = fmt::format(
@@ -162,8 +162,8 @@ std::string report_html(const Summary& s) {
       "'unsafe-inline'\">"
       "<title>wavefuzz: {0}</title><style>{1}</style><h1>{0}</h1><p>{2} cases of {3} targets in "
       "{4}; {5} partly checked, {6} skipped.",
-      title, style, count_text(s.counts.cases()), s.targets.size(), duration_text(s.seconds),
-      count_text(s.counts.partial), count_text(s.counts.skipped));
+      title, style, counted(s.counts.cases(), "case"), counted(s.targets.size(), "target"),
+      duration_text(s.seconds), count_text(s.counts.partial), count_text(s.counts.skipped));
   if (!s.earlier.empty()) {
     html += fmt::format(" Since {}: {} new, {} fixed or not met again.",
                         escaped(s.earlier.string()), s.new_findings.size(), s.gone.size());
@@ -178,6 +178,7 @@ std::string report_html(const Summary& s) {
   }
   for (const std::string& notice : s.notices)
     html += fmt::format("<p class=bad>{}</p>", escaped(notice));
+  for (const std::string& why : s.damage) html += fmt::format("<p class=bad>{}</p>", escaped(why));
   if (!s.findings.empty()) html += "<h2>Findings</h2>\n";
   for (const Finding& finding : s.findings) html += finding_html(s, finding);
   html += finding_list("Fixed", "These pass on the latest build.", s.fixed);

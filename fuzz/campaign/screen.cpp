@@ -23,6 +23,10 @@ std::string count_text(std::uint64_t count) {
                       : fmt::format("{},{:03}", count_text(count / 1000), count % 1000);
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+}
+
 std::vector<std::string> table_lines(const std::vector<Screen::Row>& rows) {
   std::size_t width = 6;
   for (const Screen::Row& row : rows) width = std::max(width, row.target.size());

@@ -14,6 +14,9 @@ std::string duration_text(double seconds);
 /// Such as "1,234,567".
 std::string count_text(std::uint64_t count);
 
+/// Such as "1 case" or "1,200 cases".
+std::string counted(std::uint64_t count, std::string_view noun);
+
 class Screen {
  public:
   struct Row {

@@ -20,10 +20,15 @@ auto Store::unless_damaged(const fs::path& path, Load load) const
 Store::Store(fs::path root, bool create, OnDamage on_damage)
     : root_(std::move(root)), on_damage_(std::move(on_damage)) {
   const fs::path marker = root_ / "campaign.json";
-  if (create) make_directories(root_ / "progress");
-  if (!create && !fs::exists(marker) && !fs::exists(root_ / "progress")) {
-    throw input_error("{} is not a campaign; give the --out directory of a run", root_.string());
+  // A run prunes and sets aside what it finds in these folders, so they must be its own.
+  const bool has_others = fs::exists(root_ / "corpus") || fs::exists(findings_folder());
+  if (!fs::exists(marker) && !fs::exists(root_ / "progress") && (!create || has_others)) {
+    throw input_error("{} is not a campaign; {}", root_.string(),
+                      create
+                          ? "its corpus or findings folder is in the way, so choose another --out"
+                          : "give the --out directory of a run");
   }
+  if (create) make_directories(root_ / "progress");
   const auto check = [&] {
     const Json json = read_json(marker);
     about(marker, [&] { check_store_format(json); });

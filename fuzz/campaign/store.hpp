@@ -54,7 +54,7 @@ class Store {
     return root_ / "corpus" / target.slug();
   }
   fs::path findings_folder() const { return root_ / "findings"; }
-  fs::path work_folder(const std::string& node) const { return root_ / "work" / node; }
+  fs::path work_folder(const std::string& node) const { return root_ / ".wavefuzz-work" / node; }
 
   /// Nothing if it is damaged, or gone.
   std::optional<Finding> finding(const fs::path& folder) const;

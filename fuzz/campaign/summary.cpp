@@ -77,9 +77,8 @@ std::int64_t Summary::findings_of(const std::string& target) const {
 Summary summarize(const fs::path& root, const fs::path& earlier) {
   Summary summary;
   summary.root = root;
-  const Store store(root, false, [&](const fs::path&, const std::string& why) {
-    summary.notices.push_back("damaged: " + why);
-  });
+  const Store store(
+      root, false, [&](const fs::path&, const std::string& why) { summary.damage.push_back(why); });
   summary.nodes = store.all_progress();
   for (const Progress& node : summary.nodes) {
     summary.seconds = std::max(summary.seconds, node.seconds);

@@ -17,6 +17,7 @@ struct Summary {
   std::vector<Finding> findings;  ///< One for each bug, however many nodes found it.
   std::vector<Finding> fixed;     ///< They pass on a later build.
   std::vector<std::string> notices;
+  std::vector<std::string> damage;  ///< Files that could not be read, and may hide findings.
 
   // Against an earlier campaign, if one was given.
   fs::path earlier;
@@ -28,7 +29,7 @@ struct Summary {
   std::int64_t findings_of(const std::string& target) const;
 };
 
-/// Changes nothing on disk. A damaged file is named in `notices`.
+/// Changes nothing on disk. A damaged file is named in `damage`.
 Summary summarize(const fs::path& root, const fs::path& earlier = {});
 
 /// A node that was killed stops updating its progress without saying so.

@@ -120,7 +120,10 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
         result.fatal = is_fatal(request["known"][cause].value("kind", ""));
       }
     }
-    if (!ended && !failure && (failure = worker.post_mortem())) account({.failed = 1});
+    if (!ended && !failure) {
+      failure = worker.post_mortem();
+      account({.failed = failure.has_value()});
+    }
   } catch (const Interrupted&) {
     interrupted = true;
   }

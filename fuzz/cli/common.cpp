@@ -92,8 +92,7 @@ std::string counts_text(const Counts& counts) {
                                 {counts.declined, "declined"}}) {
     if (n > 0) details.push_back(fmt::format("{} {}", count_text(n), what));
   }
-  std::string text =
-      fmt::format("{} case{}", count_text(counts.cases()), counts.cases() == 1 ? "" : "s");
+  std::string text = counted(counts.cases(), "case");
   if (!details.empty()) text += fmt::format(" ({})", fmt::join(details, ", "));
   return counts.skipped == 0 ? text
                              : fmt::format("{}, {} skipped", text, count_text(counts.skipped));

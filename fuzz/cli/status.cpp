@@ -8,11 +8,15 @@ namespace {
 
 int conclude(const Options& options, const Summary& s) {
   for (const std::string& notice : s.notices) say(options, notice + '\n');
-  say(options, fmt::format("{} in {}; {} findings, {} known, {} fixed\n", counts_text(s.counts),
-                           duration_text(s.seconds), s.failures(), s.findings.size() - s.failures(),
-                           s.fixed.size()));
+  for (const std::string& why : s.damage) say(options, fmt::format("damaged: {}\n", why));
+  say(options, fmt::format("{} in {}; {}, {} known, {} fixed\n", counts_text(s.counts),
+                           duration_text(s.seconds), counted(s.failures(), "finding"),
+                           s.findings.size() - s.failures(), s.fixed.size()));
   print_json(options, report_json(s));
   if (s.failures() > 0) return found;
+  if (!s.damage.empty())
+    return complain({},
+                    input_error("a damaged file may hide a finding; the next run sets it aside"));
   return s.counts.cases() > 0 ? nothing_found
                               : complain({}, machine_error("nothing has been checked"));
 }

@@ -102,7 +102,7 @@ void read_values(const Json& json, const std::string& field, std::uint64_t seed,
   if (!json.is_object()) throw wrong(field, json, "give an object of lists, by tensor");
   const Plan plan(call.params, seed);
   for (const auto& [name, list] : json.items()) {
-    const std::string place = field + "." + name;
+    const std::string place = fmt::format("{}.{}", field, name);
     const auto spec = std::ranges::find(plan.full.specs, name, &TensorSpec::name);
     if (spec == plan.full.specs.end() || !plan.may_list(*spec)) {
       throw input_error("field {}: remove it; only free inputs of a small call can be listed",

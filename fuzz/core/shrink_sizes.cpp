@@ -15,10 +15,9 @@ void bisect(Search& search, const Slot& slot, std::int64_t low) {
     const int power =
         (std::bit_width<std::uint64_t>(low) + std::bit_width<std::uint64_t>(high)) / 2;
     const std::int64_t round = std::int64_t{1} << (power - 1);
-    const bool after_round = std::has_single_bit<std::uint64_t>(low);
-    const std::int64_t middle = low < round && round < high      ? round
-                                : after_round && high <= 2 * low ? low + 1
-                                                                 : low + (high - low) / 2;
+    std::int64_t middle = low + (high - low) / 2;
+    if (std::has_single_bit<std::uint64_t>(low) && high <= 2 * low) middle = low + 1;
+    if (low < round && round < high) middle = round;
     const std::optional<Case> candidate = repaired(slot.lowered(search.best(), middle));
     if (candidate && slot.value_in(*candidate) >= slot.value_in(search.best())) {
       high = middle;  // A rule rounds it back up.
@@ -38,10 +37,12 @@ void lower_size(Search& search, const Slot& slot) {
   for (std::int64_t v = min; v < min + 2; ++v) {
     if (v >= slot.value_in(search.best()) || try_value(v)) return;
   }
-  // Two refusals show that a size is settled, where a bisection would spend twenty. The half is
-  // for bugs that need an alignment, which the step below breaks.
+  // A few refusals show that a size is settled, where a bisection would spend twenty. Some bugs
+  // need a multiple of a tile and others a tail, so both even and odd values are tried.
+  const std::int64_t span = slot.value_in(search.best()) - min;
   const std::optional<Case> below = step_down(search.best(), slot);
-  if (try_value(slot.value_in(search.best()) / 2 + min / 2) || (below && search.attempt(*below))) {
+  if (try_value((2 * min + span) / 2) || try_value((min + span * 3 / 4) | 1) ||
+      try_value((min + span * 15 / 16) | 1) || (below && search.attempt(*below))) {
     bisect(search, slot, min + 1);
   }
 }

@@ -15,7 +15,7 @@ constexpr bool runs_in_lockstep = false;
 constexpr bool runs_in_lockstep = true;
 #endif
 
-__global__ void exchange(long long* out) {
+static __global__ void exchange(long long* out) {
   const int lane = threadIdx.x, value = 100 + lane;
   out += 8 * lane;
   out[0] = __shfl(value, (lane + 3) % 16, 16);
@@ -54,7 +54,7 @@ inline void check_waves(int wave) {
   }
 }
 
-__global__ void straddle(unsigned* words) {
+static __global__ void straddle(unsigned* words) {
   kernels::Buffer buffer = kernels::bit_cast<kernels::Buffer>(uint4{});
   buffer.base = reinterpret_cast<char*>(words);
   buffer.bytes = 10;
@@ -72,7 +72,7 @@ inline void check_buffers() {
          "a buffer's bound drops loads, stores and atomics in silence, a dword at a time");
 }
 
-__global__ void round_numbers(float* x) {
+static __global__ void round_numbers(float* x) {
   for (int i = 0; i < 4; ++i) x[i] = kernels::widen(kernels::narrow<kernels::Half>(x[i]));
   x[4] = x[4] * x[5] - x[6];
   x[5] = fmaf(x[5], x[5], -x[6]);
@@ -92,7 +92,7 @@ inline void check_rounding() {
 }
 
 /// `m` holds A, B and room for their product, each 16 by 16, then a flag that says it was done.
-__global__ void multiply([[maybe_unused]] float* m) {
+static __global__ void multiply([[maybe_unused]] float* m) {
 #if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
   using Halves = _Float16 __attribute__((ext_vector_type(4)));
   using Floats = float __attribute__((ext_vector_type(4)));

@@ -43,7 +43,7 @@ void probe_guard() {
   Mapping mapping;
   if (mapping.map(1) != hipSuccess) return;
   auto* const first = reinterpret_cast<unsigned*>(mapping.begin());
-  const unsigned* const end = first + mapping.size() / sizeof(unsigned);
+  const auto* const end = reinterpret_cast<unsigned*>(mapping.begin() + mapping.size());
   must(hipMemset(first, 0, mapping.size()));
   read_word<<<1, 1>>>(end - 1, first);
   must(hipDeviceSynchronize());

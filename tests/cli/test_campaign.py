@@ -116,6 +116,19 @@ def test_a_damaged_file_is_named_and_set_aside():
     assert kept >= {f'{{"cut short {number}' for number in range(3)}
 
 
+def test_a_damaged_finding_is_not_a_green_report():
+    wavefuzz("run", faulty("withholds"), "--cases", 100, "--seed", 1, status=1)
+    min(Path().glob("wavefuzz-out/findings/*/finding.json")).write_text("{")
+    wavefuzz("report", "wavefuzz-out", status=2)
+    assert 'errors="1"' in Path("wavefuzz-out/junit.xml").read_text()
+
+
+def test_a_folder_with_other_uses_is_left_alone():
+    Path("findings/mine").mkdir(parents=True)
+    assert "another --out" in wavefuzz("run", faulty("correct"), "--out", ".", status=2).stderr
+    assert Path("findings/mine").exists()
+
+
 def test_a_campaign_from_a_later_release_is_left_alone():
     Path("later").mkdir()
     Path("later/campaign.json").write_text('{"format": 2}')

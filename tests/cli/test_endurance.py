@@ -60,7 +60,7 @@ def test_kills_at_random_moments_lose_nothing(mark):
         reported |= set(re.findall(r"wavefuzz replay (\S+)", output))
         assert all(Path(folder, "minimized.json").exists() for folder in reported)
         for path in out.rglob("*.json"):
-            if not any(part.startswith(".") or part == "work" for part in path.parts):
+            if not any(part.startswith(".") for part in path.parts):
                 read(path)
     done = result("run", *targets, "--cases", 2000, "--out", out, status=1)
     kinds = sorted(finding["kind"] for finding in done["findings"])

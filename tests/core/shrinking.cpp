@@ -64,6 +64,20 @@ TEST_CASE("unequal neighbours shrink to one pair, and keep only the option that 
   CHECK_FALSE(cause.explains(toy_case(R"({"scaled": true})"), {"fault"}));
 }
 
+TEST_CASE("a bug in the tail of a tile is not mistaken for one at a power of two") {
+  const Bug tail =
+      in_any_call([](const Params& p) { return p["rows"] >= 300 && p["rows"] % 256 != 0; });
+  const Case least = toy_case(R"({"rows": 300, "columns": 1, "bags": [0]})");
+  CHECK(converge(tail, least).crossings.empty());
+  const Case start = toy_case(R"({"rows": 4097})");
+  CHECK(shrink(start, as_target(tail)(start), as_target(tail), 1000).minimized == least);
+}
+
+TEST_CASE("of two sizes that each set a bug off, the same one is always kept") {
+  const Bug either = in_any_call([](const Params& p) { return p["rows"] > 3 || p["columns"] > 9; });
+  converge(either, toy_case(R"({"rows": 1, "columns": 10, "bags": [0]})"));
+}
+
 TEST_CASE("a stale bound shrinks to two calls") {
   const Bug stale = [](const Case& c) {
     const Params &first = c.calls.front().params, &last = c.calls.back().params;
