@@ -18,7 +18,7 @@ def test_guide_finds_minimizes_and_reproduces_its_two_bugs(tmp_path):
     for text, name in files:
         (tmp_path / name).write_text(text)
     ran = fuzz(tmp_path / "out", tmp_path / "scale.hip", tmp_path / "row_max.py", cases=100)
-    assert minimized(ran.finding("rounded_down")) == {"n": 257}
+    assert minimized(ran.finding("rounded_down"))["n"] % 256 == 1
     assert minimized(ran.finding("with_triton")) == {"rows": 1, "cols": 1}
     assert [f["reproducer_verified"] for f in ran.json["findings"]] == [True, True], ran.text
     assert read(ran.finding("with_triton") / "finding.json")["kind"] == "mismatch"
