@@ -22,6 +22,12 @@ std::vector<Range> filled_ranges(const void* base) {
   return buffer->lazy ? buffer->lazy->filled() : std::vector<Range>{{0, buffer->size}};
 }
 
+std::vector<Range> sampled_writes(const void* base) {
+  const std::scoped_lock lock(device().mutex);
+  const Region* buffer = device().memory.find(base);
+  return buffer ? device().written.within(buffer->begin, buffer->size) : std::vector<Range>{};
+}
+
 std::vector<CoverageEdge> coverage_edges() {
   const std::scoped_lock lock(device().mutex);
   std::vector<CoverageEdge> edges;

@@ -131,6 +131,8 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   }
   if (!may_continue()) return hipSuccess;
 
+  written = {};
+  if (settings.budget.whole != 0 && !entry.kernel->communicates) launch.written = &written;
   launch.bind(arguments);
   if (settings.all_checkers) {
     launch.checkers = all_checkers();
@@ -147,6 +149,7 @@ void begin_run(const Settings& settings) {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings;
   device().run.emplace();
+  device().written = {};
 }
 
 Outcome end_run() {

@@ -47,6 +47,8 @@ struct Device {
   Settings settings;           ///< Outside a run, from the environment.
   std::optional<Outcome> run;  ///< Between begin_run and end_run.
 
+  ByteSet written;  ///< By the last launch.
+
   const Chip& chip() const;
   /// Null if the image was not made by hipemu-cc.
   Module* load(const void* image, std::size_t available = SIZE_MAX);

@@ -46,6 +46,20 @@ alignas(64) std::array<std::byte, kLargestAccess> sink;
   }
 }
 
+[[gnu::noinline]] void record_writes(ByteSet& written, Addresses addresses, Mask lanes,
+                                     unsigned bytes) {
+  u64 begin = 0;
+  u64 end = 0;
+  for (const unsigned lane : each{lanes}) {
+    if (addresses[lane] != end) {
+      written.insert(begin, end - begin);
+      begin = addresses[lane];
+    }
+    end = addresses[lane] + bytes;
+  }
+  written.insert(begin, end - begin);
+}
+
 Region& region_for(Culprit culprit, u64 address, unsigned bytes, u8 flags) {
   Region*& recent = culprit.wave.launch->recent_regions[culprit.site % 64];
   Region* region = recent;
@@ -88,6 +102,10 @@ void locate(Wave& wave, const Instruction& in, Addresses addresses, Mask lanes, 
     const Mask inside = lanes & addresses.within(region.begin, region.size - bytes);
     if (region.lazy && !region.lazy->complete())
       fill_lazily(wave, region, addresses, inside, bytes);
+
+    if (in.flags & flag::writes && region.declared && wave.launch->written) {
+      record_writes(*wave.launch->written, addresses, inside, bytes);
+    }
 
     const u64 to_host = addresses.base - region.begin + reinterpret_cast<u64>(region.host);
     if (inside == kAllLanes) {

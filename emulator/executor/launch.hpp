@@ -9,6 +9,7 @@
 #include "checkers/checker.hpp"
 #include "executor/module.hpp"
 #include "hipemu/control.hpp"
+#include "memory/byte_set.hpp"
 
 namespace hipemu {
 
@@ -32,6 +33,7 @@ struct Launch {
   std::vector<std::unique_ptr<Checker>> checkers{};
   std::array<Region*, 64> recent_regions{};  ///< By site. An access rarely changes buffer.
   std::map<u32, std::string> notes{};        ///< By site.
+  ByteSet* written = nullptr;  ///< Kept only if the launch may turn out to be sampled.
   u64 time = 0;
   u64 idle_polls = 0;  ///< Since any wave last saw something new.
 

@@ -24,6 +24,7 @@ target_compile_definitions(
   BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}" HIPEMU_CC="$<TARGET_FILE:hipemu-cc>"
   SANITIZER_FLAGS="${sanitizer_words}")
 target_compile_options(emulator_tests PRIVATE -O0)
+set_target_properties(emulator_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME emulator COMMAND emulator_tests)
 
 # Skipped unless this Python has Triton and NumPy. It cannot load a sanitized library.

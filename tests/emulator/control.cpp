@@ -99,6 +99,28 @@ TEST_CASE("a launch over budget is sampled at its ends, its focus, and at random
   CHECK(sample({.whole = 10'000'000, .sample = 1}, Extent::whole).size() == 100'000);
 }
 
+TEST_CASE("a sampled launch says exactly which bytes it wrote") {
+  const Kernels kernels("control");
+  const Buffer<char> visited(100'000);
+  hipemu::begin_run(with_budget({.whole = 1000, .sample = 20'000}, {0.5}));
+  CHECK(kernels.launch("visit", {50}, &visited[7000]) == hipSuccess);
+  CHECK(hipMemset(visited.data(), 2, visited.size()) == hipSuccess);
+  CHECK(kernels.launch("visit", {100'000}, visited.data()) == hipSuccess);
+  REQUIRE(hipemu::end_run().extent == Extent::sampled);
+
+  std::vector<char> expected(visited.size(), 2);
+  std::size_t earliest = 0;
+  bool merged = true;
+  for (const auto [offset, bytes] : hipemu::sampled_writes(visited.data())) {
+    merged &= offset >= earliest;
+    earliest = offset + bytes + 1;
+    std::fill_n(&expected[offset], bytes, 1);
+  }
+  CHECK(merged);
+  CHECK(earliest == visited.size() + 1);
+  CHECK((visited.values() == expected));
+}
+
 TEST_CASE("what may not be sampled is abandoned") {
   const Kernels kernels("control");
   const Buffer<unsigned> words(100'000), count(1);

@@ -76,6 +76,10 @@ struct Outcome {
 void begin_run(const Settings& settings);
 Outcome end_run();
 
+/// After a sampled run, the bytes of a declared buffer that its last launch wrote: exact, ascending
+/// and merged. Empty if that launch was of a kind that may not be sampled.
+std::vector<Range> sampled_writes(const void* base);
+
 /// An edge of device code that was compiled with --coverage.
 struct CoverageEdge {
   std::string file;
