@@ -160,7 +160,7 @@ std::string report_html(const Summary& s) {
       "content=\"width=device-width\">"
       "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
       "'unsafe-inline'\">"
-      "<title>wavefuzz: {0}</title><style>{1}</style><h1>{0}</h1><p>{2} cases of {3} targets in "
+      "<title>wavefuzz: {0}</title><style>{1}</style><h1>{0}</h1><p>{2} of {3} in "
       "{4}; {5} partly checked, {6} skipped.",
       title, style, counted(s.counts.cases(), "case"), counted(s.targets.size(), "target"),
       duration_text(s.seconds), count_text(s.counts.partial), count_text(s.counts.skipped));
