@@ -57,6 +57,7 @@ std::vector<std::string> next_commands(const Finding& finding) {
   std::vector<std::string> commands{Command{{"wavefuzz", "replay", folder}}.text()};
   if (finding.stage == Finding::Stage::found)
     commands.push_back(Command{{"wavefuzz", "minimize", folder}}.text());
+  if (finding.kind == "hang") return commands;
   const bool has_reproducer = finding.reproducer.verified;
   commands.push_back(has_reproducer
                          ? reproducer_command(reproducer_file(finding.folder))

@@ -6,7 +6,7 @@
 namespace wavefuzz {
 
 struct Shapes {
-  std::vector<StoredCase> cases;  ///< One for each different row; its `file` is path:line.
+  std::vector<StoredCase> cases;           ///< One for each different row; its `file` is path:line.
   std::vector<std::string> used, ignored;  ///< Columns.
 };
 

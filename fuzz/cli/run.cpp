@@ -72,9 +72,10 @@ void add_shapes(const Options& options, const std::string& path,
     rows.reserve(shapes.cases.size());
     for (StoredCase& c : shapes.cases) rows.push_back(&c);
     start_from(rows, target, settings);
-    say(options, fmt::format("shapes: {} for {}, from the columns {}{}{}\n", rows.size(),
-                             target.symbol, fmt::join(shapes.used, ", "),
-                             shapes.ignored.empty() ? "" : "; ignoring ", fmt::join(shapes.ignored, ", ")));
+    say(options,
+        fmt::format("shapes: {} for {}, from the columns {}{}{}\n", rows.size(), target.symbol,
+                    fmt::join(shapes.used, ", "), shapes.ignored.empty() ? "" : "; ignoring ",
+                    fmt::join(shapes.ignored, ", ")));
   }
   if (!used) {
     throw input_error("--shapes {}: no row is a header that names any of {}", path,
@@ -100,9 +101,8 @@ int conclude(const Options& options, const Device& device, const CampaignSetting
     text += tally_line(finding);
   }
   const std::size_t failures = json["findings"].size();
-  say(options,
-      fmt::format("{} in {}; {} finding{}\n{}", counts_text(total), duration_text(result.seconds),
-                  failures, failures == 1 ? "" : "s", text));
+  say(options, fmt::format("{} in {}; {}\n{}", counts_text(total), duration_text(result.seconds),
+                           counted(failures, "finding"), text));
   if (stop_requested() && errors.empty()) say(options, "stopped; the same command resumes\n");
   for (const Error& error : errors) complain({}, error);
   if (!errors.empty()) json["error"] = errors.front().what();

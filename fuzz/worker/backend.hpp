@@ -29,7 +29,7 @@ struct Check {
   Contents expected;
   Contract contract{};
   Picture picture{};
-  /// For an output. Where only some workgroups ran, an element that still holds this is left out.
+  /// What an output held before the call.
   std::optional<Contents> initial{};
 
   Tally tally{};

@@ -10,38 +10,22 @@ namespace wavefuzz {
 namespace {
 
 constexpr std::uint64_t most_eager_bytes = 1 << 20;
-constexpr std::uint64_t chunk_bytes = 16 << 10, line_bytes = 64;
+constexpr std::uint64_t chunk_bytes = 16 << 10;
 
 /// Compares bytes [offset, offset + bytes) of a tensor, which hold `actual`.
 void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
-                   const unsigned char* actual, bool sampled) {
-  static Bytes expected(chunk_bytes), specified(chunk_bytes), initial(chunk_bytes);
+                   const unsigned char* actual) {
+  static Bytes expected(chunk_bytes), specified(chunk_bytes);
   const int width = check.contract.format.bytes;
-  const bool skips_unwritten = sampled && check.initial;
+  check.compared += bytes / width;
   check.expected.read(offset, bytes, expected.data());
-  if (!skips_unwritten && std::memcmp(expected.data(), actual, bytes) == 0) {
-    check.compared += bytes / width;
-    return;
-  }
+  if (std::memcmp(expected.data(), actual, bytes) == 0) return;
   const Image* image = check.expected.image;
   const bool masked = image != nullptr && !image->specified.empty();
   if (masked) image->read_specified(offset, bytes, specified.data());
-  if (skips_unwritten) check.initial->read(offset, bytes, initial.data());
   for (std::uint64_t at = 0; at < bytes; at += width) {
-    // Most of a chunk is untouched or right, and is settled a line at a time.
-    if (at % line_bytes == 0 && at + line_bytes <= bytes) {
-      const bool untouched =
-          skips_unwritten && std::memcmp(actual + at, &initial[at], line_bytes) == 0;
-      if (untouched || std::memcmp(actual + at, &expected[at], line_bytes) == 0) {
-        check.compared += untouched ? 0 : line_bytes / width;
-        at += line_bytes - width;
-        continue;
-      }
-    }
-    const std::uint64_t bits = load_bits(actual + at, width);
-    if (skips_unwritten && bits == load_bits(&initial[at], width)) continue;
-    ++check.compared;
     if (masked && specified[at] == 0) continue;
+    const std::uint64_t bits = load_bits(actual + at, width);
     if (check.contract.accepts(load_bits(&expected[at], width), bits)) continue;
     const std::uint64_t element = (offset + at) / width;
     if (check.tally.count++ == 0) {
@@ -52,25 +36,29 @@ void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
   }
 }
 
+/// Of a sampled output only what the last launch wrote is final: an earlier one may have left
+/// anything in the rest.
 void compare(Check& check, bool sampled) {
   constexpr std::uint64_t enough_unwritten = 1 << 24;
   static Bytes untouched(chunk_bytes);
   const Contents& tensor = check.expected;
-  std::vector<hipemu::Range> ranges = hipemu::filled_ranges(tensor.data);
+  const std::uint64_t width = check.contract.format.bytes;
+  std::vector<hipemu::Range> ranges = sampled && check.initial ? hipemu::sampled_writes(tensor.data)
+                                                               : hipemu::filled_ranges(tensor.data);
   ranges.push_back({tensor.bytes, 0});
   std::uint64_t done = 0;
   for (const hipemu::Range& range : ranges) {
     // After a whole launch, a part of an output that nothing touched is an answer too.
-    const std::uint64_t start = std::min<std::uint64_t>(range.offset, tensor.bytes);
+    const std::uint64_t start = std::min((range.offset + width - 1) / width * width, tensor.bytes);
     for (; !sampled && check.initial && done < start && check.tally.count < enough_unwritten;
          done += chunk_bytes) {
       const std::uint64_t n = std::min(chunk_bytes, start - done);
       check.initial->read(done, n, untouched.data());
-      compare_chunk(check, done, n, untouched.data(), false);
+      compare_chunk(check, done, n, untouched.data());
     }
-    done = std::min<std::uint64_t>(range.offset + range.bytes, tensor.bytes);
+    done = std::min((range.offset + range.bytes) / width * width, tensor.bytes);
     for (std::uint64_t at = start; at < done; at += chunk_bytes) {
-      compare_chunk(check, at, std::min(chunk_bytes, done - at), tensor.data + at, sampled);
+      compare_chunk(check, at, std::min(chunk_bytes, done - at), tensor.data + at);
     }
   }
 }

@@ -115,6 +115,11 @@ std::optional<Failure> Evaluator::launch(Call& call) {
   if (!no_room_.empty()) throw TooLarge(no_room_);
   if (!geometry_error_.empty()) return Failure{"launch-geometry", geometry_error_};
   if (failure || call.error == 0) return failure;
+  // HIP and CUDA number these alike: no such function, a bad image, and none for this chip.
+  if (call.error == 98 || call.error == 200 || call.error == 209) {
+    throw machine_error("the kernels were not built for this device ({}); build them again here",
+                        hipGetErrorName(static_cast<hipError_t>(call.error)));
+  }
   return Failure{"launch-error", fmt::format("the launcher returned {}",
                                              hipGetErrorName(static_cast<hipError_t>(call.error)))};
 }

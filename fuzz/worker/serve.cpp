@@ -13,7 +13,7 @@ void do_job(Job& job) {
   const std::map<std::string, void (*)(Job&)> jobs{{"device", describe_device},
                                                    {"targets", describe_targets},
                                                    {"parameters", describe_parameters},
-{"validate", validate_cases},
+                                                   {"validate", validate_cases},
                                                    {"replay", replay_cases},
                                                    {"shrink", shrink_case},
                                                    {"repro", write_repro_case},

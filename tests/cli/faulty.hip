@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <random>
 #include <stdexcept>
 #include <wavefuzz/wavefuzz.hpp>
@@ -106,6 +107,32 @@ WAVEFUZZ_TARGET(square_plus, two_bugs, call) {
 }
 WAVEFUZZ_TARGET(square_plus, flaky, call) {
   launch(call, std::random_device{}() % 400 == 0 ? Fault::unwritten : Fault::none);
+}
+
+WAVEFUZZ_TARGET(square_plus, for_another_chip, call) { call.check(static_cast<hipError_t>(209)); }
+WAVEFUZZ_TARGET(square_plus, misspelt, call) { call.data("X"); }
+
+__global__ void copy_bytes(const char* from, char* to, long n) {
+  const long i = static_cast<long>(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < n) to[i] = from[i];
+}
+
+WAVEFUZZ_OPERATOR(copy, op) {
+  op.size("n", 1, 1 << 30);
+  op.tensors([](wf::Tensors& t) {
+    t.input("x", wf::DType::int8, {t.repeating("n")});
+    t.output("y", wf::DType::int8, {t.repeating("n")});
+  });
+  op.reference([](const wf::Arguments& a) { std::memcpy(a.data("y"), a.data("x"), a["n"]); });
+}
+WAVEFUZZ_TARGET(copy, clears_first, call) {
+  call.check(hipMemset(call.data("y"), 0, call["n"]));
+  copy_bytes<<<(call["n"] + 255) / 256, 256>>>(call.data<char>("x"), call.data<char>("y"),
+                                               call["n"]);
+}
+WAVEFUZZ_TARGET(copy, shifted, call) {
+  copy_bytes<<<(call["n"] + 255) / 256, 256>>>(call.data<char>("x") + 1, call.data<char>("y"),
+                                               call["n"] - 1);
 }
 
 WAVEFUZZ_OPERATOR(broken, op) {

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import DEVICE, faulty, read, result, wavefuzz
+from support import DEVICE, faulty, read, result, wavefuzz, write_case
 
 ON_EMULATOR = DEVICE == "emulator"
 
@@ -75,3 +75,15 @@ def test_a_broken_reference_is_not_blamed_on_the_kernel():
     done = result("run", faulty("innocent"), "--cases", 10, status=2)
     assert done["findings"] == []
     assert "reference" in done["error"]
+
+
+def test_a_build_for_another_chip_and_a_misspelt_tensor_are_not_findings():
+    assert "not built for" in wavefuzz("run", faulty("for_another_chip"), status=3).stderr
+    assert 'but has "x"' in wavefuzz("run", faulty("misspelt"), status=2).stderr
+
+
+def test_a_huge_case_is_judged_by_what_its_last_launch_wrote():
+    case = write_case(Path("case.json"), "copy", {"n": 2**30})
+    done = result("replay", case, "--target", faulty("clears_first"), status=0)
+    assert done["partial" if ON_EMULATOR else "passed"] == 1
+    assert result("repro", case, "--target", faulty("shifted"), "--out", ".", status=0)["verified"]

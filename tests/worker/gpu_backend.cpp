@@ -97,6 +97,13 @@ TEST_CASE("a byte written beside a buffer is caught by its canary, with guard pa
       fmt::format("1 bytes were written outside x, which has 100; the first at offset {}", offset));
 }
 
+TEST_CASE("fills left by a call that ran out of room do not run as comparisons") {
+  Rig rig(true);
+  rig.memory.allocate("fits", 100, 4, nullptr);
+  CHECK_THROWS_AS(rig.memory.allocate("does not", std::uint64_t{1} << 40, 4, nullptr), TooLarge);
+  CHECK_FALSE(rig.backend->end_call({}).failure);
+}
+
 TEST_CASE("the pool keeps within its limit, and gives up idle slots to do so") {
   Pool pool(64 << 20, true);
   CHECK_THROWS_AS(pool.take(65 << 20, 256, 0), TooLarge);

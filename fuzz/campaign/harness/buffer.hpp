@@ -85,24 +85,23 @@ struct Buffer {
 #endif
   }
 
-  /// Where only some workgroups ran, an element that they left alone is not compared.
-  void compare(const Tensor& tensor, std::uint64_t from, std::uint64_t to, bool sampled) const {
+  /// Compares the elements that lie wholly in [from, to).
+  void compare(const Tensor& tensor, std::uint64_t from, std::uint64_t to) const {
     const Data& wanted = tensor.after ? *tensor.after : *tensor.before;
     const int width = tensor.contract.format.bytes;
-    for (std::uint64_t at = from; at < to; at += chunk) {
+    to -= to % width;
+    for (std::uint64_t at = (from + width - 1) / width * width; at < to; at += chunk) {
       const std::uint64_t n = std::min(chunk, to - at);
       const Bytes actual = download(data + at, n);
       Bytes expected(n);
       wanted.unfold(wanted.folded, at, n, expected.data());
       if (actual == expected) continue;
-      Bytes specified(n, 1), untouched(n);
+      Bytes specified(n, 1);
       if (!wanted.specified.empty()) wanted.unfold(wanted.specified, at, n, specified.data());
-      read_initial(at, n, untouched.data());
       for (std::uint64_t i = 0; i < n; i += width) {
         const unsigned long long want = wavefuzz::load_bits(&expected[i], width);
         const unsigned long long have = wavefuzz::load_bits(&actual[i], width);
         if (specified[i] == 0 || tensor.contract.accepts(want, have)) continue;
-        if (sampled && have == wavefuzz::load_bits(&untouched[i], width)) continue;
         char bits[80];
         std::snprintf(bits, sizeof bits, " is 0x%llx, and should be 0x%llx", have, want);
         bug("element " + std::to_string((at + i) / width) + " of " + tensor.name + bits);

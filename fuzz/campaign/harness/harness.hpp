@@ -108,14 +108,15 @@ inline void run_step(Call& call, void (*launch)(Call&), void (*tune)(Call&)) {
     const Buffer* buffer = t.returned ? check_returned(t, call) : call.bound[t.name];
     if (buffer == nullptr) continue;
 #ifdef HIP_EMULATOR
-    if (const bool sampled = outcome.extent == hipemu::Extent::sampled; sampled || !t.after) {
-      for (const hipemu::Range& range : hipemu::filled_ranges(buffer->data)) {
-        buffer->compare(t, range.offset, std::min(range.offset + range.bytes, t.bytes), sampled);
+    if (outcome.extent == hipemu::Extent::sampled || !t.after) {
+      const auto ranges_of = t.after ? hipemu::sampled_writes : hipemu::filled_ranges;
+      for (const hipemu::Range& range : ranges_of(buffer->data)) {
+        buffer->compare(t, range.offset, std::min(range.offset + range.bytes, t.bytes));
       }
       continue;
     }
 #endif
-    buffer->compare(t, 0, t.bytes, false);
+    buffer->compare(t, 0, t.bytes);
   }
 }
 
