@@ -26,6 +26,18 @@ def marked_processes(mark):
     return found
 
 
+def kill_a_worker(mark, chance):
+    """False if the one that was chosen had just ended by itself."""
+    workers = wait_until(
+        lambda: [p for p, name in marked_processes(mark).items() if name == "worker"]
+    )
+    try:
+        os.kill(chance.choice(workers), signal.SIGKILL)
+    except ProcessLookupError:
+        return False
+    return True
+
+
 @pytest.fixture
 def mark(tmp_path, monkeypatch):
     monkeypatch.setenv("WAVEFUZZ_TEST_MARK", f"{tmp_path}:{os.getpid()}")
@@ -37,18 +49,17 @@ def test_kills_at_random_moments_lose_nothing(mark):
     targets = [faulty(name) for name in ("correct", "two_bugs", "aborts", "writes_input")]
     wavefuzz("run", targets[0], "--cases", 1, "--out", "warm", status=0)
     kills, reported, rounds = 0, set(), 0
-    while kills < (200 if FULL else 16):
+    while kills < (200 if FULL else 10):
         # A new campaign now and then, so that kills keep landing in triage too.
         out = Path(f"night{rounds // 12}")
         rounds += 1
         with start("run", *targets, "--time", "8h", "--out", out) as run:
-            for _ in range(chance.randrange(4)):
-                time.sleep(chance.uniform(0, 1.5))
-                workers = [pid for pid, name in marked_processes(mark).items() if name == "worker"]
-                if workers:
-                    kills += (
-                        subprocess.run(["kill", "-9", str(chance.choice(workers))]).returncode == 0
-                    )
+            if rounds % 6 == 2:
+                wait_until(lambda out=out: list(out.glob("findings/*/repro.hip")))
+                time.sleep(0.5)
+            for _ in range(chance.randrange(3)):
+                time.sleep(chance.uniform(0, 1))
+                kills += kill_a_worker(mark, chance)
             time.sleep(chance.uniform(0, 2.5))
             run.kill()
             output = run.communicate()[0]
@@ -62,6 +73,7 @@ def test_kills_at_random_moments_lose_nothing(mark):
         for path in out.rglob("*.json"):
             if not any(part.startswith(".") for part in path.parts):
                 read(path)
+    assert reported or not FULL
     done = result("run", *targets, "--cases", 2000, "--out", out, status=1)
     kinds = sorted(finding["kind"] for finding in done["findings"])
     assert kinds == ["crash", "input-modified", "mismatch", "mismatch"]

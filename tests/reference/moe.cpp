@@ -11,7 +11,6 @@ using reference::Format;
 namespace {
 
 constexpr int kDepth = 64;
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 /// bf16 rows that are zero but for their first element.
 Bytes first_column(const Floats& values) {

@@ -14,8 +14,6 @@ using reference::Format;
 
 namespace {
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
 /// The magnitudes of a format in code order, by counting up: the step doubles with each binade
 /// after the first two.
 std::vector<double> ladder(int codes, int mantissa_bits, double smallest) {

@@ -3,12 +3,15 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "reference/numbers.hpp"
 
 using Floats = std::vector<float>;
 using Bytes = std::vector<std::uint8_t>;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 /// Equal, with NaN equal to NaN and the zeros apart.
 inline bool same(float a, float b) {
