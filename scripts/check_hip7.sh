@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-headers=$(compgen -G 'build/venv/lib/python*/site-packages/triton/backends/amd/include' || true)
+headers=$(compgen -G 'build/venv/lib/python*/site-packages/triton/backends/amd/include' | tail -n 1 || true)
 if [[ -z $headers ]]; then
   echo "Skipped: Triton is not installed, and with it HIP 7's headers."
   exit 0

@@ -7,29 +7,37 @@
 namespace wavefuzz {
 namespace {
 
+/// The list cut to its least and greatest items, in either order, and to the greatest alone.
+void add_list_steps(const Case& c, std::size_t p, std::vector<Case>& steps) {
+  const std::vector<std::int64_t>& items = c.calls.back().params.values[p];
+  if (items.size() < 2) return;
+  const auto [least, most] = std::ranges::minmax(items);
+  for (const std::vector<std::int64_t>& list : {std::vector{least, most}, {most, least}, {most}}) {
+    if (std::ssize(list) < c.op().parameters[p].min_length) continue;
+    steps.emplace_back(c).calls.back().params.values[p] = list;
+  }
+}
+
 /// Simplifications that the other passes have tried, and that were refused on their own.
 std::vector<Case> refused_steps(const Case& c) {
-  const std::size_t last = c.calls.size() - 1;
+  const auto& specs = c.op().parameters;
   std::vector<Case> steps{c};
-  for (std::size_t p = 0; p < c.op().parameters.size(); ++p) {
-    const detail::ParameterSpec& spec = c.op().parameters[p];
+  Case least_sizes = c;
+  for (std::size_t p = 0; p < specs.size(); ++p) {
     const Slot all{Slot::every_call, p, 0};
-    if (!is_size(spec)) {
-      steps.front() = all.set(steps.front(), spec.options.front());
-      if (c.calls[last].params.values[p].empty()) continue;
-      const auto option = std::ranges::find(spec.options, c.calls[last].params.values[p][0]);
-      if (option - spec.options.begin() > 1) steps.push_back(all.set(c, spec.options[1]));
-    } else if (!spec.is_list) {
-      steps.push_back(all.lowered(c, spec.min));
-    } else if (const std::int64_t length = std::ssize(c.calls[last].params.values[p]); length > 1) {
-      // Its least and greatest items, in either order; then the greatest alone.
-      const auto [least, most] = std::ranges::minmax(c.calls[last].params.values[p]);
-      for (const std::vector<std::int64_t>& list :
-           {std::vector{least, most}, {most, least}, {most}}) {
-        if (std::ssize(list) >= spec.min_length)
-          steps.emplace_back(c).calls[last].params.values[p] = list;
+    if (!is_size(specs[p])) {
+      steps.front() = all.set(steps.front(), specs[p].options.front());
+      for (std::size_t rank = 0; rank < 2 && rank < specs[p].options.size(); ++rank) {
+        if (specs[p].options[rank] == all.value_in(c)) break;
+        steps.push_back(all.set(c, specs[p].options[rank]));
       }
+    } else if (!specs[p].is_list) {
+      steps.push_back(all.lowered(c, specs[p].min));
+      least_sizes = all.lowered(least_sizes, specs[p].min);
     }
+  }
+  for (std::size_t p = 0; p < specs.size(); ++p) {
+    if (is_size(specs[p])) add_list_steps(least_sizes, p, steps);
   }
   std::erase(steps, c);
   return steps;
