@@ -73,7 +73,8 @@ endforeach()
 # What reproducers quote and users' files include, so that neither needs the checkout.
 file(GLOB_RECURSE quoted CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      kernels/* fuzz/drivers/* fuzz/include/* fuzz/campaign/harness/*)
-list(APPEND quoted fuzz/core/block.hpp fuzz/core/element.hpp fuzz/worker/mapping.hpp)
+list(APPEND quoted fuzz/core/block.hpp fuzz/core/element.hpp fuzz/worker/mapping.hpp
+     emulator/include/hipemu/old_headers.h)
 set(copies "")
 foreach(file ${quoted})
   add_custom_command(OUTPUT "${shared}/source/${file}" DEPENDS ${file} COMMENT "Copying ${file}"

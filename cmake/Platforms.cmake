@@ -79,6 +79,8 @@ elseif(HIP_FRONT_END_FOUND)
   set(amd_coverage -Xarch_host -fsanitize-coverage=inline-8bit-counters)
   set(amd_link -x none "${HIP_RUNTIME_LIBRARY}" "-Wl,-rpath,${hip_libraries}")
   set(amd_runtime "${HIP_RUNTIME_LIBRARY}")
+  # An installation has its own copy of the header that old HIP headers need.
+  string(REPLACE "-include${PROJECT_SOURCE_DIR}" "-includeSOURCE" front_end "${front_end}")
   wavefuzz_record(amd compiler "${rocm_clang}" ${front_end} ${others})
   wavefuzz_record(amd link ${amd_link})
   execute_process(COMMAND "${rocm_clang}" --version OUTPUT_VARIABLE amd_version)

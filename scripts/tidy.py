@@ -35,7 +35,8 @@ def hip_units() -> dict[str, list[str]]:
     if not record.exists():
         print("Skipped the HIP sources: this build has no HIP compiler.")
         return {}
-    flags = [*record.read_text().split("\n")[1:-1], "-x", "hip", "--offload-host-only"]
+    words = record.read_text().replace("-includeSOURCE", f"-include{ROOT}").splitlines()
+    flags = [*words[1:], "-x", "hip", "--offload-host-only"]
     flags += ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/fuzz/include", f"-I{ROOT}/emulator/include"]
     flags += ["-isystem", "/usr/include/eigen3", "-Wno-unused-command-line-argument"]
     patterns = "kernels/*/*.hip", "fuzz/*/*.hip", "examples/*.hip", "tests/cli/*.hip"

@@ -32,6 +32,11 @@ Words for_nvcc(const Words& arguments) {
 
 Words for_amd(const Words& arguments) {
   Words words = build_record(Platform::amd, "compiler");
+  constexpr std::string_view placeholder = "-includeSOURCE";
+  for (std::string& word : words) {
+    if (word.starts_with(placeholder))
+      word.replace(0, placeholder.size(), "-include" + source_folder().string());
+  }
   for (const std::string& word : arguments) {
     if (word == "--coverage") {
       words.insert(words.end(), {"-Xarch_host", "-fsanitize-coverage=inline-8bit-counters"});

@@ -127,6 +127,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
   } catch (const Interrupted&) {
     interrupted = true;
   }
+  worker.stop();  // Or it would go on changing the journal and the corpus that are read next.
   account(newly_counted(worker.journal(), seen));
   const std::size_t size = update_corpus(store_.corpus_folder(target), kept.path(),
                                          loaded && ended ? corpus : std::vector<fs::path>{});

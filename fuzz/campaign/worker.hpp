@@ -22,6 +22,9 @@ class Worker {
   /// the target is not to blame. Nothing if it was killed from outside.
   std::optional<Verdict> post_mortem();
 
+  /// Kills it, if it still runs.
+  void stop() { process_.reset(); }
+
   const Journal& journal() const { return *journal_; }
 
   std::function<void(std::string_view)> on_output_line;

@@ -141,7 +141,7 @@ def test_two_runs_do_not_share_a_node_name():
         try:
             wait_until(lambda: "node" in progress())
             assert "--node" in wavefuzz("run", faulty("correct"), status=2).stderr
-            wavefuzz("run", faulty("correct"), "--node", "second", "--cases", 10, status=0)
+            wavefuzz("run", faulty("correct"), "--node", "second", "--cases", 200, status=0)
         finally:
             run.terminate()
     assert len(result("status", "wavefuzz-out", status=0)["nodes"]) == 2
