@@ -128,8 +128,7 @@ std::optional<Json> Worker::next() {
 
 std::optional<Verdict> Worker::post_mortem() {
   const int status = this->status().value_or(0);
-  process_.reset();
-  forked_.reset();
+  stop();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   if (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP)
     return std::nullopt;

@@ -23,7 +23,10 @@ class Worker {
   std::optional<Verdict> post_mortem();
 
   /// Kills it, if it still runs.
-  void stop() { process_.reset(); }
+  void stop() {
+    process_.reset();
+    forked_.reset();
+  }
 
   const Journal& journal() const { return *journal_; }
 

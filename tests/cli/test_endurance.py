@@ -111,19 +111,17 @@ def resident_kib(pid):
 def test_memory_and_corpus_level_off(mark):
     """Workers end with their turns, so only the supervisor could grow."""
     settled, end = (300, 1800) if FULL else (5, 15)
-    with start(
-        "run", faulty("correct"), faulty("unwritten"), "--time", end + 5, "--jobs", 1
-    ) as run:
+    with start("run", faulty("correct"), faulty("unwritten"), "--time", "8h", "--jobs", 1) as run:
         wait_until(lambda: list(Path().glob("wavefuzz-out/findings/*/repro.hip")))
         time.sleep(settled)
         early = resident_kib(run.pid)
-        time.sleep(end - settled - 5)
+        time.sleep(end - settled)
         late = resident_kib(run.pid)
         run.terminate()
         run.communicate()
     entries = len(list(Path().glob("wavefuzz-out/corpus/*/*")))
     print(f"supervisor: {early} KiB after {settled} s, {late} KiB after {end} s; {entries} entries")
-    assert early > 0
+    assert min(early, late) > 0
     assert late < (1.05 if FULL else 1.5) * early, "five seconds are too few to settle in"
     assert 0 < entries < 1000
 
