@@ -19,13 +19,9 @@ void bisect(Search& search, const Slot& slot, std::int64_t low) {
     if (std::has_single_bit<std::uint64_t>(low) && high <= 2 * low) middle = low + 1;
     if (low < round && round < high) middle = round;
     const std::optional<Case> candidate = repaired(slot.lowered(search.best(), middle));
-    if (candidate && slot.value_in(*candidate) >= slot.value_in(search.best())) {
-      high = middle;  // A rule rounds it back up.
-    } else if (candidate && search.attempt(*candidate)) {
-      high = middle;
-    } else {
-      low = middle;
-    }
+    const bool rounds_back_up =
+        candidate && slot.value_in(*candidate) >= slot.value_in(search.best());
+    (rounds_back_up || (candidate && search.attempt(*candidate)) ? high : low) = middle;
   }
 }
 
