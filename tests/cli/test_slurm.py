@@ -99,9 +99,10 @@ def test_an_array_with_one_task_cancelled_and_one_requeued_gives_one_report(slur
     wait_until(lambda: has_run(1) and has_run(2))
     subprocess.run(["scancel", f"{array}_1"], check=True)
     subprocess.run(["scontrol", "requeue", f"{array}_2"], check=True)
-    # Slurm would otherwise hold a requeued job for two minutes.
+    # Slurm would otherwise hold a requeued job for two minutes. It must not start at once either:
+    # slurmd refuses a credential from the second in which it revoked the last one.
     wait_until(lambda: output_of("squeue", "-h", "-j", f"{array}_2", "-o", "%T") == "PENDING")
-    subprocess.run(["scontrol", "update", f"jobid={array}_2", "starttime=now"], check=True)
+    subprocess.run(["scontrol", "update", f"jobid={array}_2", "starttime=now+3"], check=True)
     wait_until(lambda: output_of("squeue", "-h") == "")
 
     report = read(out / "report.json")
