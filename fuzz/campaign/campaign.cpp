@@ -1,6 +1,7 @@
 #include "fuzz/campaign/campaign.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/file.h>
 
 #include <algorithm>
@@ -198,6 +199,7 @@ void Campaign::take_turn(const Seat& seat, const Turn& turn) {
     } catch (const Error& thrown) {
       error = thrown;
     }
+    malloc_trim(0);  // Minimizing holds thousands of verdicts, and the heap would stay that large.
   }
   if ((suspect || error) && !is_healthy(seat)) throw SeatLost{};
   if (!error) return;

@@ -1,25 +1,35 @@
 #include "fuzz/campaign/corpus.hpp"
 
-#include <set>
+#include <algorithm>
+#include <fstream>
 
 namespace wavefuzz {
+namespace {
 
-std::size_t update_corpus(const fs::path& corpus, const fs::path& kept,
-                          const std::vector<fs::path>& loaded) {
-  make_directories(corpus);
-  std::set<fs::path> live;
-  for (const fs::path& file : list_directory(kept)) {
-    // A kill or a full disk may have cut libFuzzer's write short.
-    if (!Json::accept(read_file(file))) continue;
-    const fs::path entry = *live.insert(corpus / (file.filename().string() + ".json")).first;
-    if (!fs::exists(entry)) fs::rename(file, entry);
-  }
+void prune(const fs::path& corpus, const fs::path& kept, const fs::path& loaded) {
+  constexpr std::size_t hash_digits = 40;  // An entry with another name is the user's own.
   // With nothing kept, it is more likely that nothing could be written than that all is redundant.
-  for (const fs::path& entry : loaded) {
-    if (!live.empty() && !live.contains(entry) && entry.stem().native().size() == 40)
-      fs::remove(entry);
+  if (fs::is_empty(kept)) return;
+  std::ifstream names(loaded);
+  for (std::string name; std::getline(names, name);) {
+    const fs::path hash = fs::path(name).stem();
+    if (hash.native().size() == hash_digits && !fs::exists(kept / hash)) fs::remove(corpus / name);
   }
-  return list_directory(corpus).size();
+}
+
+}  // namespace
+
+std::size_t update_corpus(const fs::path& corpus, const fs::path& kept, const fs::path& loaded) {
+  make_directories(corpus);
+  if (!loaded.empty()) prune(corpus, kept, loaded);
+  for (const fs::path& file : fs::directory_iterator(kept)) {
+    const fs::path entry = corpus / (file.filename().string() + ".json");
+    // A kill or a full disk may have cut libFuzzer's write short.
+    if (!fs::exists(entry) && Json::accept(read_file(file))) fs::rename(file, entry);
+  }
+  return std::ranges::count_if(fs::directory_iterator(corpus), [](const fs::path& entry) {
+    return !entry.filename().native().starts_with('.');
+  });
 }
 
 }  // namespace wavefuzz

@@ -51,13 +51,16 @@ void Campaign::note_coverage(const BuiltTarget& target, std::uint64_t features,
 std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn,
                                               TurnResult& result) {
   const BuiltTarget& target = targets_[turn.target];
-  const Scratch kept(store_.work_folder(settings_.node));
-  const std::vector<fs::path> corpus = list_directory(store_.corpus_folder(target));
+  const Scratch scratch(fs::absolute(store_.work_folder(settings_.node)));
+  const fs::path corpus = store_.corpus_folder(target), kept = scratch.path() / "kept",
+                 listing = scratch.path() / "loaded";
+  make_directories(kept);
   Json request = target.request("fuzz");
   request.update({{"seconds", turn.seconds},
                   {"cases", turn.cases},
-                  {"new_corpus", fs::absolute(kept.path()).string()}});
-  request["seeds"] = std::vector<std::string>(corpus.begin(), corpus.end());
+                  {"corpus", corpus.string()},
+                  {"listing", listing.string()},
+                  {"new_corpus", kept.string()}});
   request["known"] = Json::array();
   // Bundled references are known to be safe on several threads. The emulator needs the cores.
   if (target.user_file.empty() && seat.platform != Platform::emulator) {
@@ -129,8 +132,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
   }
   worker.stop();  // Or it would go on changing the journal and the corpus that are read next.
   account(newly_counted(worker.journal(), seen));
-  const std::size_t size = update_corpus(store_.corpus_folder(target), kept.path(),
-                                         loaded && ended ? corpus : std::vector<fs::path>{});
+  const std::size_t size = update_corpus(corpus, kept, loaded && ended ? listing : fs::path());
   {
     const std::scoped_lock lock(mutex_);
     progress_.targets[target.name].corpus = size;

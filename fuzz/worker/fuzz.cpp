@@ -15,18 +15,20 @@ using Clock = std::chrono::steady_clock;
 /// Shortest first, so that libFuzzer keeps the shortest case with each feature.
 std::vector<std::string> read_seeds(Job& job) {
   std::vector<std::string> seeds;
-  for (const Json& name : job.request()["seeds"]) {
-    const fs::path path = name.get<std::string>();
+  std::string listing;
+  for (const fs::path& path : list_directory(job.request()["corpus"])) {
     try {
       std::string text = read_file(path, max_generated_bytes);
       about(path, [&] { return case_from_json(parse_json(text), job.op()); });
       seeds.push_back(std::move(text));
+      listing += path.filename().string() + '\n';
     } catch (const NewerFormat&) {
       throw;
     } catch (const Error& error) {
-      if (fs::exists(path)) emit("damaged", {{"path", name}, {"message", error.what()}});
+      if (fs::exists(path)) emit("damaged", {{"path", path.string()}, {"message", error.what()}});
     }
   }
+  write_file(job.request()["listing"], listing, false);
   std::ranges::sort(seeds, {},
                     [](const std::string& s) { return std::pair(s.size(), std::string_view(s)); });
   return seeds;

@@ -74,14 +74,16 @@ TEST_CASE("every target gets a turn however late, and exactly its cases") {
 }
 
 TEST_CASE("a corpus gains what was kept whole, and loses only what was loaded and not kept") {
-  const Scratch corpus, kept;
+  const Scratch corpus, kept, work;
   const auto entry = [&](char c) { return corpus.path() / (std::string(40, c) + ".json"); };
   const fs::path own = corpus.path() / "mine.json";
   for (const fs::path& file : {entry('a'), entry('b'), entry('c'), own}) write_file(file, "{}");
   write_file(kept.path() / std::string(40, 'a'), "{}");
   write_file(kept.path() / std::string(40, 'd'), "{}");
   write_file(kept.path() / std::string(40, 'e'), "{\"cut");
-  update_corpus(corpus.path(), kept.path(), {entry('a'), entry('b'), own});
+  write_file(work.path() / "loaded",
+             fmt::format("{:a>40}.json\n{:b>40}.json\nmine.json\n", "", ""));
+  CHECK(update_corpus(corpus.path(), kept.path(), work.path() / "loaded") == 4);
   CHECK(list_directory(corpus.path()) == std::vector{entry('a'), entry('c'), entry('d'), own});
 }
 

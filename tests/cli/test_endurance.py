@@ -101,29 +101,46 @@ def test_a_disk_that_takes_no_more_gives_an_error_and_keeps_what_it_has(spoil, w
         assert Path("after", *path.parts[1:]).read_bytes() == path.read_bytes()
 
 
-def resident_kib(pid):
-    try:
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-    except (OSError, TypeError):
-        return 0
+def memory_kib(pid, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
-def test_memory_and_corpus_level_off(mark):
+def test_the_supervisor_does_not_grow_with_the_corpus():
     """Workers end with their turns, so only the supervisor could grow."""
-    settled, end = (300, 1800) if FULL else (5, 15)
-    with start("run", faulty("correct"), faulty("unwritten"), "--time", "8h", "--jobs", 1) as run:
-        wait_until(lambda: list(Path().glob("wavefuzz-out/findings/*/repro.hip")))
-        time.sleep(settled)
-        early = resident_kib(run.pid)
-        time.sleep(end - settled)
-        late = resident_kib(run.pid)
-        run.terminate()
-        run.communicate()
-    entries = len(list(Path().glob("wavefuzz-out/corpus/*/*")))
-    print(f"supervisor: {early} KiB after {settled} s, {late} KiB after {end} s; {entries} entries")
-    assert min(early, late) > 0
-    assert late < (1.05 if FULL else 1.5) * early, "five seconds are too few to settle in"
-    assert 0 < entries < 1000
+    heaps = {}
+    for out, entries in ("few", 10), ("many", 3000):
+        wavefuzz("run", faulty("correct"), "--cases", 50, "--jobs", 1, "--out", out, status=0)
+        (corpus,) = Path(out).glob("corpus/*")
+        text = min(corpus.iterdir()).read_text()
+        for number in range(entries):
+            (corpus / f"{number:040x}.json").write_text(text)
+        with start("run", faulty("correct"), "--time", "8h", "--jobs", 1, "--out", out) as run:
+            wait_until(lambda out=out: list(Path(out).glob(".wavefuzz-work/*/*/kept/*")))
+            heaps[out] = memory_kib(run.pid, "RssAnon")
+            run.terminate()
+            run.communicate()
+    assert heaps["many"] < heaps["few"] + 256
+
+
+@pytest.mark.skipif(not FULL, reason="it takes 30 minutes; scripts/endurance.sh runs it")
+def test_memory_and_corpus_level_off():
+    targets = "moe_permute", "scale_swizzle@stride-order"
+    resident, entries = {}, {}
+    with start("run", *targets, "--time", "8h", "--jobs", 1) as run:
+        try:
+            wait_until(lambda: list(Path().glob("wavefuzz-out/findings/*/repro.hip")))
+            for minute in range(1, 31):
+                time.sleep(60)
+                resident[minute] = memory_kib(run.pid, "VmRSS")
+                entries[minute] = len(list(Path().glob("wavefuzz-out/corpus/*/*")))
+                heap = memory_kib(run.pid, "RssAnon")
+                print(f"{minute} min: {resident[minute]} KiB, {heap} its own;", end=" ")
+                print(f"{entries[minute]} entries", flush=True)
+        finally:
+            run.terminate()
+            run.communicate()
+    assert max(resident[minute] for minute in range(5, 31)) < 1.05 * resident[5]
+    assert entries[30] - entries[25] < 0.05 * entries[25]
 
 
 def test_status_and_report_on_a_large_campaign():
