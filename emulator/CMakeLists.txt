@@ -43,16 +43,26 @@ endforeach()
 configure_file(compiler/toolchain.hpp.in toolchain.hpp @ONLY)
 
 file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
-add_executable(hipemu-cc ${compiler_sources} program/image.cpp)
-target_include_directories(hipemu-cc PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_include_directories(hipemu-cc SYSTEM PRIVATE "${HIPEMU_LLVM_INCLUDE_DIR}")
+list(FILTER compiler_sources EXCLUDE REGEX "main.cpp$")
+add_library(hipemu-compiler OBJECT ${compiler_sources} program/image.cpp)
+target_include_directories(hipemu-compiler SYSTEM PUBLIC "${HIPEMU_LLVM_INCLUDE_DIR}")
 # Its time goes into clang and LLVM, so optimizing it would only slow a first build.
-target_compile_options(hipemu-cc PRIVATE -O0 -g0 -fno-sanitize=all)
-target_link_options(hipemu-cc PRIVATE -fno-sanitize=all)
-target_link_libraries(hipemu-cc PRIVATE "${HIPEMU_LLVM_LIBRARY}")
+target_compile_options(hipemu-compiler PUBLIC -O0 -g0 -fno-sanitize=all)
+target_link_options(hipemu-compiler PUBLIC -fno-sanitize=all)
+target_link_libraries(hipemu-compiler PUBLIC "${HIPEMU_LLVM_LIBRARY}")
 # LLVM's headers are most of what there is to parse, so the sources are compiled as two units. The
 # IR passes stand apart, since to them an Instruction is LLVM's.
 set_source_files_properties(${compiler_sources} PROPERTIES UNITY_GROUP translator)
 set_source_files_properties(compiler/arrays.cpp compiler/prepare.cpp compiler/source_marks.cpp
                             PROPERTIES UNITY_GROUP passes)
-set_target_properties(hipemu-cc PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(hipemu-compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+
+add_executable(hipemu-cc compiler/main.cpp)
+target_include_directories(hipemu-cc PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(hipemu-cc PRIVATE hipemu-compiler)
+
+file(GLOB mutation_sources CONFIGURE_DEPENDS mutation/*.cpp)
+add_executable(emulator-mutate ${mutation_sources})
+target_link_libraries(emulator-mutate PRIVATE hipemu-compiler)
+set_source_files_properties(mutation/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(emulator-mutate PROPERTIES OUTPUT_NAME hipemu-mutate UNITY_BUILD ON)

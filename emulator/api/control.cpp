@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "api/device.hpp"
 
 namespace hipemu {
@@ -35,7 +37,8 @@ std::vector<CoverageEdge> coverage_edges() {
     const Program& program = module.program;
     for (std::size_t i = 0; i < program.edges.size(); ++i) {
       const Site& site = program.sites[program.edges[i]];
-      edges.push_back({program.files[site.file], site.line, module.counters + i});
+      edges.push_back({program.files[site.file], site.line, module.counters + i,
+                       std::cmp_equal(i, program.mutation_edge)});
     }
   }
   return edges;

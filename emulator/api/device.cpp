@@ -30,6 +30,17 @@ Settings settings_from_environment() {
   return settings;
 }
 
+/// The mutant of a program that HIPEMU_MUTANT names takes its place.
+void swap_for_mutant(Program& program) try {
+  const char* path = std::getenv("HIPEMU_MUTANT");
+  if (!path) return;
+  for (Program& mutant : read_images(path)) {
+    if (mutant.origin == program.origin) program = std::move(mutant);
+  }
+} catch (const std::runtime_error& error) {
+  stop(std::string("HIPEMU_MUTANT: ") + error.what(), 2);
+}
+
 hipError_t check_geometry(const Entry& entry, const Extents& grid, const Extents& block,
                           u64 dynamic_shared_bytes) {
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -88,6 +99,7 @@ const Chip& Device::chip() const { return wave_size == 64 ? kWave64Chip : kWave3
 Module* Device::load(const void* image, std::size_t available) {
   auto program = read_image(image, available);
   if (!program) return nullptr;
+  swap_for_mutant(*program);
   if (!program->kernels.empty()) wave_size = program->wave_size;
   return &modules.emplace_back(std::move(*program), memory);
 }

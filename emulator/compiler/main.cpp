@@ -1,5 +1,6 @@
 // hipemu-cc. Clang compiles each source twice, as it does for a GPU. In between, the device IR is
 // translated, and the host pass embeds the result where it would embed a code object.
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IRReader/IRReader.h>
@@ -99,7 +100,12 @@ class Build {
     if (!module->getTargetTriple().isAMDGCN()) {
       throw std::runtime_error(source + ": this IR is not for an AMD GPU");
     }
-    const Program program = hipemu::compile(*module, command_.wave_size, command_.coverage);
+    std::string bitcode;
+    llvm::raw_string_ostream stream(bitcode);
+    if (command_.coverage && !is_ir(source)) llvm::WriteBitcodeToFile(*module, stream);
+    Program program = hipemu::compile(*module, command_.wave_size, command_.coverage);
+    program.origin = std::hash<std::string>{}(bitcode);
+    program.bitcode = std::move(bitcode);
     if (!(std::ofstream(image, std::ios::binary) << write_image(program) << std::flush)) {
       throw std::runtime_error("cannot write " + image);
     }

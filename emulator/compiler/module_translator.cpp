@@ -2,8 +2,6 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Path.h>
 
 #include "compiler/translator.hpp"
 #include "program/addresses.hpp"
@@ -13,17 +11,6 @@ namespace {
 
 bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
-}
-
-std::string path_of(const llvm::DILocation& location) {
-  llvm::SmallString<256> here;
-  const bool is_here = !llvm::sys::fs::current_path(here) && location.getDirectory() == here;
-  if (is_here || llvm::sys::path::is_absolute(location.getFilename())) {
-    return location.getFilename().str();
-  }
-  llvm::SmallString<256> path = location.getDirectory();
-  llvm::sys::path::append(path, location.getFilename());
-  return path.str().str();
 }
 
 }  // namespace
@@ -75,6 +62,7 @@ std::string ModuleTranslator::describe(std::uint32_t site) const {
 std::uint32_t ModuleTranslator::edge(std::uint64_t mark, std::uint32_t site) {
   const auto [found, is_new] = edges_.try_emplace(mark, program.edges.size());
   if (is_new) program.edges.push_back(site);
+  if (mark == kMutationMark) program.mutation_edge = found->second;
   return found->second;
 }
 

@@ -30,13 +30,6 @@ const std::string kTidy =
     "sroa,early-cse,simplifycfg<no-simplify-cond-branch;no-keep-loops>,instsimplify,dce";
 const std::string kUnroll = "function(loop(loop-rotate,loop-unroll-full)," + kTidy + ")";
 
-void run_passes(Module& module, const std::string& passes) {
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef error = LLVMRunPasses(wrap(&module), passes.c_str(), nullptr, options);
-  LLVMDisposePassBuilderOptions(options);
-  if (error) throw std::logic_error(toString(unwrap(error)));
-}
-
 /// Library functions that talk to the driver. The translator supplies them, or refuses them.
 bool is_replaced(StringRef name) {
   return name.starts_with("__ockl_printf_") || name.starts_with("__ockl_fprintf_") ||
@@ -171,6 +164,13 @@ void for_each_body(Module& module, void (*transform)(Function&)) {
 }
 
 }  // namespace
+
+void run_passes(Module& module, const std::string& passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error = LLVMRunPasses(wrap(&module), passes.c_str(), nullptr, options);
+  LLVMDisposePassBuilderOptions(options);
+  if (error) throw std::logic_error(toString(unwrap(error)));
+}
 
 void prepare(Module& module) {
   // What AMD's back end would tell the passes: unroll far, to keep arrays in registers.

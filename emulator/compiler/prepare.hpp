@@ -7,6 +7,7 @@
 
 namespace llvm {
 class DILocation;
+class Instruction;
 class Module;
 }  // namespace llvm
 
@@ -14,6 +15,8 @@ namespace hipemu {
 
 /// A call to this marks a covered edge. Its argument tells edges apart.
 inline constexpr const char* kCoverFunction = "hipemu.cover";
+/// The argument that marks a mutant's change.
+inline constexpr unsigned kMutationMark = 0x7fffffff;
 
 /// The places in the source that copy memory which may hold padding.
 class PaddedCopies {
@@ -28,6 +31,11 @@ class PaddedCopies {
 /// Marks each edge of the user's own functions, before inlining and unrolling multiply them.
 void mark_edges(llvm::Module& module);
 
+void mark(llvm::Instruction& before, unsigned number, const llvm::DILocation* at);
+
+/// `passes` is a pipeline as `opt` takes it.
+void run_passes(llvm::Module& module, const std::string& passes);
+
 /// Inlines, promotes variables and leaves loops in closed form with one latch each.
 void prepare(llvm::Module& module);
 
@@ -40,5 +48,8 @@ bool unpin_arrays(llvm::Module& module, bool all);
 
 /// Whether a location lies in the user's source, as opposed to a HIP, clang or C++ header.
 bool is_users(const llvm::DILocation& location);
+
+/// Relative if the file was compiled from the working directory.
+std::string path_of(const llvm::DILocation& location);
 
 }  // namespace hipemu

@@ -4,6 +4,8 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/prepare.hpp"
@@ -43,6 +45,17 @@ bool is_users(const DILocation& location) {
          !under("/include/hipemu/") && !under("/triton/language/");
 }
 
+std::string path_of(const DILocation& location) {
+  SmallString<256> here;
+  const bool is_here = !sys::fs::current_path(here) && location.getDirectory() == here;
+  if (is_here || sys::path::is_absolute(location.getFilename())) {
+    return location.getFilename().str();
+  }
+  SmallString<256> path = location.getDirectory();
+  sys::path::append(path, location.getFilename());
+  return path.str().str();
+}
+
 PaddedCopies::PaddedCopies(const Module& module) {
   for (const Function& function : module) {
     for (const Instruction& instruction : instructions(function)) {
@@ -59,13 +72,17 @@ bool PaddedCopies::contains(const DILocation* at) const {
   return at && places_.contains({at->getFile(), at->getLine(), at->getColumn()});
 }
 
-void mark_edges(Module& module) {
-  IRBuilder<> builder(module.getContext());
-  FunctionCallee cover =
-      module.getOrInsertFunction(kCoverFunction, builder.getVoidTy(), builder.getInt32Ty());
+void mark(Instruction& before, unsigned number, const DILocation* at) {
+  IRBuilder<> builder(&before);
+  FunctionCallee cover = before.getModule()->getOrInsertFunction(
+      kCoverFunction, builder.getVoidTy(), builder.getInt32Ty());
   cast<Function>(cover.getCallee())->setOnlyAccessesInaccessibleMemory();
   cast<Function>(cover.getCallee())->setDoesNotThrow();
   cast<Function>(cover.getCallee())->setWillReturn();
+  builder.CreateCall(cover, builder.getInt32(number))->setDebugLoc(DebugLoc(at));
+}
+
+void mark_edges(Module& module) {
   unsigned edges = 0;
   for (Function& function : module) {
     if (!function.getSubprogram()) continue;
@@ -78,8 +95,7 @@ void mark_edges(Module& module) {
       const DILocation* at = first_location(block);
       if (!at && from) at = from->getTerminator()->getDebugLoc().get();
       if (!(chosen || launched) || !at || !is_users(*at)) continue;
-      builder.SetInsertPoint(&block, block.getFirstNonPHIOrDbgOrAlloca());
-      builder.CreateCall(cover, builder.getInt32(edges++))->setDebugLoc(DebugLoc(at));
+      mark(*block.getFirstNonPHIOrDbgOrAlloca(), edges++, at);
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 namespace hipemu {
 namespace {
 
@@ -60,16 +62,32 @@ alignas(64) std::array<std::byte, kLargestAccess> sink;
   written.insert(begin, end - begin);
 }
 
-Region& region_for(Culprit culprit, u64 address, unsigned bytes, u8 flags) {
+/// For measuring tests that have no bounds oracle. On a GPU, a stray access goes unnoticed if it
+/// stays near a variable or a pooled allocation; here it reads zeros and writes nothing.
+[[gnu::noinline]] bool goes_unnoticed(const Wave& wave, u64 address) {
+  static const char* const slack = std::getenv("HIPEMU_SLACK");
+  const Region* region = slack ? nearest_region(wave, address) : nullptr;
+  return region && region->distance(address) <= std::strtoull(slack, nullptr, 10);
+}
+
+/// Null for a stray access that goes unnoticed.
+Region* region_for(Culprit culprit, u64 address, unsigned bytes, u8 flags) {
   Region*& recent = culprit.wave.launch->recent_regions[culprit.site % 64];
   Region* region = recent;
   if (!region || !region->holds(address, bytes)) {
     region = find_region(culprit.wave, address);
-    if (!region || !region->holds(address, bytes)) report_stray(culprit, address, bytes, flags);
+    if (!region || !region->holds(address, bytes)) {
+      if (goes_unnoticed(culprit.wave, address)) return nullptr;
+      report_stray(culprit, address, bytes, flags);
+    }
     if (region->space == Space::global) recent = region;
   }
   if (flags & flag::writes && !region->writable) report_stray(culprit, address, bytes, flags);
-  return *region;
+  return region;
+}
+
+u64 idle_address(u8 flags) {
+  return reinterpret_cast<u64>(flags & flag::writes ? sink.data() : kZeros.data());
 }
 
 void access(Wave& wave, const Instruction& in) {
@@ -98,7 +116,13 @@ void locate(Wave& wave, const Instruction& in, Addresses addresses, Mask lanes, 
   Access& access = wave.access;
   while (lanes != 0) {
     const unsigned first = first_lane(lanes);
-    Region& region = region_for({wave, first, in.site}, addresses[first], bytes, in.flags);
+    Region* found = region_for({wave, first, in.site}, addresses[first], bytes, in.flags);
+    if (!found) [[unlikely]] {
+      access.host[first] = idle_address(in.flags);
+      lanes &= ~lane_bit(first);
+      continue;
+    }
+    Region& region = *found;
     const Mask inside = lanes & addresses.within(region.begin, region.size - bytes);
     if (region.lazy && !region.lazy->complete())
       fill_lazily(wave, region, addresses, inside, bytes);
@@ -131,8 +155,7 @@ void begin_access(Access& access, const Instruction& in, Mask whole, Mask partia
   access.flags = in.flags;
   access.region = nullptr;
   if (whole == kAllLanes) return;
-  const std::byte* idle = in.flags & flag::writes ? sink.data() : kZeros.data();
-  as_lanes(access.host.data()) = reinterpret_cast<u64>(idle);
+  as_lanes(access.host.data()) = idle_address(in.flags);
 }
 
 void Local::reset(const std::string& name, u64 bytes, Space space, u64 window) {

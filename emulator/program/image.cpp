@@ -1,5 +1,8 @@
 // A Program as bytes. It takes the place of the code object in a HIP fat binary.
 #include <cstring>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
 #include <string_view>
 #include <type_traits>
 
@@ -8,7 +11,7 @@
 namespace hipemu {
 namespace {
 
-constexpr std::string_view kMagic = "hipemu program 2\n";
+constexpr std::string_view kMagic = "hipemu program 3\n";
 
 template <class T, class U>
 concept Is = std::is_same_v<std::remove_const_t<T>, U>;
@@ -24,7 +27,8 @@ void members(auto& io, Is<Kernel> auto& k) {
 }
 void members(auto& io, Is<Program> auto& p) {
   io(p.wave_size, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
-     p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges);
+     p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges, p.bitcode, p.origin,
+     p.mutation_edge);
 }
 
 template <class T>
@@ -81,6 +85,20 @@ std::optional<Program> read_image(const void* image, std::size_t available) {
   Program program;
   reader(program);
   return program;
+}
+
+std::vector<Program> read_images(const std::string& path) {
+  std::ostringstream contents;
+  if (!(contents << std::ifstream(path, std::ios::binary).rdbuf())) {
+    throw std::runtime_error("cannot read " + path);
+  }
+  const std::string_view file = contents.view();
+  std::vector<Program> programs;
+  for (std::size_t at = file.find(kMagic); at != file.npos; at = file.find(kMagic, at + 1)) {
+    if (auto program = read_image(&file[at], file.size() - at))
+      programs.push_back(std::move(*program));
+  }
+  return programs;
 }
 
 }  // namespace hipemu

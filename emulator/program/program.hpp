@@ -120,11 +120,18 @@ struct Program {
   std::vector<std::string> files;
   std::vector<Site> sites;
   std::vector<std::uint32_t> edges;  ///< The site of each coverage counter.
+
+  std::string bitcode;              ///< With coverage: the front end's IR, to make mutants from.
+  std::uint64_t origin = 0;         ///< Its hash, which its mutants have too.
+  std::int64_t mutation_edge = -1;  ///< In a mutant: the counter beside the change.
 };
 
 std::string write_image(const Program& program);
 
 /// Nothing unless this version wrote the image, and all of it is among the bytes available.
 std::optional<Program> read_image(const void* image, std::size_t available);
+
+/// Every image in a file, such as a library. Throws a runtime_error if it cannot be read.
+std::vector<Program> read_images(const std::string& path);
 
 }  // namespace hipemu

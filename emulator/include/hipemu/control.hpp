@@ -85,6 +85,7 @@ struct CoverageEdge {
   std::string file;
   unsigned line;
   const std::uint8_t* counter;  ///< Set to 1 when a lane takes the edge. libFuzzer clears it.
+  bool is_mutation;             ///< It is no edge, but the place where a mutant differs.
 };
 
 /// The edges of every loaded module.
