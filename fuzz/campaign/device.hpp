@@ -17,6 +17,7 @@ struct Seat {
   int gpu = -1;  ///< Among the visible ones. With -1 the worker sees them all.
   Checking checking{};
   double hang_seconds = 30;
+  std::string mutant{};  ///< A file of device code that the emulator runs in place of the target's.
 };
 
 struct Device {

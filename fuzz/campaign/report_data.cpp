@@ -64,6 +64,7 @@ Json report_json(const Summary& s) {
                                                     {"coverage", t.features}});
     entry.update(Json(t.counts));
     entry.update(Json(t.tested));
+    entry["edges"] = edges_report(t.tested.edges);
   }
   json["nodes"] = nodes;
   json["notices"] = s.notices;

@@ -101,6 +101,17 @@ std::string coverage_chart(const TargetProgress& t, double seconds) {
       duration_text(t.history.back()[0]));
 }
 
+std::string edges_html(const Edges& edges) {
+  if (edges.total() == 0) return "";
+  std::string html = fmt::format("{} of {} edges taken ({}%)", edges.taken(), edges.total(),
+                                 100 * edges.taken() / edges.total());
+  for (const MissedLine& line : edges.missed()) {
+    html += fmt::format("<div class=dim>{}:{}: {} of {} not taken</div>", escaped(line.file),
+                        line.line, line.missed, line.edges);
+  }
+  return html;
+}
+
 std::string target_html(const Summary& s, const std::string& name, const TargetProgress& t) {
   const Counts& c = t.counts;
   std::string html =
@@ -113,6 +124,7 @@ std::string target_html(const Summary& s, const std::string& name, const TargetP
           "{} passed, {} failed, {} partly checked, {} declined, {} skipped; {} past 2^31 elements",
           count_text(c.passed), count_text(c.failed), count_text(c.partial), count_text(c.declined),
           count_text(c.skipped), count_text(c.huge)));
+  html += row("Device code", edges_html(t.tested.edges));
   for (const auto& [parameter, counts] : t.tested.options) {
     std::vector<std::pair<std::string, std::uint64_t>> options(counts.begin(), counts.end());
     std::ranges::sort(options, {}, [](const auto& option) {

@@ -20,17 +20,6 @@ Counts newly_counted(const Journal& journal, Counts& seen) {
           now.failed - before.failed,     now.huge - before.huge};
 }
 
-/// Oldest first. The last is the case that was running.
-std::vector<Json> remembered_cases(const Journal& journal) {
-  const std::uint64_t end = journal.recorded,
-                      begin = end - std::min<std::uint64_t>(end, Journal::remembered);
-  std::vector<Json> cases;
-  if (begin > 0) cases.push_back(parse_json(journal.first.text()));
-  for (std::uint64_t i = begin; i < end; ++i)
-    cases.push_back(parse_json(journal.recent[i % Journal::remembered].text()));
-  return cases;
-}
-
 }  // namespace
 
 void Campaign::note_coverage(const BuiltTarget& target, std::uint64_t features,

@@ -54,6 +54,7 @@ Command worker_command(const Seat& seat) {
                   visible_devices(seat.platform, seat.gpu)};
   command.environment["HSA_DISABLE_COREDUMP_ON_EXCEPTION"] = "1";
   command.environment["WAVEFUZZ_PLAIN_JOB"] = std::nullopt;
+  if (!seat.mutant.empty()) command.environment["HIPEMU_MUTANT"] = seat.mutant;
   return command;
 }
 
@@ -155,6 +156,16 @@ std::optional<Verdict> Worker::post_mortem() {
     failure = {"hang", fmt::format("the call did not end within {} s", patience_)};
   failure.call = journal_->call;
   return failing(std::move(failure));
+}
+
+std::vector<Json> remembered_cases(const Journal& journal) {
+  const std::uint64_t end = journal.recorded,
+                      begin = end - std::min<std::uint64_t>(end, Journal::remembered);
+  std::vector<Json> cases;
+  if (begin > 0) cases.push_back(parse_json(journal.first.text()));
+  for (std::uint64_t i = begin; i < end; ++i)
+    cases.push_back(parse_json(journal.recent[i % Journal::remembered].text()));
+  return cases;
 }
 
 Json ask(const Seat& seat, Json request,

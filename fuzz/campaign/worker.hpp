@@ -50,6 +50,9 @@ class Worker {
 
 Command worker_command(const Seat& seat);
 
+/// Oldest first. The last is the case that was running.
+std::vector<Json> remembered_cases(const Journal& journal);
+
 /// Runs a job, through as many workers as it takes, and returns its result with
 /// "verdicts" added. `on_verdict` may change the request for the workers to come, and returns false
 /// to restart this one.

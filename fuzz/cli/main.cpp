@@ -46,6 +46,19 @@ class CommandLine {
         ->add_option("--out", options.out, "The folder for repro.hip or test_repro.py")
         ->required();
 
+    CLI::App* mutate = with_json(with_checking(
+        add("mutate", "Plant bugs in device code, and see which ones fuzzing finds", mutate_verb)));
+    mutate->add_option("TARGET", options.operands, "name or path[:name]; with none, all bundled");
+    mutate->add_option("--sample", options.sample, "How many mutants, or all (50)");
+    mutate->add_option("--time", options.time, "CPU time for each mutant (20s)");
+    mutate->add_option("--seed", options.seed, "Otherwise a random one, which is printed");
+    repeatable(mutate, "--only", options.only, "This mutant, in place of a sample");
+    mutate->add_flag("--list", options.list, "Name the mutants, and fuzz none");
+    mutate->add_option("--jobs", options.jobs, "Mutants at a time (one for each core)")
+        ->check(CLI::Range(1, 4096));
+    mutate->add_option("--out", options.out,
+                       "Where a finding in the unmutated target goes (wavefuzz-out)");
+
     one_path(with_json(add("status", "How a campaign stands", status_verb)), "DIR");
     CLI::App* report = one_path(
         with_json(add("report", "Write a campaign's HTML, JSON and JUnit reports", report_verb)),

@@ -24,6 +24,10 @@ struct Options {
 
   std::string since;
 
+  std::string sample = "50";
+  std::vector<std::string> only;
+  bool list = false;
+
   int tasks = 1;
   std::vector<std::string> sbatch;
   std::string prefix;
@@ -35,6 +39,7 @@ int run_verb(const Options& options);
 int replay_verb(const Options& options);
 int minimize_verb(const Options& options);
 int repro_verb(const Options& options);
+int mutate_verb(const Options& options);
 int status_verb(const Options& options);
 int report_verb(const Options& options);
 int doctor_verb(const Options& options);

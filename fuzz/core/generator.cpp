@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fuzz/core/ablation.hpp"
 #include "fuzz/core/boundary.hpp"
 #include "fuzz/core/draw.hpp"
 #include "fuzz/core/error.hpp"
@@ -98,6 +99,15 @@ double small_limit(const Params& params, std::uint64_t seed, Rng& rng) {
   return std::min(std::max(usual, floor * rng.log_between(2, 16)), Pace::small_weight);
 }
 
+/// What a fuzzer with no solver would do for a large case.
+std::optional<Params> with_any_sizes(Params params, Rng& rng) {
+  for (const std::size_t p : size_parameters(*params.op)) {
+    const detail::ParameterSpec& spec = params.op->parameters[p];
+    if (!params.values[p].empty()) rng.pick(params.values[p]) = rng.log_between(spec.min, spec.max);
+  }
+  return repair(std::move(params));
+}
+
 int draw_power(bool large, Rng& rng) {
   if (!large) return static_cast<int>(rng.one_in(8) ? 16 : rng.between(3, 15));
   constexpr std::array<int, 6> famous{16, 31, 31, 31, 32, 32};
@@ -121,7 +131,7 @@ Case Generator::fresh(Rng& rng) const {
 }
 
 Case Generator::mutate(const Case& parent, Rng& rng) const {
-  while (!rng.one_in(6)) {
+  while (ablation() != Ablation::feedback && !rng.one_in(6)) {
     Case c = parent;
     for (std::int64_t n = rng.log_between(1, 4); n > 0; --n) change(c, rng);
     std::optional<Case> valid = finish(std::move(c), rng);
@@ -131,6 +141,7 @@ Case Generator::mutate(const Case& parent, Rng& rng) const {
 }
 
 Case Generator::cross(const Case& a, const Case& b, Rng& rng) const {
+  if (ablation() == Ablation::feedback) return fresh(rng);
   Case c = a;
   const Params& donor = rng.pick(b.calls).params;
   if (c.calls.size() < most_generated_calls && rng.one_in(8)) {
@@ -185,7 +196,9 @@ std::optional<Params> Generator::at_boundary(const Params& params, std::uint64_t
   const bool splurge = rng.one_in(16);
   for (int attempt = 0; attempt < (large ? 24 : 1); ++attempt) {
     std::optional<Params> solved =
-        solve_boundary(params, seed, rng.pick(measures), boundary, side, rng);
+        ablation() == Ablation::solver
+            ? with_any_sizes(params, rng)
+            : solve_boundary(params, seed, rng.pick(measures), boundary, side, rng);
     if (!solved) continue;
     const Plan plan(*solved, seed);
     if ((large || weight_of(plan.full) <= Pace::small_weight) && pace_->affords(plan, splurge))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "fuzz/core/ablation.hpp"
 #include "fuzz/core/dtype.hpp"
 #include "fuzz/core/error.hpp"
 
@@ -85,6 +86,8 @@ std::vector<Bytes> find_specified(const Tensors& tensors, const std::vector<Byte
 
 Contract contract_for(const TensorSpec& spec, bool is_exact) {
   if (spec.role == Role::input) return {.format = {.bytes = size_of(spec.dtype)}};
+  if (ablation() == Ablation::oracles)
+    return {Contract::bounded, format_of(spec.dtype), 1e-2, 1e-2};
   const bool is_bounded = spec.absolute_error > 0 || spec.relative_error > 0;
   const auto kind = is_bounded ? Contract::bounded : is_exact ? Contract::exact : Contract::ordered;
   return {kind, format_of(spec.dtype), spec.absolute_error, spec.relative_error};

@@ -34,6 +34,7 @@ Tested& Tested::operator+=(const Tested& other) {
     for (const auto& [option, count] : counts) options[parameter][option] += count;
   }
   for (const auto& [measure, value] : other.largest) raise(largest[measure], value);
+  edges += other.edges;
   return *this;
 }
 

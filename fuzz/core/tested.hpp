@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "fuzz/core/edges.hpp"
 #include "fuzz/core/verdict.hpp"
 #include "wavefuzz/operator.hpp"
 
@@ -26,10 +27,11 @@ struct Tested {
   std::map<std::string, std::map<std::string, std::uint64_t>> options;
   /// The most that each tensor's elements and bytes, and each declared measure, came to.
   std::map<std::string, double> largest;
+  Edges edges{};
 
   Tested& operator+=(const Tested& other);
 };
-WAVEFUZZ_JSON_FIELDS(Tested, options, largest)
+WAVEFUZZ_JSON_FIELDS(Tested, options, largest, edges)
 
 /// Gathers a Tested at little cost for each call.
 class TestedRecorder {

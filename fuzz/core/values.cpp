@@ -12,6 +12,13 @@ namespace {
 
 using detail::TensorSpec;
 
+/// The sum of 12 uniform numbers. Unlike a logarithm, it has the same bits on every machine.
+double nearly_normal(std::uint64_t h) {
+  double sum = -6;
+  for (std::uint64_t i = 0; i < 12; ++i) sum += static_cast<double>(mix(h, i) >> 32) * 0x1p-32;
+  return sum;
+}
+
 /// Makes elements of one format from uniform bits `h`. The low 12 bits choose; the rest are digits.
 struct Drawer {
   DType dtype;
@@ -58,6 +65,7 @@ struct Drawer {
         if (chance >= 3) break;
         return to_bits(dtype, NAN);
       case Recipe::wide: return signed_as(h, (h >> 1) % (f.largest() + 1));
+      case Recipe::normal: return to_bits(dtype, nearly_normal(h));
       default: break;
     }
     return ordinary(h);

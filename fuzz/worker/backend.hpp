@@ -8,6 +8,7 @@
 #include <string>
 
 #include "fuzz/core/checking.hpp"
+#include "fuzz/core/edges.hpp"
 #include "fuzz/core/image.hpp"
 #include "fuzz/core/plan.hpp"
 #include "fuzz/core/verdict.hpp"
@@ -52,6 +53,9 @@ class Backend {
 
   /// The emulator checks every access, so it needs no canaries.
   virtual bool is_emulator() const = 0;
+
+  /// Those of the kernels that are loaded, where the device can tell.
+  virtual std::vector<EdgeCounter> edge_counters() const { return {}; }
 
   /// Images from earlier cases may be gone.
   virtual void begin_case() {}

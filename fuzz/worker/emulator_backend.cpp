@@ -69,6 +69,13 @@ class EmulatorBackend final : public Backend {
 
   bool is_emulator() const override { return true; }
 
+  std::vector<EdgeCounter> edge_counters() const override {
+    std::vector<EdgeCounter> counters;
+    for (const auto& [file, line, counter, is_mutation] : hipemu::coverage_edges())
+      counters.push_back({file, line, counter, is_mutation});
+    return counters;
+  }
+
   void begin_call(const Plan& plan, Effort effort) override {
     const Budget budget = budget_for(plan, effort);
     must_finish_ = must_finish(plan);

@@ -34,6 +34,7 @@ class Evaluator final : private Watcher {
   const Trace& trace() const { return trace_; }
   const Target& target() const { return target_; }
   bool is_emulator() const { return backend_->is_emulator(); }
+  std::vector<EdgeCounter> edge_counters() const { return backend_->edge_counters(); }
   double device_bytes() const { return static_cast<double>(pool_.limit()); }
 
  private:

@@ -1,7 +1,7 @@
 // The two ways to fuzz: a slice of a campaign, and plain libFuzzer.
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
+#include <ctime>
 
 #include "fuzz/core/files.hpp"
 #include "fuzz/core/tested.hpp"
@@ -10,7 +10,12 @@
 namespace wavefuzz {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+/// A job that measures the fuzzer counts its own CPU time, which other work does not stretch.
+double clock_seconds(bool cpu_time) {
+  timespec now{};
+  clock_gettime(cpu_time ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
 
 /// Shortest first, so that libFuzzer keeps the shortest case with each feature.
 std::vector<std::string> read_seeds(Job& job) {
@@ -76,16 +81,20 @@ void fuzz(Job& job) {
     fuzzer.seeds.push_front(dump(c));
   }
 
-  const Clock::time_point start = Clock::now();
+  const bool cpu_time = request.value("cpu_time", false);
+  const double start = clock_seconds(cpu_time);
   const double seconds = request["seconds"];
   double next_report = 1;
   std::uint64_t cases_left = request["cases"];
   bool loading = !seeds.empty();
   TestedRecorder tested(job.op());
+  // A Python target compiles its kernels as it goes, so there is no total to cover.
+  EdgeRecorder edges(job.target().is_python ? std::vector<EdgeCounter>{}
+                                            : job.evaluator().edge_counters());
 
   fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool is_seed) {
     const Trace& trace = job.evaluator().trace();
-    const double elapsed = std::chrono::duration<double>(Clock::now() - start).count();
+    const double elapsed = clock_seconds(cpu_time) - start;
     const bool is_given = given > 0;
     given -= is_given;
     if (!is_seed || is_given || verdict.failed()) {
@@ -95,6 +104,7 @@ void fuzz(Job& job) {
     if (verdict.status == Status::passed || verdict.status == Status::partial) {
       for (const PreparedCall& call : trace.calls) tested.record(call.plan.full);
     }
+    if (verdict.status != Status::skipped) edges.record();
     // A corpus too slow to load in half a slice is only sampled, and then not pruned.
     if (is_seed && given == 0 && elapsed > seconds / 2) {
       fuzzer.seeds.clear();
@@ -110,11 +120,13 @@ void fuzz(Job& job) {
       ends = ends || !is_known || verdict.failure.kind == "fault";
     }
     if (ends || elapsed >= next_report) {
-      emit("tested", tested.take());
+      Tested news = tested.take();
+      news.edges = edges.edges();
+      emit("tested", news);
       next_report = elapsed + 1;
     }
     if (ends) {
-      emit("result", {});
+      emit("result", {{"seconds", elapsed}});
       leave();
     }
   };
