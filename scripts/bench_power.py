@@ -1,0 +1,177 @@
+#!/usr/bin/env python3
+"""Measures which mutants and defects the fuzzer finds, with and without its parts, on one core.
+
+Each result is a line in a file under --out, and a second run goes on where the first stopped.
+`table` prints what there is.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from power import practice
+from power.results import METHODS, Results, Row, is_argued, key
+from power.tables import print_tables
+
+SEED = 20261225
+# The seed orders all mutants. The first are measured; the last are for studying survivors.
+SAMPLES = {"measure": slice(None, 200), "study": slice(-120, None)}
+BATCH = 12
+
+
+class Bench:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.results = Results(args.out)
+        self.emulator = args.build / "lib/wavefuzz/emulator"
+
+    def wavefuzz(self, *words: object, **environment: str) -> Any:
+        command = [self.args.build / "bin/wavefuzz", *words, "--device", "emulator", "--json"]
+        done = subprocess.run(
+            list(map(str, command)), env=os.environ | environment, capture_output=True, text=True
+        )
+        if done.returncode == 2 or not done.stdout:
+            sys.exit(done.stderr)
+        return json.loads(done.stdout)
+
+    def pending(self, name: str, rows: list[Row]) -> list[Row]:
+        done = {key(row) for row in self.results.read(name)}
+        return [row for row in rows if key(row) not in done]
+
+    def code_of(self, mutant: Row) -> str:
+        """Names a mutant by its text, so that an argument outlives a change of line numbers."""
+        path = self.args.build / "share/wavefuzz/source" / mutant["file"]
+        line, column = path.read_text().splitlines()[mutant["line"] - 1], mutant["column"] - 1
+        return f"{mutant['kind']} {path.name}: " + f"{line[:column]}»{line[column:]}".strip()
+
+    def fuzz(self, method: str, mutants: list[Row]) -> Iterator[Row]:
+        for target in sorted({m["target"] for m in mutants}):
+            only = [f"--only={m['mutant']}" for m in mutants if m["target"] == target]
+            for first in range(0, len(only), BATCH):
+                words = ["--seed", self.args.fuzz_seed, "--time", self.args.time, "--jobs", 1]
+                words += only[first : first + BATCH]
+                result = self.wavefuzz("mutate", target, *words, WAVEFUZZ_WITHOUT=METHODS[method])
+                if "mutants" not in result:
+                    sys.exit(f"{target} has no score: {result}")
+                yield from result["mutants"]
+
+    def practise(self, target: str, **environment: str) -> Row:
+        """Runs the fixed list until a test fails."""
+        operator = target.split("@")[0]
+        calls = practice.CALLS[operator]
+        for first in range(0, len(calls), BATCH):
+            with tempfile.TemporaryDirectory() as folder:
+                for i, call in enumerate(calls[first : first + BATCH]):
+                    case = {"format": 1, "operator": operator, "data": "normal", "calls": [call]}
+                    Path(folder, f"{i:02}.json").write_text(json.dumps(case))
+                words = ["replay", folder, "--target", target]
+                result = self.wavefuzz(*words, **practice.ENVIRONMENT, **environment)
+            kinds = [f["kind"] for f in result["findings"] if f["kind"] not in practice.UNSEEN]
+            # These calls are small, so the emulator gives up on one only if it does not end.
+            if kinds or result["skipped"]:
+                return {"fate": "killed", "reason": (kinds or ["hang"])[0]}
+        return {"fate": "survived"}
+
+    def practise_mutants(self, mutants: list[Row]) -> Iterator[Row]:
+        for target in sorted({m["target"] for m in mutants}):
+            if self.practise(target)["fate"] != "survived":
+                sys.exit(f"the correct {target} fails the fixed list")
+            for mutant in (m for m in mutants if m["target"] == target):
+                with tempfile.NamedTemporaryFile() as image:
+                    library = self.emulator / f"kernels/{target}.so"
+                    words = ["build", library, mutant["mutant"], image.name]
+                    subprocess.run([self.emulator / "hipemu-mutate", *words], check=True)
+                    yield mutant | self.practise(target, HIPEMU_MUTANT=image.name)
+
+    def mutants(self, sample: str, method: str) -> None:
+        listed = self.wavefuzz("mutate", "--list", "--sample", "all", "--seed", SEED)["mutants"]
+        mutants = listed[SAMPLES[sample]]
+        if method != "wavefuzz":
+            # No method can kill these, and each would use up all of its time.
+            spared = {key(m) for m in self.results.read(f"{sample}-wavefuzz") if is_argued(m)}
+            mutants = [m for m in mutants if key(m) not in spared]
+        name = f"{sample}-{method}"
+        mutants = self.pending(name, mutants)
+        rows = (
+            self.practise_mutants(mutants) if method == "practice" else self.fuzz(method, mutants)
+        )
+        for row in rows:
+            self.results.add(name, row | {"code": self.code_of(row)})
+
+    def defects(self, method: str) -> None:
+        names = [defect["name"] for defect in self.wavefuzz("list")["defects"]]
+        seeds = [0] if method == "practice" else range(1, 4)
+        rows = [{"target": name, "mutant": seed} for name in names for seed in seeds]
+        for row in self.pending(f"defects-{method}", rows):
+            if method == "practice":
+                row |= self.practise(row["target"])
+            else:
+                row |= self.find(row["target"], row["mutant"], METHODS[method])
+            self.results.add(f"defects-{method}", row)
+
+    def find(self, defect: str, seed: int, without: str) -> Row:
+        """Stops the campaign at its first failure, since minimizing is not what is measured."""
+        self.wavefuzz("mutate", defect, "--list")  # Builds it.
+        with tempfile.TemporaryDirectory() as out:
+            words = ["run", defect, "--device", "emulator", "--jobs", "1", "--seed", str(seed)]
+            command = [self.args.build / "bin/wavefuzz", *words, "--time", self.args.time]
+            environment = os.environ | {"WAVEFUZZ_WITHOUT": without}
+            with subprocess.Popen(
+                [*command, "--out", out], env=environment, stdout=subprocess.DEVNULL
+            ) as run:
+                while not (found := list(Path(out).glob("findings/[!.]*/finding.json"))):
+                    if run.returncode is not None:
+                        return {"fate": "survived"}
+                    try:
+                        run.wait(0.05)
+                    except subprocess.TimeoutExpired:
+                        continue
+                run.terminate()
+                return {
+                    "fate": "killed",
+                    "seconds": json.loads(found[0].read_text())["found_after"],
+                }
+
+    def coverage(self) -> None:
+        for row in self.pending("coverage", [{"target": t, "mutant": ""} for t in practice.CALLS]):
+            with tempfile.TemporaryDirectory() as out:
+                words = ["--time", "60s", "--jobs", 1, "--seed", SEED, "--out", out]
+                if self.wavefuzz("run", row["target"], *words)["findings"]:
+                    sys.exit(f"{row['target']} has a finding")
+                report = [self.args.build / "bin/wavefuzz", "report", out, "--json"]
+                (target,) = json.loads(subprocess.check_output(report, stderr=subprocess.DEVNULL))[
+                    "targets"
+                ]
+            self.results.add("coverage", row | target["edges"] | {"cases": target["cases"]})
+
+
+def main() -> None:
+    root = Path(__file__).resolve().parents[1]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=[*SAMPLES, "defects", "coverage", "table"])
+    parser.add_argument("--method", choices=[*METHODS, "practice"], default="wavefuzz")
+    parser.add_argument("--time", default="20s", help="for each mutant or defect")
+    parser.add_argument("--fuzz-seed", type=int, default=SEED, help="the sample stays the same")
+    parser.add_argument("--build", type=Path, default=root / "build")
+    parser.add_argument("--out", type=Path, default=root / "build/power")
+    args = parser.parse_args()
+
+    bench = Bench(args)
+    if args.step in SAMPLES:
+        bench.mutants(args.step, args.method)
+    elif args.step == "defects":
+        bench.defects(args.method)
+    elif args.step == "coverage":
+        bench.coverage()
+    else:
+        print_tables(bench.results)
+
+
+if __name__ == "__main__":
+    main()
