@@ -143,7 +143,7 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   }
   if (!may_continue()) return hipSuccess;
 
-  written = {};
+  written.clear();
   if (settings.budget.whole != 0 && !entry.kernel->communicates) launch.written = &written;
   launch.bind(arguments);
   if (settings.all_checkers) {
@@ -161,7 +161,7 @@ void begin_run(const Settings& settings) {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings;
   device().run.emplace();
-  device().written = {};
+  device().written.clear();
 }
 
 Outcome end_run() {

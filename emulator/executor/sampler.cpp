@@ -1,7 +1,6 @@
 #include "executor/sampler.hpp"
 
 #include <algorithm>
-#include <functional>
 
 namespace hipemu {
 namespace {
@@ -44,7 +43,8 @@ void Sampler::plan_sample() {
       }
     }
   }
-  std::ranges::sort(planned_, std::greater{});
+  // The far end goes first, in case the budget ends the plan early: the prefix has the near end.
+  std::ranges::sort(planned_);
 }
 
 std::optional<u64> Sampler::next() {
@@ -54,6 +54,8 @@ std::optional<u64> Sampler::next() {
     sampling_ = true;
     plan_sample();
   }
+  const u64 most = launch_.settings.budget.unsampled * kStepTime;
+  if (most != 0 && launch_.time >= most && !sampled_.empty()) return std::nullopt;
   while (!planned_.empty()) {
     const u64 index = planned_.back();
     planned_.pop_back();

@@ -5,14 +5,22 @@
 
 namespace hipemu {
 
+ByteSet::Page& ByteSet::page_at(std::uint64_t index) {
+  Recent& recent = recent_[(index * 0x9E3779B97F4A7C15 >> 32) % recent_.size()];
+  if (!recent.page || recent.index != index) [[unlikely]]
+    recent = {index, &pages_[index]};
+  return *recent.page;
+}
+
+void ByteSet::clear() {
+  if (!pages_.empty()) *this = {};
+}
+
 void ByteSet::insert(std::uint64_t address, std::uint64_t bytes) {
   while (bytes != 0) {
-    if (!recent_ || recent_index_ != address / kPage) {
-      recent_index_ = address / kPage;
-      recent_ = &pages_[recent_index_];
-    }
     const std::uint64_t count = std::min(bytes, 64 - address % 64);
-    (*recent_)[address % kPage / 64] |= ~std::uint64_t{0} >> (64 - count) << address % 64;
+    page_at(address / kPage)[address % kPage / 64] |= ~std::uint64_t{0} >> (64 - count)
+                                                                               << address % 64;
     address += count;
     bytes -= count;
   }

@@ -69,7 +69,7 @@ std::vector<Range> LazyContents::filled() const {
 }
 
 void LazyContents::release() const {
-  if (size_ > kSmall) discard_pages(base_, size_);
+  if (size_ > 16 * kSmall) discard_pages(base_, size_);
 }
 
 }  // namespace hipemu

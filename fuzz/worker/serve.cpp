@@ -1,4 +1,5 @@
 // How a job reaches a worker, whether that is a program of its own or a library in Python.
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -30,6 +31,9 @@ void forbid_core_files() {
 
 void serve(void (*work)(Job&)) {
   forbid_core_files();
+  // Each case frees what the next one allocates, which would otherwise be faulted in anew.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   void* shared =
       mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE, MAP_SHARED, journal_descriptor, 0);
   if (shared == MAP_FAILED) {

@@ -96,6 +96,9 @@ TEST_CASE("a launch over budget is sampled at its ends, its focus, and at random
   CHECK(few.size() < more.size());
   CHECK(more.size() < 5000);
   CHECK(std::ranges::includes(more, few));
+  const auto cut = sample({.whole = 1000, .sample = 1000, .unsampled = 1}, Extent::sampled);
+  CHECK((cut.contains(0) && cut.contains(99'999) && !cut.contains(30'000)));
+  CHECK(std::ranges::includes(few, cut));
   CHECK(sample({.whole = 10'000'000, .sample = 1}, Extent::whole).size() == 100'000);
 }
 

@@ -37,7 +37,7 @@ std::vector<Range> filled_ranges(const void* base);
 struct Budget {
   std::uint64_t whole = 0;      ///< A launch estimated to cost more is sampled, if it may be.
   std::uint64_t sample = 0;     ///< For the random workgroups of a sampled launch.
-  std::uint64_t unsampled = 0;  ///< A launch that may not be sampled is abandoned after this.
+  std::uint64_t unsampled = 0;  ///< After this a sample ends, and any other launch is abandoned.
   std::uint64_t workgroup = 0;  ///< The run is abandoned if one workgroup takes more.
 };
 
