@@ -39,7 +39,7 @@ std::string code_only(std::string_view source) {
 
 std::vector<MacroBlock> find_blocks(std::string_view source) {
   const std::string code = code_only(source);
-  const std::regex opening(R"(WAVEFUZZ_(OPERATOR|TARGET|TUNER)\s*\(([\w\s,]*)\)\s*\{)");
+  const std::regex opening(R"(WAVEFUZZ_(OPERATOR|TARGET|TUNER|RULES)\s*\(([\w\s,]*)\)\s*\{)");
   std::vector<MacroBlock> blocks;
   for (std::sregex_iterator match(code.begin(), code.end(), opening);
        match != std::sregex_iterator(); ++match) {

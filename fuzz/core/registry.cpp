@@ -17,6 +17,7 @@ struct Registry {
   std::map<std::string, Entry, std::less<>> operators;
   std::vector<Target> targets;
   std::map<std::string, void (*)(Tuner&)> tuners;
+  std::map<std::string, void (*)(Rules&)> rules;
 };
 
 Registry& registry() {
@@ -39,6 +40,10 @@ bool detail::register_tuner(const char* target_name, void (*tune)(Tuner&)) {
   return registry().tuners.try_emplace(target_name, tune).second;
 }
 
+bool detail::register_rules(const char* target_name, void (*apply)(Rules&)) {
+  return registry().rules.try_emplace(target_name, apply).second;
+}
+
 const OperatorSpec* find_operator(std::string_view name) {
   const auto found = registry().operators.find(name);
   if (found == registry().operators.end()) return nullptr;
@@ -55,12 +60,26 @@ const OperatorSpec* find_operator(std::string_view name) {
   return &*spec;
 }
 
+OperatorSpec narrowed(OperatorSpec op, std::function<void(Rules&)> rules) {
+  op.rules = [first = std::move(op.rules), then = std::move(rules)](Rules& r) {
+    if (first) first(r);
+    then(r);
+  };
+  return op;
+}
+
 std::vector<Target> registered_targets() {
   std::vector<Target> targets = registry().targets;
-  for (Target& target : targets) {
-    const auto tuner = registry().tuners.find(target.name);
-    if (tuner != registry().tuners.end()) target.tune = tuner->second;
-  }
+  // A misspelt name would leave a target without its tuner or rules, and say nothing.
+  const auto attach = [&](const auto& blocks, auto member, std::string_view macro) {
+    for (const auto& [name, block] : blocks) {
+      const auto target = std::ranges::find(targets, name, &Target::name);
+      if (target == targets.end()) throw input_error("{}({}, ...) names no target", macro, name);
+      (*target).*member = block;
+    }
+  };
+  attach(registry().tuners, &Target::tune, "WAVEFUZZ_TUNER");
+  attach(registry().rules, &Target::rules, "WAVEFUZZ_RULES");
   return targets;
 }
 

@@ -16,6 +16,7 @@ struct Target {
   std::string operator_name;
   void (*launch)(Call&) = nullptr;
   void (*tune)(Tuner&) = nullptr;
+  void (*rules)(Rules&) = nullptr;
   /// PyTorch frees what such a target returns, and only one thread may call into it.
   bool is_python = false;
   /// It adds in an order of its own, so only data of small whole numbers can judge it.
@@ -24,6 +25,9 @@ struct Target {
 
 /// Null if there is none. An operator is defined on first use, so that its errors can be reported.
 const OperatorSpec* find_operator(std::string_view name);
+
+/// `op`, with `rules` applied after its own.
+OperatorSpec narrowed(OperatorSpec op, std::function<void(Rules&)> rules);
 
 /// In the order of loading.
 std::vector<Target> registered_targets();

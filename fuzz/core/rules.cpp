@@ -104,6 +104,15 @@ void Rules::length(std::string_view name, std::int64_t length, std::string_view 
   resize(*this, index, length);
 }
 
+void Rules::length_at_most(std::string_view name, std::int64_t bound, std::string_view why) {
+  const std::size_t index = op->index_of(name);
+  const std::int64_t actual = std::ssize(values[index]);
+  if (actual <= bound) return;
+  complain(*this, name, why,
+           [&] { return fmt::format("has {} items, and must have at most {}", actual, bound); });
+  resize(*this, index, bound);
+}
+
 void Rules::length_multiple_of(std::string_view name, std::int64_t step, std::string_view why) {
   const std::size_t index = op->index_of(name);
   const std::int64_t actual = std::ssize(values[index]);

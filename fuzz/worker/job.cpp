@@ -28,6 +28,7 @@ Job::Job(Json request, Journal& journal) : request_(std::move(request)), journal
   for (const Target& target : registered_targets()) {
     if (target.name == name) target_ = target;
   }
+  if (target_ && target_->rules != nullptr) own_op_ = narrowed(op(), target_->rules);
 }
 
 const Target& Job::target() const {
@@ -35,13 +36,13 @@ const Target& Job::target() const {
   return *target_;
 }
 
-void Job::adopt(Target target, const OperatorSpec& op) {
+void Job::adopt(Target target, OperatorSpec op) {
   target_ = std::move(target);
-  adopted_ = &op;
+  own_op_ = std::move(op);
 }
 
 const OperatorSpec& Job::op() const {
-  return adopted_ != nullptr ? *adopted_ : operator_named(target().operator_name);
+  return own_op_ ? *own_op_ : operator_named(target().operator_name);
 }
 
 const OperatorSpec& Job::operator_named(const std::string& name) const {

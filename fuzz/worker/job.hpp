@@ -16,7 +16,7 @@ class Job {
   Journal& journal() const { return *journal_; }
 
   /// In place of a target that a module registers.
-  void adopt(Target target, const OperatorSpec& op);
+  void adopt(Target target, OperatorSpec op);
 
   const Target& target() const;
   const OperatorSpec& op() const;
@@ -33,7 +33,7 @@ class Job {
   Json request_;
   Journal* journal_;
   std::optional<Target> target_;
-  const OperatorSpec* adopted_ = nullptr;
+  std::optional<OperatorSpec> own_op_;  ///< Where the target has changed its operator.
   std::optional<Evaluator> evaluator_;
 };
 

@@ -59,6 +59,8 @@ WAVEFUZZ_TUNER(correct, tuner) { offer_blocks(tuner, 128); }
 WAVEFUZZ_TARGET(square_plus, fused, call) { launch(call, Fault::fused); }
 WAVEFUZZ_TARGET(square_plus, loses_negative_zero, call) { launch(call, Fault::zero); }
 WAVEFUZZ_TARGET(square_plus, unwritten, call) { launch(call, Fault::unwritten); }
+WAVEFUZZ_TARGET(square_plus, short_only, call) { launch(call, Fault::unwritten); }
+WAVEFUZZ_RULES(short_only, rules) { rules.at_most("n", 70, "it has no code for more"); }
 WAVEFUZZ_TARGET(square_plus, reads_past, call) { launch(call, Fault::reads_past); }
 WAVEFUZZ_TARGET(square_plus, writes_input, call) { launch(call, Fault::writes_input); }
 WAVEFUZZ_TARGET(square_plus, trusts_scratch, call) { launch(call, Fault::trusts_scratch); }

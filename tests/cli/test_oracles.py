@@ -23,6 +23,14 @@ def test_the_correct_twin_is_silent():
     assert done["declined"] > 0
 
 
+def test_a_target_gets_only_what_its_own_rules_allow():
+    done = result("run", faulty("short_only"), "--cases", 500, "--seed", 1, status=0)
+    assert done["passed"] == 500
+    case = write_case(Path("case.json"), "square_plus", {"n": 71})
+    refusal = wavefuzz("replay", case, "--target", faulty("short_only"), status=2).stderr
+    assert "71 must be at most 70 (it has no code for more)" in refusal
+
+
 @pytest.mark.parametrize(
     ("name", "kind", "needs"),
     [

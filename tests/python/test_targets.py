@@ -7,7 +7,7 @@ import pytest
 from running import TARGETS, fuzz, minimized, read, wavefuzz, write, write_case
 
 FILE = TARGETS / "host_faults.py"
-CORRECT = ["correct", "declines_some", "is_reset", "keeps_memory"]
+CORRECT = ["correct", "declines_some", "has_rules", "is_reset", "keeps_memory"]
 SMALLEST = {
     "drops_the_tail": ("mismatch", {"rows": 9, "cols": 2, "pad": 0}),
     "ignores_strides": ("mismatch", {"rows": 2, "cols": 2, "pad": 1}),

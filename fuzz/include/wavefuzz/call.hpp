@@ -98,6 +98,7 @@ class Tuner : public Params {
 namespace detail {
 bool register_target(const char* operator_name, const char* name, void (*launch)(Call&));
 bool register_tuner(const char* target_name, void (*tune)(Tuner&));
+bool register_rules(const char* target_name, void (*apply)(Rules&));
 }  // namespace detail
 
 }  // namespace wavefuzz

@@ -89,6 +89,7 @@ class Rules : public Params {
               std::string_view why);
 
   void length(std::string_view name, std::int64_t length, std::string_view why);
+  void length_at_most(std::string_view name, std::int64_t bound, std::string_view why);
   void length_multiple_of(std::string_view name, std::int64_t step, std::string_view why);
 
   /// A rule with no repair: the generator draws again.

@@ -30,4 +30,11 @@ namespace wf = wavefuzz;  // NOLINT(misc-unused-alias-decls)
       wavefuzz::detail::register_tuner(#name, wavefuzz_tuner_##name); \
   static void wavefuzz_tuner_##name(wavefuzz::Tuner& tuner)
 
+/// Narrows the operator's parameters to those that a target supports, through `rules`, a wf::Rules.
+#define WAVEFUZZ_RULES(name, rules)                                   \
+  static void wavefuzz_rules_##name(wavefuzz::Rules&);                \
+  [[maybe_unused]] static const bool wavefuzz_has_rules_##name =      \
+      wavefuzz::detail::register_rules(#name, wavefuzz_rules_##name); \
+  static void wavefuzz_rules_##name(wavefuzz::Rules& rules)
+
 // NOLINTEND(bugprone-macro-parentheses)

@@ -12,6 +12,9 @@ Json ask(std::string_view what, Json question = Json::object());
 /// The operator of a Python target: its own, or a bundled one as this target narrows it.
 OperatorSpec define_operator(const Job& job, const Json& definition);
 
+/// The operator's and then the target's.
+void apply_python_rules(Rules& rules);
+
 Json params_json(const Params& params);
 Json spec_json(const detail::TensorSpec& spec);
 

@@ -1,10 +1,7 @@
-// An operator whose parameters, rules, tensors and reference are written in Python.
-#include <fmt/ranges.h>
-
+// An operator whose parameters, tensors and reference are written in Python.
 #include <algorithm>
 #include <numeric>
 
-#include "fuzz/core/rules.hpp"
 #include "fuzz/python/bridge/bridge.hpp"
 
 namespace wavefuzz::python {
@@ -37,36 +34,6 @@ void add_parameter(OperatorSpec& op, const std::string& name, const Json& given)
     op.parameters.back().words = options;
   }
   op.parameters.back().is_compile_time = given["compile_time"];
-}
-
-void keep_to(Rules& rules, const std::string& name, const Json& allowed, const std::string& why) {
-  const ParameterSpec& spec = rules.op->parameters[rules.op->index_of(name)];
-  const auto is_allowed = [&](std::int64_t v) {
-    return std::ranges::count(allowed, value_to_json(spec, v)) != 0;
-  };
-  const auto first = std::ranges::find_if(spec.options, is_allowed);
-  if (first == spec.options.end()) throw input_error("a rule leaves \"{}\" no option", name);
-  for (std::int64_t& value : rules.values[rules.op->index_of(name)]) {
-    if (is_allowed(value)) continue;
-    if (rules.broken_field.empty()) {
-      rules.broken_field = name;
-      rules.complaint = fmt::format("{} must be one of {}{}", dump(value_to_json(spec, value)),
-                                    one_line(allowed), why.empty() ? "" : " (" + why + ")");
-    }
-    value = *first;
-  }
-}
-
-void apply_demands(Rules& rules) {
-  const Json reply = ask("rules", {{"params", params_json(rules)}});
-  for (const Json& demand : reply["demands"]) {
-    const std::string rule = demand[0], name = demand[1], why = demand[3];
-    if (rule == "multiple_of") rules.multiple_of(name, demand[2], why);
-    if (rule == "at_least") rules.at_least(name, demand[2], why);
-    if (rule == "at_most") rules.at_most(name, demand[2], why);
-    if (rule == "one_of") keep_to(rules, name, demand[2], why);
-    if (rule == "require") rules.require(demand[2], name, why);
-  }
 }
 
 Extent extent_of(const Json& parts) { return {parts[0], parts[1], parts[2]}; }
@@ -140,12 +107,7 @@ OperatorSpec define_operator(const Job& job, const Json& definition) {
     add_numbers(op, "config", configs);
     op.parameters.back().is_configuration = true;
   }
-  if (definition["has_rules"]) {
-    op.rules = [own = op.rules](Rules& rules) {
-      if (own) own(rules);
-      apply_demands(rules);
-    };
-  }
+  if (definition["has_rules"]) op = narrowed(std::move(op), apply_python_rules);
   op.tensors = [own = op.tensors, takes = definition["takes"].get<std::vector<std::string>>(),
                 exact = definition["exact"].get<bool>()](Tensors& t) {
     own(t);

@@ -85,12 +85,18 @@ class Params:
 class Rules(Params):
     """Preconditions. Each judges a stored case and repairs a generated one; `why` is for errors.
 
-    On a list, a rule applies to every item.
+    On a list, a rule applies to every item. Rules must depend on the parameters alone.
     """
 
     def __init__(self, values: dict[str, Any]) -> None:
-        super().__init__(values)
+        self._params = Params(values)
+        self._read: set[str] = set()  # Calls that agree on these get the same demands.
         self._demands: list[tuple[str, str, object, str]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._params, name)
+        self._read.add(name)
+        return value
 
     def multiple_of(self, name: str, step: int, why: str = "") -> None:
         self._demands.append(("multiple_of", name, index(step), why))
@@ -103,6 +109,9 @@ class Rules(Params):
 
     def one_of(self, name: str, options: list[str] | list[int], why: str = "") -> None:
         self._demands.append(("one_of", name, list(options), why))
+
+    def length_at_most(self, name: str, bound: int, why: str = "") -> None:
+        self._demands.append(("length_at_most", name, _within_64_bits(bound), why))
 
     def require(self, holds: bool, name: str, why: str) -> None:
         """A rule with no repair: the generator draws again."""

@@ -42,6 +42,17 @@ def declines_some(x: Tensor, out: Tensor, rows: int) -> None:
     torch.add(x, x, out=out)
 
 
+def tall_ones_are_narrow(r: wf.Rules) -> None:
+    if r.pad > 0 and r.rows > 4:
+        r.at_most("cols", 2 * r.pad)
+
+
+@double.target(rules=tall_ones_are_narrow)
+def has_rules(x: Tensor, rows: int, cols: int, pad: int) -> Tensor:
+    assert pad == 0 or rows <= 4 or cols <= 2 * pad
+    return x * 2
+
+
 calls: list[int] = []
 
 

@@ -90,7 +90,7 @@ class Answers:
         for apply in (self._operator._rules, self._target.rules):
             if apply is not None:
                 apply(rules)
-        return {"demands": rules._demands}
+        return {"demands": rules._demands, "read": sorted(rules._read)}
 
     def on_tensors(self, question: Json) -> Json:
         extents = {name: Extent(*parts) for name, parts in question["extents"].items()}
