@@ -39,8 +39,8 @@ def hip_units() -> dict[str, list[str]]:
     flags = [*words[1:], "-x", "hip", "--offload-host-only"]
     flags += ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/fuzz/include", f"-I{ROOT}/emulator/include"]
     flags += ["-isystem", "/usr/include/eigen3", "-Wno-unused-command-line-argument"]
-    patterns = "kernels/*/*.hip", "fuzz/*/*.hip", "examples/*.hip", "tests/cli/*.hip"
-    return {str(path): flags for pattern in patterns for path in ROOT.glob(pattern)}
+    folders = "kernels/*", "fuzz/*", "examples", "scripts/bench", "tests/cli"
+    return {str(path): flags for folder in folders for path in ROOT.glob(f"{folder}/*.hip")}
 
 
 def main() -> int:

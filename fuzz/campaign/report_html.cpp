@@ -112,6 +112,19 @@ std::string edges_html(const Edges& edges) {
   return html;
 }
 
+std::string timing_text(const Timing& timing) {
+  const double total = timing.total_seconds();
+  if (total == 0) return "";
+  std::vector<std::string> shares;
+  for (const std::string_view activity : activity_names) {
+    const auto spent = timing.seconds.find(std::string(activity));
+    if (spent != timing.seconds.end())
+      shares.push_back(fmt::format("{} {:.0f}%", activity, 100 * spent->second / total));
+  }
+  return fmt::format("{} checked in {}: {}", count_text(timing.checked), duration_text(total),
+                     fmt::join(shares, ", "));
+}
+
 std::string target_html(const Summary& s, const std::string& name, const TargetProgress& t) {
   const Counts& c = t.counts;
   std::string html =
@@ -125,6 +138,8 @@ std::string target_html(const Summary& s, const std::string& name, const TargetP
           count_text(c.passed), count_text(c.failed), count_text(c.partial), count_text(c.declined),
           count_text(c.skipped), count_text(c.huge)));
   html += row("Device code", edges_html(t.tested.edges));
+  for (const auto& [cases, timing] : t.tested.timing)
+    html += row(fmt::format("Time, {} cases", cases), timing_text(timing));
   for (const auto& [parameter, counts] : t.tested.options) {
     std::vector<std::pair<std::string, std::uint64_t>> options(counts.begin(), counts.end());
     std::ranges::sort(options, {}, [](const auto& option) {

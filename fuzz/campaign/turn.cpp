@@ -12,12 +12,8 @@ namespace {
 
 /// What the journal has counted since `seen`, which is brought up to date.
 Counts newly_counted(const Journal& journal, Counts& seen) {
-  const Counts now{journal.passed,  journal.partial, journal.declined,
-                   journal.skipped, journal.failed,  journal.huge};
-  const Counts before = std::exchange(seen, now);
-  return {now.passed - before.passed,     now.partial - before.partial,
-          now.declined - before.declined, now.skipped - before.skipped,
-          now.failed - before.failed,     now.huge - before.huge};
+  const Counts now = journal.counts();
+  return now - std::exchange(seen, now);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "fuzz/core/counts.hpp"
+
 namespace wavefuzz {
 
 /// The descriptors that a worker inherits. Its job comes on standard input.
@@ -31,7 +33,7 @@ struct Journal {
   std::atomic<std::uint64_t> beat;
   std::atomic<std::uint64_t> call;
   std::atomic<std::uint64_t> recorded;
-  std::atomic<std::uint64_t> passed, partial, declined, skipped, failed, huge;
+  std::array<std::atomic<std::uint64_t>, Counts::fields.size()> counted;
 
   /// The first case, which is what a cache tends to keep, and a ring of the latest.
   Entry first;
@@ -43,6 +45,16 @@ struct Journal {
   }
 
   bool in_target() const { return stage == Stage::target || stage == Stage::compiling; }
+
+  void count(const Counts& more) {
+    for (std::size_t i = 0; i < counted.size(); ++i) counted[i] += more.*Counts::fields[i];
+  }
+
+  Counts counts() const {
+    Counts total;
+    for (std::size_t i = 0; i < counted.size(); ++i) total.*Counts::fields[i] = counted[i];
+    return total;
+  }
 
   void record(std::string_view text) {
     const auto copy_to = [&](Entry& entry) {

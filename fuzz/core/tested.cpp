@@ -13,28 +13,13 @@ void raise(double& most, double value) { most = std::max(most, value); }
 
 }  // namespace
 
-void Counts::add(Status status) {
-  passed += status == Status::passed;
-  partial += status == Status::partial;
-  declined += status == Status::declined;
-  skipped += status == Status::skipped;
-  failed += status == Status::failed;
-}
-
-Counts& Counts::operator+=(const Counts& other) {
-  for (const auto field : {&Counts::passed, &Counts::partial, &Counts::declined, &Counts::skipped,
-                           &Counts::failed, &Counts::huge}) {
-    this->*field += other.*field;
-  }
-  return *this;
-}
-
 Tested& Tested::operator+=(const Tested& other) {
   for (const auto& [parameter, counts] : other.options) {
     for (const auto& [option, count] : counts) options[parameter][option] += count;
   }
   for (const auto& [measure, value] : other.largest) raise(largest[measure], value);
   edges += other.edges;
+  for (const auto& [cases, spent] : other.timing) timing[cases] += spent;
   return *this;
 }
 

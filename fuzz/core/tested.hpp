@@ -5,22 +5,12 @@
 #include <map>
 #include <string>
 
+#include "fuzz/core/counts.hpp"
 #include "fuzz/core/edges.hpp"
-#include "fuzz/core/verdict.hpp"
+#include "fuzz/core/timing.hpp"
 #include "wavefuzz/operator.hpp"
 
 namespace wavefuzz {
-
-struct Counts {
-  std::uint64_t passed = 0, partial = 0, declined = 0, skipped = 0, failed = 0;
-  std::uint64_t huge = 0;  ///< Checked cases with a tensor of over 2^31 elements.
-
-  /// A skipped case is not one.
-  std::uint64_t cases() const { return passed + partial + declined + failed; }
-  void add(Status status);
-  Counts& operator+=(const Counts& other);
-};
-WAVEFUZZ_JSON_FIELDS(Counts, passed, partial, declined, skipped, failed, huge)
 
 struct Tested {
   /// Checked calls by parameter and option. An option that was never reached has 0.
@@ -28,10 +18,12 @@ struct Tested {
   /// The most that each tensor's elements and bytes, and each declared measure, came to.
   std::map<std::string, double> largest;
   Edges edges{};
+  /// For "small" and "large" cases, and for rerunning the "corpus" at the start of each turn.
+  std::map<std::string, Timing> timing{};
 
   Tested& operator+=(const Tested& other);
 };
-WAVEFUZZ_JSON_FIELDS(Tested, options, largest, edges)
+WAVEFUZZ_JSON_FIELDS(Tested, options, largest, edges, timing)
 
 /// Gathers a Tested at little cost for each call.
 class TestedRecorder {

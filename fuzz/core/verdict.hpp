@@ -53,6 +53,7 @@ struct Verdict {
   Failure failure{};
 
   bool failed() const { return status == Status::failed; }
+  bool checked() const { return status != Status::skipped && status != Status::declined; }
 };
 WAVEFUZZ_JSON_FIELDS(Verdict, status, reason, checked_share, failure)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/core/pace.hpp"
 #include "fuzz/worker/hip.hpp"
 #include "fuzz/worker/oracles.hpp"
 
@@ -31,6 +32,19 @@ double share_compared(std::span<const Check> checks) {
 
 }  // namespace
 
+bool Trace::is_large() const {
+  return std::ranges::any_of(calls, [](const PreparedCall& call) {
+    return weight_of(call.plan.full) > Pace::small_weight;
+  });
+}
+
+bool Trace::is_huge() const {
+  return std::ranges::any_of(calls, [](const PreparedCall& call) {
+    return std::ranges::any_of(call.plan.full.specs,
+                               [](const auto& spec) { return elements_of(spec) > 0x1p31; });
+  });
+}
+
 Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
     : target_(std::move(target)),
       journal_(&journal),
@@ -49,6 +63,7 @@ Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCa
   Verdict verdict;
   try {
     journal_->enter(Journal::Stage::reference);
+    stopwatch_.turn_to(Activity::reference);
     trace_.calls = calls.empty() ? prepare(c, device_bytes()) : std::move(calls);
     verdict = run_sequence(0, effort);
     if (verdict.status == Status::passed || verdict.status == Status::partial) {
@@ -59,6 +74,7 @@ Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCa
     verdict = skipped(error.what());
   }
   journal_->enter(Journal::Stage::engine);
+  stopwatch_.turn_to(Activity::feedback);
   return verdict;
 }
 
@@ -126,6 +142,7 @@ std::optional<Failure> Evaluator::launch(Call& call) {
 
 Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>& state, int run,
                             Effort effort) {
+  stopwatch_.turn_to(Activity::filling);
   backend_->begin_call(prepared.plan, effort);
   Call call(prepared.plan.full, state);
   call.specs = &prepared.plan.full.specs;
@@ -146,7 +163,9 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
   }
   backend_->flush();
 
+  stopwatch_.turn_to(Activity::target);
   std::optional<Failure> failure = launch(call);
+  stopwatch_.turn_to(Activity::comparing);
   if (!failure) failure = judge_offer(target_, prepared.plan.full, call.declined);
   for (const PreparedTensor& tensor : prepared.tensors) {
     if (!tensor.spec.returned || call.declined) continue;

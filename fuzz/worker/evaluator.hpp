@@ -4,6 +4,7 @@
 #include "fuzz/core/checking.hpp"
 #include "fuzz/core/journal.hpp"
 #include "fuzz/core/prepare.hpp"
+#include "fuzz/core/timing.hpp"
 #include "fuzz/worker/interpose.hpp"
 #include "fuzz/worker/memory.hpp"
 
@@ -14,6 +15,9 @@ struct Trace {
   std::vector<PreparedCall> calls{};
   std::vector<Launch> launches{};
   double emulated_seconds = 0;
+
+  bool is_large() const;  ///< Than the generator's small cases.
+  bool is_huge() const;   ///< A tensor has over 2^31 elements.
 };
 
 /// Thrown by a launch that knows how its target has failed.
@@ -32,6 +36,7 @@ class Evaluator final : private Watcher {
   Verdict evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls = {});
 
   const Trace& trace() const { return trace_; }
+  Stopwatch& stopwatch() { return stopwatch_; }
   const Target& target() const { return target_; }
   bool is_emulator() const { return backend_->is_emulator(); }
   std::vector<EdgeCounter> edge_counters() const { return backend_->edge_counters(); }
@@ -54,6 +59,7 @@ class Evaluator final : private Watcher {
   Pool pool_;
   Memory memory_;
   Trace trace_;
+  Stopwatch stopwatch_;
   std::string geometry_error_, no_room_;
 };
 

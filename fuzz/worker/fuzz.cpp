@@ -39,18 +39,10 @@ std::vector<std::string> read_seeds(Job& job) {
   return seeds;
 }
 
-void count(Journal& journal, const Verdict& verdict, const Trace& trace) {
-  switch (verdict.status) {
-    case Status::passed: ++journal.passed; break;
-    case Status::partial: ++journal.partial; break;
-    case Status::failed: ++journal.failed; break;
-    case Status::declined: ++journal.declined; return;
-    case Status::skipped: ++journal.skipped; return;
-  }
-  journal.huge += std::ranges::any_of(trace.calls, [](const PreparedCall& call) {
-    return std::ranges::any_of(call.plan.full.specs,
-                               [](auto& t) { return elements_of(t) > 0x1p31; });
-  });
+Counts counts_of(const Verdict& verdict, const Trace& trace) {
+  Counts counts{.huge = verdict.checked() && trace.is_huge()};
+  counts.add(verdict.status);
+  return counts;
 }
 
 /// Past the end if none explains it.
@@ -91,6 +83,7 @@ void fuzz(Job& job) {
   // A Python target compiles its kernels as it goes, so there is no total to cover.
   EdgeRecorder edges(job.target().is_python ? std::vector<EdgeCounter>{}
                                             : job.evaluator().edge_counters());
+  std::map<std::string, Timing> timing;
 
   fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool is_seed) {
     const Trace& trace = job.evaluator().trace();
@@ -98,13 +91,17 @@ void fuzz(Job& job) {
     const bool is_given = given > 0;
     given -= is_given;
     if (!is_seed || is_given || verdict.failed()) {
-      count(job.journal(), verdict, trace);
+      job.journal().count(counts_of(verdict, trace));
       cases_left -= cases_left > 0 && verdict.status != Status::skipped;
     }
     if (verdict.status == Status::passed || verdict.status == Status::partial) {
       for (const PreparedCall& call : trace.calls) tested.record(call.plan.full);
     }
     if (verdict.status != Status::skipped) edges.record();
+    Timing& spent = timing[is_seed && !is_given ? "corpus" : trace.is_large() ? "large" : "small"];
+    spent.checked += verdict.checked();
+    job.evaluator().stopwatch().lap(spent);
+
     // A corpus too slow to load in half a slice is only sampled, and then not pruned.
     if (is_seed && given == 0 && elapsed > seconds / 2) {
       fuzzer.seeds.clear();
@@ -122,6 +119,7 @@ void fuzz(Job& job) {
     if (ends || elapsed >= next_report) {
       Tested news = tested.take();
       news.edges = edges.edges();
+      news.timing = std::exchange(timing, {});
       emit("tested", news);
       next_report = elapsed + 1;
     }

@@ -111,6 +111,8 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
 
 std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
                            Rng rng) {
+  Stopwatch& stopwatch = job_->evaluator().stopwatch();
+  stopwatch.turn_to(Activity::generating);
   if (!seeds.empty()) {
     last_ = {.text = std::move(seeds.front()), .is_seed = true};
     seeds.pop_front();
@@ -121,6 +123,7 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
   } else {
     last_ = generate(parent, other, pace_, rng);
   }
+  stopwatch.turn_to(Activity::feedback);
   if (last_.text.size() > to.size()) last_ = {"\n"};
   return last_.text.copy(to.data(), to.size());
 }
@@ -138,11 +141,8 @@ bool Fuzzer::test(std::string_view text) {
   const Trace& trace = job_->evaluator().trace();
 
   double seconds = trace.emulated_seconds;
-  bool large = false;
-  for (const PreparedCall& call : trace.calls) {
-    seconds += pace_.seconds(call.plan);
-    large = large || weight_of(call.plan.full) > Pace::small_weight;
-  }
+  const bool large = trace.is_large();
+  for (const PreparedCall& call : trace.calls) seconds += pace_.seconds(call.plan);
   for (const Launch& launch : trace.launches) {
     seconds += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
   }

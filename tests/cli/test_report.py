@@ -49,6 +49,15 @@ def test_junit_has_a_failure_for_each_finding_and_a_pass_for_the_rest(night):
     assert any(MARKUP in failure.get("message") for failure in suite.iter("failure"))
 
 
+def test_time_is_accounted_for_by_activity(night):
+    (target,) = (t for t in read(night / "report.json")["targets"] if "correct" in t["target"])
+    small = target["timing"]["small"]
+    assert small["checked"] == target["passed"]
+    assert len(small["seconds"]) == 6
+    assert all(seconds > 0 for seconds in small["seconds"].values())
+    assert "Time, small cases" in (night / "report.html").read_text()
+
+
 def test_it_says_what_is_new_and_what_is_gone(night):
     new = {finding["kind"]: finding["new"] for finding in read(night / "report.json")["findings"]}
     assert new == {"mismatch": False, "exception": True}
