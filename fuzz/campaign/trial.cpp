@@ -40,8 +40,7 @@ std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target
     if (!failed) throw machine_error("its worker was killed");
   }
   const Journal& journal = worker.journal();
-  trial.counts = {journal.passed,  journal.partial, journal.declined,
-                  journal.skipped, journal.failed,  journal.huge};
+  trial.counts = journal.counts();
   return failed ? remembered_cases(journal) : std::vector<Json>{};
 }
 
