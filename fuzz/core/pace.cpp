@@ -33,6 +33,7 @@ bool Pace::affords(const Plan& plan, bool splurge) const {
 }
 
 void Pace::spent(double seconds, bool on_large_case) {
+  in_vain_ = on_large_case ? 0 : in_vain_ + (credit_ > 0);
   credit_ = std::min(credit_ + (on_large_case ? -seconds : seconds), 1.0);
 }
 

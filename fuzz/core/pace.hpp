@@ -16,7 +16,9 @@ class Pace {
 
   Pace(bool emulated, double device_bytes) : emulated_(emulated), device_bytes_(device_bytes) {}
 
-  bool large_case_is_due() const { return credit_ > 0; }
+  /// An operator may have no large case, and searching for one costs many small ones. So after
+  /// many chances in vain, there are fewer.
+  bool large_case_is_due() const { return credit_ > 0 && (in_vain_ < 64 || in_vain_ % 16 == 0); }
 
   Pace for_small_cases() const;
 
@@ -34,6 +36,7 @@ class Pace {
   bool emulated_;
   double device_bytes_;
   double credit_ = 0.02;
+  std::uint64_t in_vain_ = 0;  ///< Small cases in a row while there was credit.
 };
 
 }  // namespace wavefuzz

@@ -63,6 +63,19 @@ TEST_CASE("huge cases come with each type, with long rows and short, and only wh
   }
 }
 
+TEST_CASE("large cases are sought rarely once none turns up, and as usual after one does") {
+  Pace pace(true, 1e12);
+  const auto chances = [&](int cases) {
+    int due = 0;
+    for (; cases > 0; --cases, pace.spent(1e-3, false)) due += pace.large_case_is_due();
+    return due;
+  };
+  CHECK(chances(64) == 64);
+  CHECK(chances(1600) == 100);
+  pace.spent(1e-3, true);
+  CHECK(chances(64) == 64);
+}
+
 TEST_CASE("lists are ragged in every way, and sequences grow, shrink and repeat") {
   std::set<std::string> seen;
   for (const Case& c : generated(toy(), 3000, false)) {
