@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "reference/numbers.hpp"
+#include "reference/arithmetic.hpp"
 
 namespace reference {
 
@@ -26,13 +26,14 @@ inline void store_row(Format format, const Row& row, void* matrix, std::int64_t 
   store(format, values_of(row), matrix, index * row.size());
 }
 
+/// For products and partial sums, which a target's declared accumulator holds in `format`'s place.
 template <class Array>
 void round_all(Format format, Array& array) {
-  round_to(format, values_of(array));
+  hold(format, values_of(array));
 }
 
 inline float rounded(Format format, float value) {
-  round_to(format, {&value, 1});
+  hold(format, {&value, 1});
   return value;
 }
 

@@ -59,7 +59,7 @@ class RowReader {
     // Exact in double: every bit of the result lies between 2^24 and 2^-24.
     values = (codes.cast<double>() * double{scale_and_bias[0]} + double{scale_and_bias[1]})
                  .unaryExpr(&round_to_odd);
-    round_all(Format::fp16, values);
+    round_to(Format::fp16, values_of(values));
   }
 
   std::array<float, 256> fp8_{};
@@ -133,6 +133,7 @@ void embedding_bags(const Bags& bags, void* out) {
         } else {
           sum += values;
         }
+        round_all(Format::fp32, sum);
       }
       if (bags.pooling == Bags::Pooling::mean && end > begin) {
         sum *= 1.0f / static_cast<float>(end - begin);

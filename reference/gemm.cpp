@@ -123,8 +123,10 @@ Rows decode_rows(const Matrix& matrix, std::int64_t depth, std::int64_t first, s
 
 void add_products(Row& sums, const Rows& activations, const Rows& by_depth, std::int64_t begin,
                   std::int64_t end) {
+  const bool is_narrow = Computing::current().accumulator.value_or(Format::fp32) != Format::fp32;
   for (std::int64_t k = begin; k < end; ++k) {
     add_product(values_of(sums), std::span(&by_depth(k, 0), sums.size()), activations(k));
+    if (is_narrow) round_all(Format::fp32, sums);
   }
 }
 
@@ -165,6 +167,7 @@ Row Product::times(std::int64_t activation_row) const {
 
   Row total = Row::Zero(width);
   if (gemm_.activations.encoding == Encoding::int8) {
+    const Computing in_integers({});
     // 1,024 products of int8 stay within 2^24, so fp32 adds them exactly.
     Eigen::Array<std::int32_t, 1, Eigen::Dynamic> exact = total.cast<std::int32_t>();
     for (std::int64_t k = 0; k < gemm_.depth; k += 1024) {
@@ -176,6 +179,7 @@ Row Product::times(std::int64_t activation_row) const {
       const Row sums = sum_over(block * block_depth_, (block + 1) * block_depth_);
       const Row scales = weight_scales_.row(block) * activation_scale(activation_row, block);
       add_product(values_of(total), values_of(sums), values_of(scales));
+      round_all(Format::fp32, total);
     }
   } else {
     total = sum_over(0, gemm_.depth);
@@ -210,7 +214,7 @@ void splitk_gemm(const SplitK& p, void* out) {
     for (std::int64_t split = 0; split < p.splits; ++split, partial.setZero()) {
       add_products(partial, a, by_depth, split * share,
                    split + 1 == p.splits ? p.k : (split + 1) * share);
-      if (p.output == Format::bf16) partial = partial.unaryExpr(&round_bf16_away);
+      if (p.output == Format::bf16) hold(p.output, values_of(partial), Rounding::nearest_away);
       if (p.splits == 1) {
         total = partial;
       } else {

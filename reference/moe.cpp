@@ -77,7 +77,7 @@ void moe_gemm_stage2(const Gemm& gemm, const SortedSlots& slots, bool atomic, vo
     sum.setZero();
     for (std::int64_t slot = 0; slot < slots.top_k; ++slot) {
       sum += terms.row(token * slots.top_k + slot);
-      if (atomic) round_all(gemm.output, sum);
+      round_all(atomic ? gemm.output : Format::fp32, sum);
     }
     store_row(gemm.output, sum, out, token);
   }

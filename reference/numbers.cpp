@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "reference/arithmetic.hpp"
+
 namespace reference {
 namespace {
 
@@ -59,9 +61,15 @@ void load(Format format, const void* array, std::int64_t first, std::span<float>
 }
 
 void store(Format format, std::span<const float> values, void* array, std::int64_t first) {
+  const std::optional<Rounding> declared = Computing::current().rounding;
   with_scalar(format, [&]<class T>(T) {
-    array_of(static_cast<T*>(array) + first, values.size()) =
-        array_of(values.data(), values.size()).template cast<T>();
+    const auto from = array_of(values.data(), values.size());
+    auto to = array_of(static_cast<T*>(array) + first, values.size());
+    if (declared) {
+      to = from.unaryExpr([&](float v) { return T(narrowed(format, *declared, v)); });
+    } else {
+      to = from.template cast<T>();
+    }
   });
 }
 
@@ -80,12 +88,6 @@ void add_product(std::span<float> sums, std::span<const float> terms, float fact
 void add_product(std::span<float> sums, std::span<const float> terms,
                  std::span<const float> factors) {
   for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = std::fma(terms[i], factors[i], sums[i]);
-}
-
-float round_bf16_away(float value) {
-  if (!std::isfinite(value) || value == 0) return value;
-  const int last_place = std::max(std::ilogb(value), -126) - 7;
-  return std::ldexp(std::round(std::ldexp(value, -last_place)), last_place);
 }
 
 float decode_finite_fp8(std::uint8_t byte, int exponent_bits, int bias) {

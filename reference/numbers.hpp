@@ -11,7 +11,8 @@ enum class Format : std::uint8_t { fp32, fp16, bf16 };
 
 Format format_named(std::string_view name);
 
-/// These read or write the elements of `array` from `first` on. Rounding is to nearest even.
+/// These read or write the elements of `array` from `first` on. Rounding is to nearest even,
+/// unless for `store` the target has declared another.
 void load(Format format, const void* array, std::int64_t first, std::span<float> values);
 void store(Format format, std::span<const float> values, void* array, std::int64_t first);
 void round_to(Format format, std::span<float> values);
@@ -20,9 +21,6 @@ void round_to(Format format, std::span<float> values);
 void add_product(std::span<float> sums, std::span<const float> terms, float factor);
 void add_product(std::span<float> sums, std::span<const float> terms,
                  std::span<const float> factors);
-
-/// The nearest bf16, with ties away from zero.
-float round_bf16_away(float value);
 
 /// A byte with a sign, `exponent_bits`, and subnormals, but no infinity or NaN.
 float decode_finite_fp8(std::uint8_t byte, int exponent_bits, int bias);

@@ -14,6 +14,7 @@ Eigen::ArrayXf tree_sums(Rows terms) {
   for (Eigen::Index width = terms.cols() / 2; width >= 1; width /= 2) {
     terms = Rows(terms(Eigen::all, Eigen::seqN(0, width, 2)) +
                  terms(Eigen::all, Eigen::seqN(1, width, 2)));
+    round_all(Format::fp32, terms);
   }
   return terms.col(0);
 }
@@ -107,7 +108,7 @@ void moe_unpermute_bwd_probs(const Routing& p, std::int64_t tile_columns, const 
       load_row(p.format, permuted, row, value);
       Eigen::Map<Row>(tiles.data(), p.hidden) = gradient * value;
       round_all(p.format, tiles);
-      for (const float tile_sum : tree_sums(tiles)) total += tile_sum;
+      for (const float tile_sum : tree_sums(tiles)) total = rounded(Format::fp32, total + tile_sum);
     }
   }
 }

@@ -3,20 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "fuzz/core/text.hpp"
+
 namespace wavefuzz {
 namespace {
-
-/// Parameters and their values are ASCII, so other characters need only stay apart from those.
-std::string narrowed_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned unit = static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)]) << 8 |
-                          static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]);
-    const bool is_space = unit == 0xa0 || unit == 0x202f;
-    if (unit != 0xfeff) text += unit < 0x80 ? static_cast<char>(unit) : is_space ? ' ' : '?';
-  }
-  return text;
-}
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
@@ -35,9 +25,7 @@ std::string trimmed_cell(const std::string& cell) {
 }  // namespace
 
 std::string plain_text(std::string_view bytes) {
-  const bool big = bytes.starts_with("\xfe\xff") || bytes.starts_with('\0');
-  const bool wide = big || bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == '\0');
-  std::string text = wide ? narrowed_utf16(bytes, big) : std::string(bytes);
+  std::string text = is_utf16(bytes) ? from_utf16(bytes) : std::string(bytes);
   for (const auto& [from, to] : {std::pair{"\xef\xbb\xbf", ""},
                                  {"\xc2\xa0", " "},
                                  {"\xe2\x80\xaf", " "},

@@ -4,21 +4,18 @@
 
 #include "fuzz/core/error.hpp"
 #include "fuzz/core/rules.hpp"
+#include "fuzz/core/tensor_names.hpp"
 
 namespace wavefuzz {
 
 void* Arguments::address_of(std::string_view name) const {
   const auto found = std::ranges::find(tensors, name, &Bound::name);
   if (found != tensors.end()) return found->data;
-  // Null stands for an optional tensor, so only a near miss can be called a slip.
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  for (const Bound& tensor : tensors) {
-    if (!std::ranges::equal(tensor.name, name, {}, lower, lower)) continue;
-    throw input_error("operator {} has no tensor \"{}\", but has \"{}\"", op->name, name,
-                      tensor.name);
-  }
+  check_tensor_name(*this, name);
   return nullptr;
 }
+
+const Arithmetic& Arguments::arithmetic() const { return op->arithmetic; }
 
 std::int64_t Arguments::dim(std::string_view name, std::size_t axis) const {
   const auto found = std::ranges::find(tensors, name, &Bound::name);

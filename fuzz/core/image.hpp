@@ -19,6 +19,7 @@ struct Image {
   Bytes folded{};
   Bytes specified{};  ///< If not empty, nonzero at each byte of `folded` that is to be compared.
   std::function<std::int64_t(std::int64_t)> formula{};  ///< If set, in place of the three above.
+  std::uint64_t sliced_bytes = 0;  ///< If not 0, all that the reference's slices cover.
 
   /// Both take whole elements.
   void read(std::uint64_t offset, std::uint64_t bytes, void* to) const;

@@ -30,6 +30,7 @@ struct Journal {
   static constexpr std::size_t remembered = 16;
 
   std::atomic<Stage> stage;
+  std::atomic<bool> warming;  ///< The target may be filling its caches, and gets a compiler's time.
   std::atomic<std::uint64_t> beat;
   std::atomic<std::uint64_t> call;
   std::atomic<std::uint64_t> recorded;

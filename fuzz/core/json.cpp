@@ -6,24 +6,10 @@
 #include <vector>
 
 #include "fuzz/core/error.hpp"
+#include "fuzz/core/text.hpp"
 
 namespace wavefuzz {
 namespace {
-
-/// Windows shells redirect to UTF-16. Outside ASCII, JSON's own escapes carry the code units.
-std::string from_utf16(std::string_view text, bool big_endian) {
-  std::string result;
-  for (std::size_t i = 0; i + 1 < text.size(); i += 2) {
-    const unsigned unit = static_cast<unsigned char>(text[i + (big_endian ? 0 : 1)]) << 8 |
-                          static_cast<unsigned char>(text[i + (big_endian ? 1 : 0)]);
-    if (unit < 0x80) {
-      result += static_cast<char>(unit);
-    } else if (unit != 0xfeff) {
-      result += fmt::format("\\u{:04x}", unit);
-    }
-  }
-  return result;
-}
 
 /// Builds the value, and stops at the first limit passed.
 class Builder final : public nlohmann::json_sax<Json> {
@@ -92,12 +78,7 @@ Json parse_json(std::string_view text) {
     throw input_error("is larger than the limit of {} MiB", max_json_bytes >> 20);
   }
   std::string converted;
-  if (text.size() >= 2) {
-    const bool big_endian = text.starts_with("\xfe\xff") || (text[0] == 0 && text[1] == '{');
-    if (big_endian || text.starts_with("\xff\xfe") || text[1] == 0) {
-      text = converted = from_utf16(text, big_endian);
-    }
-  }
+  if (is_utf16(text)) text = converted = from_utf16(text);
   if (text.find_first_not_of(" \t\r\n\xef\xbb\xbf") == std::string_view::npos) {
     throw input_error("is empty; it should hold a JSON object");
   }

@@ -103,6 +103,11 @@ Plan::Plan(const Params& params, std::uint64_t seed) : full(declare(params, seed
   work = std::max(full.declared_work, elements);
   folded_elements = total_elements(folded());
   folded_work = std::max(folded().declared_work, folded_elements);
+  if (is_sliced()) {  // The slices come to a few periods, or more where items are small.
+    const double periods = std::max(4.0, 0x1p18 / folded_elements);
+    folded_elements *= periods;
+    folded_work *= periods;
+  }
 }
 
 bool Plan::may_list(const TensorSpec& spec) const {

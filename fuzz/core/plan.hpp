@@ -43,6 +43,9 @@ struct Plan {
   /// What the reference sees.
   const Tensors& folded() const { return folded_tensors ? *folded_tensors : full; }
 
+  /// Whether the reference runs on slices, and not on the folded tensors.
+  bool is_sliced() const { return folded_tensors && full.slicing.step != 0; }
+
   /// Whether any values are valid for this tensor, so that a case may list them.
   bool may_list(const detail::TensorSpec& spec) const;
 };

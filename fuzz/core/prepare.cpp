@@ -6,6 +6,7 @@
 #include "fuzz/core/ablation.hpp"
 #include "fuzz/core/dtype.hpp"
 #include "fuzz/core/error.hpp"
+#include "fuzz/core/slices.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -58,6 +59,7 @@ Bytes draw_inputs(const Case& c, std::size_t call, const TensorSpec& spec) {
 void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
   static unsigned char nothing = 0;  // An empty tensor is present, so its address is not null.
   Arguments arguments(tensors);
+  arguments.slicing = tensors.slicing;
   for (std::size_t i = 0; i < memory.size(); ++i) {
     const TensorSpec& spec = tensors.specs[i];
     arguments.tensors.push_back(
@@ -111,8 +113,11 @@ PreparedCall prepare_call(const Case& c, std::size_t call, double device_bytes) 
     after.push_back(draw_inputs(c, call, spec));
     before.push_back(spec.role == Role::inout ? after.back() : Bytes{});
   }
-  run_reference(plan.folded(), after);
-  std::vector<Bytes> specified = find_specified(plan.folded(), before, after);
+  std::vector<Bytes> specified(after.size());
+  if (!plan.is_sliced()) {
+    run_reference(plan.folded(), after);
+    specified = find_specified(plan.folded(), before, after);
+  }
 
   for (std::size_t i = 0; i < plan.full.specs.size(); ++i) {
     const TensorSpec& spec = plan.full.specs[i];
@@ -134,6 +139,13 @@ PreparedCall prepare_call(const Case& c, std::size_t call, double device_bytes) 
   }
   if (std::ranges::none_of(prepared.tensors, [](const auto& t) { return t.after.has_value(); })) {
     throw input_error("operator {} declares no output, so nothing would be checked", c.op().name);
+  }
+  if (plan.is_sliced()) {
+    expect_slices(prepared, [](const Tensors& slice, std::vector<Bytes>& memory) {
+      const std::vector<Bytes> drawn = memory;
+      run_reference(slice, memory);
+      return find_specified(slice, drawn, memory);
+    });
   }
   return prepared;
 }

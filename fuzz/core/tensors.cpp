@@ -16,9 +16,6 @@ using Role = TensorSpec::Role;
 
 namespace {
 
-/// Odd and prime, so that no offset that is wrong by a power of two lands on equal data.
-constexpr std::int64_t period_in_steps = 31;
-
 Tensor add(Tensors& tensors, std::string name, Role role, DType dtype, Shape shape) {
   if (std::ranges::count(tensors.specs, name, &TensorSpec::name) != 0) {
     throw input_error("operator {} declares \"{}\" twice", tensors.op->name, name);
@@ -30,6 +27,19 @@ Tensor add(Tensors& tensors, std::string name, Role role, DType dtype, Shape sha
   spec.parts = {shape};
   spec.shape = std::move(shape);
   return Tensor(spec);
+}
+
+Error sliced_with_others(const Tensors& tensors) {
+  return input_error("operator {}: a sliced size must be the only one that is sliced or repeats",
+                     tensors.op->name);
+}
+
+Extent fold_size(Tensors& t, std::size_t index, std::int64_t step, std::size_t item) {
+  const std::int64_t length = t.values[index].at(item), period = Tensors::period_in_steps * step;
+  if (!t.periodic || length < period) return length;
+  const Extent extent(period, length / period, length % period);
+  t.folded.values[index][item] = extent.folded_size();
+  return extent;
 }
 
 }  // namespace
@@ -127,16 +137,24 @@ Tensor Tensors::indices(std::string name, DType dtype, Extent count, Extent belo
 }
 
 Extent Tensors::repeating(std::string_view name, std::int64_t step, std::size_t item) {
+  if (slicing.step != 0) throw sliced_with_others(*this);
+  has_repeating = true;
+  return fold_size(*this, op->index_of(name), step, item);
+}
+
+SlicedExtent Tensors::sliced(std::string_view name, std::int64_t step) {
   const std::size_t index = op->index_of(name);
-  const std::int64_t length = values[index].at(item);
-  const std::int64_t period = period_in_steps * step;
-  if (!periodic || length < period) return length;
-  const Extent extent(period, length / period, length % period);
-  folded.values[index][item] = extent.folded_size();
-  return extent;
+  if (op->parameters[index].is_list || step < 1)
+    throw input_error("\"{}\": only a single size can be sliced, in steps of 1 or more", name);
+  if (has_repeating || (slicing.step != 0 && slicing.parameter != index))
+    throw sliced_with_others(*this);
+  slicing = {index, step, 0, values[index].front()};
+  return {fold_size(*this, index, step, 0)};
 }
 
 Picks Tensors::picks(std::string_view name, Extent count, Extent below) const {
+  if (slicing.step != 0 && below.repeats > 1)
+    throw input_error("\"{}\" indexes a sliced size, and would reach outside its slice", name);
   return {hash_text(name, seed), count, below};
 }
 

@@ -36,7 +36,7 @@ WAVEFUZZ_JSON_FIELDS(Failure, kind, message, tensor, location, call, difference,
 enum class Status : std::uint8_t {
   skipped,   ///< Nothing is known.
   passed,    ///< Every specified output element was compared.
-  partial,   ///< Only some workgroups ran, and what they wrote is right.
+  partial,   ///< Only some workgroups ran, or only slices have a reference. Those are right.
   declined,  ///< The target refused a configuration that it may refuse.
   failed,
 };

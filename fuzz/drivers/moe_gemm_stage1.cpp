@@ -33,6 +33,7 @@ WAVEFUZZ_OPERATOR(moe_gemm_stage1, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     using reference::Activation;
     reference::moe_gemm_stage1(
         drivers::gemm_of(a, "hidden"), drivers::sorted_slots_of(a),

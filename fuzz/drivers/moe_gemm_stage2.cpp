@@ -49,6 +49,7 @@ WAVEFUZZ_OPERATOR(moe_gemm_stage2, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     reference::moe_gemm_stage2(drivers::gemm_of(a, "intermediate"), drivers::sorted_slots_of(a),
                                a.word("mode") == "atomic", a.data("out"));
   });

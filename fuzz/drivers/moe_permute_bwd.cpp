@@ -17,6 +17,7 @@ WAVEFUZZ_OPERATOR(moe_permute_bwd, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     reference::moe_permute_bwd(drivers::routing_of(a, "grad_permuted"), a.data("grad_permuted"),
                                a.data<std::int64_t>("sorted_row_id"), a.data("grad_x"));
   });

@@ -18,6 +18,7 @@ WAVEFUZZ_OPERATOR(moe_unpermute, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     reference::moe_unpermute(drivers::routing_of(a, "permuted"), a.data("permuted"),
                              a.data<std::int32_t>("row_id_map"), a.data<float>("probs"),
                              a.data("y"));

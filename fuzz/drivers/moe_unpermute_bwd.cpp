@@ -21,6 +21,7 @@ WAVEFUZZ_OPERATOR(moe_unpermute_bwd, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     const reference::Routing routing = drivers::routing_of(a, "grad_permuted");
     const auto* row_id_map = a.data<std::int32_t>("row_id_map");
     reference::moe_unpermute_bwd_rows(routing, a.data("grad_y"), row_id_map, a.data<float>("probs"),

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "fuzz/drivers/arithmetic.hpp"
 #include "reference/embedding.hpp"
 #include "wavefuzz/wavefuzz.hpp"
 
@@ -165,6 +166,7 @@ std::vector<std::int64_t> widened(const wf::Arguments& a, std::string_view name)
 }
 
 void run_reference(const wf::Arguments& a) {
+  const auto computing = drivers::as_declared(a);
   using Pooling = reference::Bags::Pooling;
   reference::Bags bags{.tables = tables_of(a),
                        .indices = widened(a, "indices"),

@@ -27,6 +27,7 @@ WAVEFUZZ_OPERATOR(preshuffle_gemm, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     reference::preshuffle_gemm(drivers::gemm_of(a, "k"), a.data("out"));
   });
 }

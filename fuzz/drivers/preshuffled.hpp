@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "fuzz/drivers/arithmetic.hpp"
 #include "reference/gemm.hpp"
 #include "wavefuzz/wavefuzz.hpp"
 

@@ -1,6 +1,7 @@
 // What the drivers of the four permutation operators declare alike.
 #pragma once
 
+#include "fuzz/drivers/arithmetic.hpp"
 #include "reference/permute.hpp"
 #include "wavefuzz/wavefuzz.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/drivers/arithmetic.hpp"
 #include "reference/gemm.hpp"
 #include "wavefuzz/wavefuzz.hpp"
 
@@ -81,6 +82,7 @@ WAVEFUZZ_OPERATOR(splitk_gemm, op) {
   });
 
   op.reference([](const wf::Arguments& a) {
+    const auto computing = drivers::as_declared(a);
     reference::splitk_gemm(
         {a.data("a"), a.data("b"), a.data("bias"), a["m"], a["n"], a["k"], a["split_k"],
          a["preshuffled"] != 0, reference::format_named(a.word("out_type"))},

@@ -17,10 +17,15 @@ void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
                    const unsigned char* actual) {
   static Bytes expected(chunk_bytes), specified(chunk_bytes);
   const int width = check.contract.format.bytes;
-  check.compared += bytes / width;
+  const Image* image = check.expected.image;
+  if (image != nullptr && image->sliced_bytes > 0) {
+    image->read_specified(offset, bytes, specified.data());
+    check.compared += std::ranges::count(std::span(specified).first(bytes), 1) / width;
+  } else {
+    check.compared += bytes / width;
+  }
   check.expected.read(offset, bytes, expected.data());
   if (std::memcmp(expected.data(), actual, bytes) == 0) return;
-  const Image* image = check.expected.image;
   const bool masked = image != nullptr && !image->specified.empty();
   if (masked) image->read_specified(offset, bytes, specified.data());
   for (std::uint64_t at = 0; at < bytes; at += width) {

@@ -20,6 +20,13 @@ Verdict skipped(std::string reason) {
   return {.status = Status::skipped, .reason = std::move(reason), .checked_share = 0};
 }
 
+/// A GPU passes over the whole of an output, whatever is specified.
+void count_only_slices(Check& check) {
+  const Image* image = check.expected.image;
+  if (image == nullptr || image->sliced_bytes == 0) return;
+  check.compared = std::min(check.compared, image->sliced_bytes / image->element_bytes);
+}
+
 double share_compared(std::span<const Check> checks) {
   double compared = 0, elements = 0;
   for (const Check& check : checks) {
@@ -185,6 +192,7 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
   const std::vector<const Memory::Allocation*> owners = memory_.add_canary_checks(checks);
   Ending ending = backend_->end_call(checks);
   trace_.emulated_seconds += ending.emulated_seconds;
+  std::ranges::for_each(checks, count_only_slices);
 
   // What the host made of unfinished work is not the target's fault.
   if ((ending.abandoned || ending.sampled) && failure && failure->kind == "exception") {
@@ -200,14 +208,15 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
     failure = judge_contents(*checked[i], checks[i], run);
   }
   if (failure) {
+    memory_.identify_buffer(*failure, call.given);
     failure->notes.insert(failure->notes.end(), ending.notes.begin(), ending.notes.end());
     failure->notes.insert(failure->notes.end(), call.notes.begin(), call.notes.end());
     return failing(std::move(*failure));
   }
   if (call.declined) return {.status = Status::declined, .reason = *call.declined};
   if (ending.abandoned) return skipped("it is too large to emulate whole, and cannot be sampled");
-  if (!ending.sampled) return {};
   const double share = share_compared(checks);
+  if (!ending.sampled && (!prepared.plan.is_sliced() || share == 1)) return {};
   if (share == 0) return skipped("the workgroups that were sampled wrote nothing");
   return {.status = Status::partial, .checked_share = std::min(share, 0.999999)};
 }
@@ -220,9 +229,7 @@ bool Evaluator::on_launch(const Launch& launch) {
 
 void* Evaluator::on_malloc(std::size_t bytes) {
   try {
-    Memory::Allocation& allocation =
-        memory_.allocate("the target's allocation", bytes, 256, nullptr);
-    allocation.is_targets = true;
+    const Memory::Allocation& allocation = memory_.allocate_for_target(bytes);
     backend_->flush();
     return allocation.buffer.data;
   } catch (const TooLarge& error) {

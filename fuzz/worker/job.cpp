@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "fuzz/core/files.hpp"
+#include "fuzz/worker/other_arithmetic.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -62,6 +63,9 @@ Verdict Job::evaluate_aloud(const Case& c, bool isolate) {
   evaluator();
   emit("trying", {});
   Verdict verdict = evaluator_->evaluate(c, request_["effort"]);
+  if (request_["effort"] == Json(Effort::replaying) && request_["job"] == "replay" &&
+      request_.value("tries_arithmetic", false))
+    note_other_arithmetic(*evaluator_, c, {}, request_["effort"], verdict.failure);
   emit("verdict", verdict);
   if (verdict.failure.kind == "fault" || isolate) leave();
   return verdict;

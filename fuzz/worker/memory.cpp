@@ -1,5 +1,7 @@
 #include "fuzz/worker/memory.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
@@ -30,6 +32,36 @@ Memory::Allocation& Memory::allocate(std::string name, std::uint64_t bytes, std:
   return allocation;
 }
 
+Memory::Allocation& Memory::allocate_for_target(std::uint64_t bytes) {
+  Allocation& allocation = allocate(
+      fmt::format("allocation {} of the target", requested_.size() + 1), bytes, 256, nullptr);
+  allocation.is_targets = true;
+  requested_.push_back(bytes);
+  return allocation;
+}
+
+void Memory::identify_buffer(Failure& failure, std::span<const Call::Given> returned) const {
+  constexpr std::size_t most_listed = 16;
+  const auto is_named = [&](const Allocation& a) {
+    return a.is_targets && a.name == failure.tensor;
+  };
+  const auto found = std::ranges::find_if(allocations_, is_named);
+  if (found == allocations_.end()) return;
+  for (const Call::Given& given : returned) {
+    if (given.data == found->buffer.data)
+      failure.notes.push_back(fmt::format("{} is returned as {}", found->name, given.name));
+  }
+  if (requested_.size() > 1 && !found->is_from_earlier_call) {
+    const auto listed = std::span(requested_).first(std::min(requested_.size(), most_listed));
+    failure.notes.push_back(
+        fmt::format("in this call the target allocated {}{} bytes, in that order",
+                    fmt::join(listed, ", "), requested_.size() > most_listed ? ", ..." : ""));
+  }
+  if (found->is_from_earlier_call)
+    failure.notes.push_back(fmt::format("an earlier call made an {}, and kept it", found->name));
+  failure.tensor = "the target's allocation";
+}
+
 Memory::Allocation* Memory::find_targets(const void* data, bool even_retired) {
   const auto found = std::ranges::find_if(allocations_, [&](const Allocation& a) {
     return a.is_targets && (even_retired || !a.retired) && a.buffer.data == data;
@@ -56,6 +88,8 @@ void Memory::end_call() {
     backend_->detach(allocation.buffer.data);
     return true;
   });
+  for (Allocation& kept : allocations_) kept.is_from_earlier_call = true;
+  requested_.clear();
 }
 
 }  // namespace wavefuzz

@@ -16,6 +16,7 @@ class Memory {
     Pool::Buffer buffer;
     Contents initial;
     bool is_targets = false;
+    bool is_from_earlier_call = false;
     bool retired = false;  ///< It goes back to the pool once this call has been checked.
   };
 
@@ -27,6 +28,13 @@ class Memory {
   /// Holds `image`, or poison without one, after Backend::flush. Throws TooLarge.
   Allocation& allocate(std::string name, std::uint64_t bytes, std::uint64_t alignment,
                        const Image* image);
+
+  /// As `allocate`. It is named by its place among the call's allocations.
+  Allocation& allocate_for_target(std::uint64_t bytes);
+
+  /// For a failure in an allocation of the target's, adds what tells it from the others. Its number
+  /// may change from case to case, so that is kept out of what makes two failures one finding.
+  void identify_buffer(Failure& failure, std::span<const Call::Given> returned) const;
 
   /// Null unless `data` starts an allocation of the target's.
   Allocation* find_targets(const void* data, bool even_retired = false);
@@ -41,6 +49,8 @@ class Memory {
   Pool* pool_;
   Backend* backend_;
   int run_ = 0;
+  std::vector<std::uint64_t>
+      requested_;  ///< The bytes of what the target has allocated in this call.
   std::list<Allocation> allocations_;
 };
 

@@ -2,6 +2,7 @@
 #include "fuzz/core/cause.hpp"
 #include "fuzz/core/files.hpp"
 #include "fuzz/worker/job.hpp"
+#include "fuzz/worker/other_arithmetic.hpp"
 
 namespace wavefuzz {
 
@@ -33,8 +34,13 @@ void shrink_case(Job& job) {
     if (next < request["verdicts"].size()) return request["verdicts"][next++].get<Verdict>();
     return job.evaluate_aloud(c, isolate);
   };
-  const Shrunk shrunk = shrink(case_from_json(request["case"], job.op()), request["verdict"],
-                               evaluate, request["most_evaluations"]);
+  const Case start = case_from_json(request["case"], job.op());
+  Shrunk shrunk = shrink(start, request["verdict"], evaluate, request["most_evaluations"]);
+  // A verdict that is left over is that of a worker which died here.
+  if (request.value("tries_arithmetic", false) && next == request["verdicts"].size()) {
+    note_other_arithmetic(job.evaluator(), shrunk.minimized, {&start, 1}, request["effort"],
+                          shrunk.verdict.failure);
+  }
   Json crossings = Json::array();
   for (const Crossing& crossing : shrunk.crossings) crossings.push_back(crossing.text);
   emit("result",

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "reference/arithmetic.hpp"
 #include "tests/catch.hpp"
 #include "tests/reference/values.hpp"
 
@@ -39,6 +40,10 @@ int code_of(Format format, float value) {
   std::uint16_t code = 0;
   reference::store(format, {&value, 1}, &code, 0);
   return code;
+}
+
+float away(float value) {
+  return reference::narrowed(Format::bf16, reference::Rounding::nearest_away, value);
 }
 
 }  // namespace
@@ -90,12 +95,12 @@ TEST_CASE("every bf16 tie can round away from zero", "[reference]") {
   for (int code = 0; code < kBf16.infinity; ++code) {
     const auto tie = static_cast<float>((magnitudes[code] + magnitudes[code + 1]) / 2);
     const double above = code + 1 == kBf16.infinity ? kInfinity : magnitudes[code + 1];
-    wrong += reference::round_bf16_away(tie) != above;
-    wrong += reference::round_bf16_away(-tie) != -above;
-    wrong += reference::round_bf16_away(std::nextafter(tie, 0.0f)) != magnitudes[code];
+    wrong += away(tie) != above;
+    wrong += away(-tie) != -above;
+    wrong += away(std::nextafter(tie, 0.0f)) != magnitudes[code];
   }
   CHECK(wrong == 0);
-  CHECK(std::isnan(reference::round_bf16_away(std::nanf(""))));
+  CHECK(std::isnan(away(std::nanf(""))));
 }
 
 TEST_CASE("every e4m3 code decodes to its value", "[reference]") {
@@ -135,4 +140,26 @@ TEST_CASE("every e2m1 and e8m0 code decodes to its value", "[reference]") {
   double power = 0x1p-127;
   for (int code = 0; code < 255; ++code, power *= 2) CHECK(reference::decode_e8m0(code) == power);
   CHECK(std::isnan(reference::decode_e8m0(255)));
+}
+
+TEST_CASE("a declared rounding decides every 16-bit interval, while it is in force",
+          "[reference]") {
+  using enum reference::Rounding;
+  const Wide f = GENERATE(kFp16, kBf16);
+  const auto magnitudes = ladder(f.infinity + 1, f.mantissa_bits, f.smallest);
+  int wrong = 0;
+  for (int code = 0; code < f.infinity; ++code) {
+    const auto tie = static_cast<float>((magnitudes[code] + magnitudes[code + 1]) / 2);
+    const int even = code + code % 2;
+    for (const auto& [rounding, at_tie, past_tie] : {std::tuple{nearest_even, even, code + 1},
+                                                     {nearest_away, code + 1, code + 1},
+                                                     {toward_zero, code, code}}) {
+      const reference::Computing computing({.rounding = rounding});
+      wrong += code_of(f.format, std::nextafter(tie, 0.0f)) != code;
+      wrong += code_of(f.format, -tie) != 0x8000 + at_tie;
+      wrong += code_of(f.format, std::nextafter(tie, kInfinity)) != past_tie;
+    }
+    wrong += code_of(f.format, tie) != even;
+  }
+  CHECK(wrong == 0);
 }

@@ -16,19 +16,33 @@
 
 namespace wavefuzz {
 
-/// Parameters and tensors. For a reference they are in host memory, and folded in a huge case.
+/// How a target says that it computes. An empty word stands for the operator's own way.
+struct Arithmetic {
+  std::string accumulator{};  ///< fp32, fp16 or bf16.
+  std::string rounding{};     ///< nearest_even, nearest_away or toward_zero.
+};
+
+/// Parameters and tensors. For a reference they are in host memory, and in a huge case folded or
+/// sliced.
 class Arguments : public Params {
  public:
   explicit Arguments(Params params) : Params(std::move(params)) {}
 
-  /// Null for a tensor that this call does not have.
+  /// Null for a tensor that only other calls have. A name that no call has is an error.
   template <class T = void>
   T* data(std::string_view name) const {
     return static_cast<T*>(address_of(name));
   }
   std::int64_t dim(std::string_view name, std::size_t axis) const;
 
+  /// For a reference with a sliced size: where this slice starts, and the size of the whole.
+  std::int64_t start() const { return slicing.start; }
+  std::int64_t total() const { return slicing.total; }
+  /// For a reference that can follow it.
+  const Arithmetic& arithmetic() const;
+
   // For the engine.
+  Tensors::Slicing slicing;
   struct Bound {
     std::string_view name;
     void* data;

@@ -33,6 +33,12 @@ struct Extent {
   }
 };
 
+/// An axis of the size that `Tensors::sliced` names.
+struct SlicedExtent : Extent {
+  /// For an input of which each slice needs `n` items past its own, as in a stencil.
+  Extent operator+(std::int64_t n) const { return {period, repeats, tail + n}; }
+};
+
 using Shape = std::vector<Extent>;
 
 /// `count` indices into an axis, with duplicates. Folding a position folds its value.

@@ -22,6 +22,7 @@ struct OperatorSpec {
   std::function<void(Rules&)> rules{};
   std::function<void(Tensors&)> tensors{};
   std::function<void(const Arguments&)> reference{};
+  Arithmetic arithmetic{};
 
   std::size_t index_of(std::string_view parameter) const;
 };

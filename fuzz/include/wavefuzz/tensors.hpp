@@ -110,6 +110,10 @@ class Tensors : public Params {
 
   /// A size along which outputs are independent, `step` items at a time, so that it may repeat.
   Extent repeating(std::string_view name, std::int64_t step = 1, std::size_t item = 0);
+  /// In place of any repeating size, where outputs also depend on their position. In a huge case
+  /// the reference then gets a few slices of each axis of this size, in whole steps, with the
+  /// parameter set to the slice's length. Only those slices are compared.
+  SlicedExtent sliced(std::string_view name, std::int64_t step = 1);
 
   Picks picks(std::string_view name, Extent count, Extent below) const;
   Shuffle shuffle(std::string_view name, Extent items, std::int64_t dropped_percent = 0) const;
@@ -127,12 +131,19 @@ class Tensors : public Params {
   void measure(std::string name, std::int64_t value);
 
   // For the engine.
+  /// Odd and prime, so that no offset that is wrong by a power of two lands on equal data.
+  static constexpr std::int64_t period_in_steps = 31;
+  struct Slicing {
+    std::size_t parameter = 0;
+    std::int64_t step = 0, start = 0, total = 0;  ///< With no sliced size, the step is 0.
+  };
+  Slicing slicing;
   std::deque<detail::TensorSpec> specs;
   std::vector<std::pair<std::string, std::int64_t>> measures;
   Params folded;
   std::uint64_t seed;
   bool periodic;
-  bool is_exact = false, declinable = false, needs_offer = false;
+  bool is_exact = false, declinable = false, needs_offer = false, has_repeating = false;
   double declared_work = 0;
 };
 
