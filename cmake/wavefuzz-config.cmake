@@ -23,8 +23,10 @@ function(wavefuzz_add_module name)
   set(cc wavefuzz::wavefuzz cc --device ${WAVEFUZZ_DEVICE})
 
   set(objects "")
+  set(sources "")
   foreach(source ${arg_SOURCES})
     cmake_path(ABSOLUTE_PATH source)
+    list(APPEND sources "${source}")
     list(LENGTH objects number)
     set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}-${number}.o")
     add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d"
@@ -34,6 +36,8 @@ function(wavefuzz_add_module name)
     list(APPEND objects "${object}")
   endforeach()
   set(module "${CMAKE_CURRENT_BINARY_DIR}/${name}.so")
+  # What a reproducer quotes, and is built with.
+  file(GENERATE OUTPUT "${module}.sources" CONTENT "${sources}\n${arg_FLAGS}\n${arg_LIBRARIES}\n")
   add_custom_command(OUTPUT "${module}" DEPENDS ${objects}
                      COMMAND ${cc} -shared ${objects} ${arg_LIBRARIES} -o "${module}"
                      VERBATIM COMMAND_EXPAND_LISTS)

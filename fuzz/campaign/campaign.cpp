@@ -1,7 +1,6 @@
 #include "fuzz/campaign/campaign.hpp"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/file.h>
 
 #include <algorithm>
@@ -9,14 +8,10 @@
 #include <future>
 #include <thread>
 
-#include "fuzz/campaign/worker.hpp"
-
 namespace wavefuzz {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr int most_fatal_turns = 20, most_empty_turns = 5;
 
 /// A courtesy for two runs on one machine. Nodes are kept apart by their names, not by locks.
 Descriptor claim(const Store& store, const std::string& node) {
@@ -34,16 +29,10 @@ Descriptor claim(const Store& store, const std::string& node) {
   return lock;
 }
 
-bool is_healthy(const Seat& seat) {
-  try {
-    if (seat.platform != Platform::emulator) ask(seat, {{"job", "health"}});
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+std::vector<Seat> working_in(std::vector<Seat> seats, const fs::path& folder) {
+  for (Seat& seat : seats) seat.scratch = folder;
+  return seats;
 }
-
-struct SeatLost {};
 
 }  // namespace
 
@@ -51,16 +40,24 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
                    std::vector<BuiltTarget> targets, Screen& screen)
     : settings_(std::move(settings)),
       device_(std::move(device)),
-      seats_(std::move(seats)),
       targets_(std::move(targets)),
       screen_(&screen),
       store_(settings_.out, true,
              [this](const fs::path& path, const std::string& why) { set_aside(path, why); }),
       node_lock_(claim(store_, settings_.node)),
+      seats_(working_in(std::move(seats), store_.work_folder(settings_.node))),
+      caches_(
+          store_.cache_folder(settings_.node),
+          [this](const BuiltTarget& target) {
+            screen_->say(printable(fmt::format(
+                "{}: its cache is discarded, since a build in it was cut short\n", target.name)));
+          }),
       progress_(store_.progress(settings_.node)),
       tallies_(targets_.size()) {
-  fs::remove_all(store_.work_folder(settings_.node));
+  std::error_code ignored;  // The compiler of a run that was just killed may still be writing.
+  fs::remove_all(store_.work_folder(settings_.node), ignored);
   make_directories(store_.work_folder(settings_.node));
+  for (BuiltTarget& target : targets_) caches_.adopt(target);
   progress_.device = device_.description;
   seconds_before_ = progress_.seconds;
 
@@ -81,21 +78,24 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
   resumed_seconds_ = progress_.unfinished_seconds;
   if (resumed_seconds_ > 0)
     screen_->say(fmt::format("resuming after {}\n", duration_text(resumed_seconds_)));
-  schedule_.emplace(cases, seats_.size(), settings_.seconds - resumed_seconds_);
+  schedule_.emplace(cases, seats_.places.size(), settings_.seconds - resumed_seconds_);
   for (const BuiltTarget& target : targets_) progress_.targets[target.name].problem.clear();
   load_findings();
-  for (const auto& [id, finding] : findings_) inherited_.push_back(finding);
-  // Fuzzing waits until it is known which of them still stand.
-  for (std::size_t i = 0; i < targets_.size(); ++i) schedule_->hold(i, 1);
+  for (const auto& [id, finding] : findings_) {
+    const auto target = std::ranges::find(targets_, finding.target, &BuiltTarget::name);
+    if (target == targets_.end()) continue;
+    chores_.push_back({static_cast<std::size_t>(target - targets_.begin()), finding});
+    schedule_->hold(chores_.back().target, 1);
+  }
 }
 
 CampaignResult Campaign::run() {
   start_ = seconds_now();
   save_progress(true);
   std::vector<std::future<void>> threads;
-  threads.reserve(seats_.size());
-  for (const Seat& seat : seats_)
-    threads.push_back(std::async(std::launch::async, [&] { occupy(seat); }));
+  threads.reserve(seats_.places.size());
+  for (Seats::Place& place : seats_.places)
+    threads.push_back(std::async(std::launch::async, [&] { occupy(place); }));
 
   const auto save = [&](bool running) {
     try {
@@ -142,80 +142,6 @@ CampaignResult Campaign::run() {
       result.findings.push_back(finding);
   }
   return result;
-}
-
-void Campaign::occupy(const Seat& seat) {
-  const auto give_up = [&](const Error& error) {
-    const std::scoped_lock lock(mutex_);
-    errors_.push_back(error);
-    request_stop();
-  };
-  try {
-    if (&seat == &seats_.front()) resume_triage(seat);
-    while (!fuzzing_ends_ && !stop_requested()) {
-      std::unique_lock lock(mutex_);
-      if (schedule_->is_over(elapsed())) return;
-      const std::optional<Turn> turn = schedule_->next(elapsed());
-      lock.unlock();
-      turn ? take_turn(seat, *turn) : std::this_thread::sleep_for(20ms);
-    }
-  } catch (const Interrupted&) {
-    return;  // Every step that it had finished is on disk.
-  } catch (const SeatLost&) {
-    const std::string text = fmt::format("gpu:{} fails its health check, and is retired", seat.gpu);
-    notice(text);
-    if (++lost_seats_ == seats_.size()) give_up(machine_error("{}; none is left", text));
-  } catch (const Error& error) {
-    give_up(error);
-  } catch (const std::exception& error) {
-    give_up(machine_error("{}", error.what()));
-  }
-}
-
-void Campaign::take_turn(const Seat& seat, const Turn& turn) {
-  TurnResult result;
-  std::optional<Catch> caught;
-  std::optional<Error> error;
-  try {
-    caught = fuzz(seat, turn, result);
-  } catch (const Error& thrown) {
-    error = thrown;
-  }
-  {
-    const std::scoped_lock lock(mutex_);
-    schedule_->finish(turn, result);
-    Tally& tally = tallies_[turn.target];
-    tally.fatal_turns += result.fatal;
-    tally.empty_turns =
-        result.cases == 0 && result.seconds >= turn.seconds ? tally.empty_turns + 1 : 0;
-    if (tally.fatal_turns == most_fatal_turns)
-      retire(turn.target, "its known faults cannot be avoided");
-    if (tally.empty_turns == most_empty_turns) retire(turn.target, "every case is being skipped");
-  }
-  const bool suspect = error || (caught && caught->verdict.failure.kind == "hang");
-  if (caught) {
-    try {
-      admit(seat, turn.target, *caught);
-    } catch (const Error& thrown) {
-      error = thrown;
-    }
-    malloc_trim(0);  // Minimizing holds thousands of verdicts, and the heap would stay that large.
-  }
-  if ((suspect || error) && !is_healthy(seat)) throw SeatLost{};
-  if (!error) return;
-  const std::scoped_lock lock(mutex_);
-  if (progress_.targets[targets_[turn.target].name].problem.empty()) errors_.push_back(*error);
-  retire(turn.target, error->what());
-}
-
-void Campaign::retire(std::size_t target, const std::string& why) {
-  const std::scoped_lock lock(mutex_);
-  schedule_->retire(target);
-  std::string& problem = progress_.targets[targets_[target].name].problem;
-  if (problem.empty())
-    screen_->say(
-        printable(fmt::format("{} is no longer fuzzed: {}\n", targets_[target].name, why)));
-  problem = why;
 }
 
 void Campaign::set_aside(const fs::path& path, const std::string& why) const {

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <mutex>
 
+#include "fuzz/campaign/caches.hpp"
 #include "fuzz/campaign/schedule.hpp"
 #include "fuzz/campaign/screen.hpp"
+#include "fuzz/campaign/seats.hpp"
 #include "fuzz/campaign/store.hpp"
 
 namespace wavefuzz {
@@ -44,19 +47,33 @@ class Campaign {
     Verdict verdict;
     std::vector<Json> earlier;  ///< What the same worker had run before, oldest first.
   };
+  /// A finding to triage, or one from an earlier run to try again. Its target is held meanwhile.
+  struct Chore {
+    std::size_t target;
+    Finding finding;
+    bool is_new = false;
+    std::vector<Json> earlier{};
+  };
   struct Tally {
     Counts counts;
     int fatal_turns = 0, empty_turns = 0;
+    bool warmed = false;
   };
 
   // campaign.cpp
-  void occupy(const Seat& seat);
-  void take_turn(const Seat& seat, const Turn& turn);
-  void retire(std::size_t target, const std::string& why);
   void set_aside(const fs::path& path, const std::string& why) const;
   void notice(const std::string& text);
   void save_progress(bool running);
   double elapsed() const { return seconds_now() - start_; }
+
+  // occupy.cpp
+  void occupy(Seats::Place& place);
+  bool take_work(Seats::Place& place);
+  void warm(const Seat& seat, std::size_t index);
+  std::optional<Chore> take_turn(const Seat& seat, const Turn& turn, bool is_first);
+  void do_chore(const Seat& seat, const Chore& chore);
+  void blame(std::size_t target, const Error& error);
+  void retire(std::size_t target, const std::string& why);
 
   // turn.cpp
   std::optional<Catch> fuzz(const Seat& seat, const Turn& turn, TurnResult& result);
@@ -64,30 +81,33 @@ class Campaign {
 
   // triage.cpp
   void load_findings();
-  void resume_triage(const Seat& seat);
-  void admit(const Seat& seat, std::size_t target, const Catch& caught);
-  void triage(const Seat& seat, const BuiltTarget& target, Finding finding,
-              const std::vector<Json>& earlier);
+  bool still_stands(const Seat& seat, const Chore& chore);
+  std::optional<Chore> admit(const Seat& seat, std::size_t target, const Catch& caught);
+  void triage(const Seat& seat, const Chore& chore);
   bool merge_duplicate(const Finding& finding, const Json& original);
+  /// As `Finding::only_on` names a GPU of this node.
+  std::string gpu_name(int gpu) const { return fmt::format("gpu:{} of {}", gpu, settings_.node); }
   void publish(const Finding& finding);
   bool is_open(const Finding& finding) const;
 
   CampaignSettings settings_;
   Device device_;
-  std::vector<Seat> seats_;
   std::vector<BuiltTarget> targets_;
   Screen* screen_;
   Store store_;
   Descriptor node_lock_;
-  std::vector<Finding> inherited_;  ///< Those that were there when the run began.
+  Seats seats_;
+  Caches caches_;
   double start_ = 0, seconds_before_ = 0, resumed_seconds_ = 0;
   std::atomic<bool> fuzzing_ends_ = false;
-  std::atomic<std::size_t> lost_seats_ = 0;
+  std::atomic<bool> chore_waits_ = false;  ///< Some seat should end its turn for it.
+  std::atomic<int> at_work_ = 0;           ///< Seats in a turn or a chore.
 
   std::recursive_mutex mutex_;  ///< Guards all below.
   Progress progress_;
   std::optional<Schedule> schedule_;
   std::vector<Tally> tallies_;
+  std::deque<Chore> chores_;
   std::map<std::string, Finding> findings_;  ///< By id.
   std::vector<Error> errors_;
 };

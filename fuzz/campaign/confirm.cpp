@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fuzz/campaign/python_target.hpp"
-#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/campaign/caches.hpp"
+#include "fuzz/campaign/scratch.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -39,8 +39,8 @@ std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
   constexpr int most_attempts = 5;
   const Json& alone = finding.minimization.minimized;
   while (finding.attempts < most_attempts) {
-    const Scratch caches;
-    const BuiltTarget fresh = with_empty_caches(target, caches.path());
+    const Scratch caches(seat.scratch);
+    const BuiltTarget fresh = with_caches_in(target, caches.path());
     Confirmed attempt{alone, replay_one(seat, fresh, alone, Effort::shrinking)};
     if (!attempt.verdict.failed() && finding.attempts == 0 && !earlier.empty()) {
       attempt.c = after(earlier, alone);
@@ -54,24 +54,19 @@ std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
   return std::nullopt;
 }
 
-void examine(const Seat& seat, const std::vector<Seat>& seats, const BuiltTarget& target,
-             Finding& finding) {
+void examine(const Seat& seat, const BuiltTarget& target, Finding& finding) {
   const Json& c = finding.minimization.minimized;
   for (int left = finding.kind == "hang" ? 0 : is_fatal(finding.kind) ? 1 : 3; left > 0; --left) {
     ++finding.attempts;
     finding.reproduced += replay_one(seat, target, c, Effort::shrinking).failed();
-  }
-  const auto other = std::ranges::find_if(seats, [&](const Seat& s) { return s.gpu != seat.gpu; });
-  if (other != seats.end() && !finding.flaky() && finding.kind != "hang" &&
-      replay_one(*other, target, c, Effort::shrinking).status == Status::passed) {
-    finding.only_on = fmt::format("gpu:{} of {}", seat.gpu, finding.node);
   }
   const Failure diagnosis = diagnose(target, c);
   if (diagnosis.message != finding.minimization.failure.message) finding.diagnosis = diagnosis;
 }
 
 bool is_mended(const Seat& seat, const BuiltTarget& target, const Finding& finding) {
-  if (finding.flaky()) return false;  // Passing once proves nothing.
+  // Passing once proves nothing, and nor does passing on a GPU that always did.
+  if (finding.flaky() || !finding.only_on.empty()) return false;
   try {
     const Json cases =
         Json::array({finding.minimization.minimized, read_json(finding.folder / "case.json")});

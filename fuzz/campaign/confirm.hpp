@@ -15,9 +15,8 @@ struct Confirmed {
 std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
                                  const std::vector<Json>& earlier, Finding& finding);
 
-/// Adds what a minimized finding shows when it is repeated, on another GPU, and on the emulator.
-void examine(const Seat& seat, const std::vector<Seat>& seats, const BuiltTarget& target,
-             Finding& finding);
+/// Adds what a minimized finding shows when it is repeated, and on the emulator.
+void examine(const Seat& seat, const BuiltTarget& target, Finding& finding);
 
 /// Whether the case as found and as minimized both pass now.
 bool is_mended(const Seat& seat, const BuiltTarget& target, const Finding& finding);

@@ -60,7 +60,7 @@ std::vector<std::string> next_commands(const Finding& finding) {
   if (finding.kind == "hang") return commands;
   const bool has_reproducer = finding.reproducer.verified;
   commands.push_back(has_reproducer
-                         ? reproducer_command(reproducer_file(finding.folder))
+                         ? reproducer_command(reproducer_file(finding.folder), finding.reproducer)
                          : Command{{"wavefuzz", "repro", folder, "--out", folder}}.text());
   return commands;
 }

@@ -39,7 +39,7 @@ struct Finding {
   std::string id() const { return folder.filename(); }
   bool flaky() const { return reproduced < attempts; }
   /// Equal for one bug in one target, in any campaign.
-  std::string identity() const { return target + " " + minimization.cause.key(); }
+  std::string identity() const { return target + " " + minimization.cause.key() + only_on; }
 };
 NLOHMANN_JSON_SERIALIZE_ENUM(Finding::Stage, {{Finding::Stage::found, "found"},
                                               {Finding::Stage::minimized, "minimized"},

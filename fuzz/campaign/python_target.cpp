@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/campaign/caches.hpp"
+#include "fuzz/campaign/scratch.hpp"
 #include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
@@ -53,19 +54,19 @@ Reproducer try_python_test(const Seat& seat, const BuiltTarget& target, const Js
   if (emulated && written["bytes"] > most_bytes_on_the_cpu) {
     return {false, "a case of this size needs a GPU"};
   }
-  const Scratch scratch;
+  const Scratch scratch(seat.scratch);
   write_file(scratch.path() / "test_repro.py", written["text"].get<std::string>(), false);
   Command run = worker_command(seat);
   run.words = {python_interpreter(), "-B", scratch.path() / "test_repro.py"};
   const char* path = std::getenv("PYTHONPATH");
   run.environment["PYTHONPATH"] =
       target.user_file.parent_path().string() + (path != nullptr ? std::string(":") + path : "");
-  const Json caches = with_empty_caches(target, scratch.path()).python["environment"];
+  const Json caches = with_caches_in(target, scratch.path()).python["environment"];
   for (const auto& [name, folder] : caches.items()) run.environment[name] = folder;
   if (emulated)
     run.environment["CUDA_VISIBLE_DEVICES"] = run.environment["HIP_VISIBLE_DEVICES"] = "-1";
 
-  const Finished ran = run_command(run, 10 * seat.hang_seconds + 60);
+  const Finished ran = run_command(run, 10 * seat.hang_seconds + seat.compile_seconds);
   if (ran.timed_out) return {false, "it did not end"};
   if (ran.exit_code == 0) return {false, "it passes without wavefuzz's checks"};
   if (const auto line = line_showing(verdict.failure, ran)) return {true, *line};
@@ -106,21 +107,7 @@ void inspect_python_target(const BuiltTarget& target) {
     }
     build(target.platform, {"driver-" + target.operator_name});
   }
-  if (ask({target.platform}, target.request("inspect"))["ignores_input"]) {
-    fmt::print(stderr, "warning: {} reads none of its inputs, so a pass would say little\n",
-               printable(target.name));
-  }
-}
-
-BuiltTarget with_empty_caches(BuiltTarget target, const fs::path& folder) {
-  if (!target.is_python()) return target;
-  int count = 0;
-  for (const Json& variable : Json(target.python["caches"])) {
-    const fs::path cache = folder / fmt::format("cache-{}", count++);
-    make_directories(cache);
-    target.python["environment"][variable.get<std::string>()] = cache.string();
-  }
-  return target;
+  ask({target.platform}, target.request("inspect"));
 }
 
 Reproducer write_python_test(const Seat& seat, const std::string& device, const BuiltTarget& target,

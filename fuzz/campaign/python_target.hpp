@@ -11,9 +11,6 @@ std::vector<BuiltTarget> python_targets(const fs::path& file, Platform platform)
 /// Builds what the target needs, and reports mistakes in its operator before any case runs.
 void inspect_python_target(const BuiltTarget& target);
 
-/// The same target, with each of its cache directories empty and inside `folder`.
-BuiltTarget with_empty_caches(BuiltTarget target, const fs::path& folder);
-
 /// As write_reproducer, but `folder`/test_repro.py.
 Reproducer write_python_test(const Seat& seat, const std::string& device, const BuiltTarget& target,
                              const Json& c, const Verdict& verdict, const fs::path& folder);

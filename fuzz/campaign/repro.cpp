@@ -1,11 +1,13 @@
 #include "fuzz/campaign/repro.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "fuzz/campaign/compiler.hpp"
+#include "fuzz/campaign/ingredients.hpp"
 #include "fuzz/campaign/python_target.hpp"
+#include "fuzz/campaign/scratch.hpp"
 #include "fuzz/campaign/source_text.hpp"
-#include "fuzz/campaign/user_module.hpp"
 #include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
@@ -55,16 +57,53 @@ Quoted quote_bundled(const BuiltTarget& target) {
   return quoted;
 }
 
+/// A file of operators and references alone needs headers that a reproducer goes without.
+bool is_only_for_the_engine(const std::string& source) {
+  const auto has = [&](const char* words) { return source.find(words) != std::string::npos; };
+  return (has("wavefuzz/") || has("Eigen/")) && !has("WAVEFUZZ_T") && !has("__global__");
+}
+
+bool is_definition(const std::string& flag) {
+  return flag.starts_with("-D") && flag.find('\n') == std::string::npos && !flag.ends_with('\\');
+}
+
 Quoted quote_users(const BuiltTarget& target) {
-  if (!is_source(target.user_file))
-    throw input_error("a reproducer needs the target's source file, not a library");
+  const Ingredients ingredients = ingredients_of(target.user_file);
   std::vector<fs::path> folders;
-  for (const std::string& flag : user_flags()) {
+  std::string text;
+  for (const std::string& flag : ingredients.flags) {
     if (flag.starts_with("-I")) folders.emplace_back(flag.substr(2));
+    if (!is_definition(flag)) continue;
+    const std::size_t equals = flag.find('=');
+    text += fmt::format("#define {} {}\n", flag.substr(2, equals - 2),
+                        equals == flag.npos ? "1" : flag.substr(equals + 1));
   }
-  // The file may have had these from wavefuzz.hpp, which is left out.
-  const std::string standard = "#include <cstdint>\n#include <string>\n#include <vector>\n\n";
-  return split_blocks(standard + Amalgam(folders).include(target.user_file, "/"), target.symbol);
+  // The files may have had these from wavefuzz.hpp, which is left out.
+  text += "#include <cstdint>\n#include <string>\n#include <vector>\n\n";
+  Amalgam amalgam(folders);
+  for (const fs::path& source : ingredients.sources) {
+    if (ingredients.sources.size() == 1 || !is_only_for_the_engine(read_file(source)))
+      text += amalgam.include(source, "/");
+  }
+  return split_blocks(text, target.symbol);
+}
+
+/// As hipcc takes them. Included files are quoted and definitions written out, so few are left.
+std::vector<std::string> build_arguments(const BuiltTarget& target) {
+  if (target.user_file.empty()) return {"-O2", "-std=c++17", "repro.hip", "-o", "repro"};
+  const Ingredients ingredients = ingredients_of(target.user_file);
+  std::vector<std::string> words{"-O2", "-std=c++20"};
+  for (const std::string& flag : ingredients.flags) {
+    if (!flag.starts_with("-I") && !is_definition(flag)) words.push_back(flag);
+  }
+  words.insert(words.end(), {"repro.hip", "-o", "repro"});
+  words.insert(words.end(), ingredients.libraries.begin(), ingredients.libraries.end());
+  return words;
+}
+
+Command compiler_line(std::vector<std::string> start, const std::vector<std::string>& arguments) {
+  start.insert(start.end(), arguments.begin(), arguments.end());
+  return {std::move(start)};
 }
 
 std::string program(const Seat& seat, const BuiltTarget& target, const Json& c) {
@@ -99,14 +138,15 @@ Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string
   if (verdict.failure.kind == "hang" && seat.platform != Platform::emulator) {
     return {false, "it would hang the GPU"};
   }
-  const Scratch scratch;
+  const Scratch scratch(seat.scratch);
   write_file(scratch.path() / "repro.hip", source, false);
-  std::vector<std::string> arguments =
-      target.user_file.empty() ? std::vector<std::string>{} : user_flags();
-  arguments.insert(arguments.begin(),
-                   {"-O2", target.user_file.empty() ? "-std=c++17" : "-std=c++20"});
-  arguments.insert(arguments.end(), {scratch.path() / "repro.hip", "-o", scratch.path() / "repro"});
-  const Finished built = run_command(compile_command(seat.platform, arguments), 600);
+  std::vector<std::string> arguments = build_arguments(target);
+  for (std::string& word : arguments) {
+    if (word == "repro.hip" || word == "repro") word = scratch.path() / word;
+  }
+  Command compiler = compile_command(seat.platform, arguments);
+  compiler.environment["TMPDIR"] = scratch.path();
+  const Finished built = run_command(compiler, std::max(seat.compile_seconds, 600.0));
   if (built.exit_code != 0) return {false, "it does not build: " + first_lines(built.output)};
 
   Command run = worker_command(seat);
@@ -130,9 +170,12 @@ fs::path reproducer_file(const fs::path& folder) {
   return folder / (fs::exists(folder / "test_repro.py") ? "test_repro.py" : "repro.hip");
 }
 
-std::string reproducer_command(const fs::path& file) {
+std::string reproducer_command(const fs::path& file, const Reproducer& reproducer) {
   if (file.extension() == ".py") return Command{{"pytest", file}}.text();
-  return Command{{"hipcc", "-O2", file, "-o", "repro"}}.text() + " && ./repro";
+  Command command{reproducer.build};
+  if (command.words.empty()) command.words = {"hipcc", "-O2", "repro.hip", "-o", "repro"};
+  std::ranges::replace(command.words, std::string("repro.hip"), file.string());
+  return command.text() + " && ./repro";
 }
 
 Reproducer write_reproducer(const Seat& seat, const std::string& device, const BuiltTarget& target,
@@ -141,15 +184,23 @@ Reproducer write_reproducer(const Seat& seat, const std::string& device, const B
   if (target.is_python()) return write_python_test(seat, device, target, c, verdict, folder);
   const std::string source = program(seat, target, c);
   Reproducer reproducer = verify(seat, target, source, verdict);
+  const Command hipcc = compiler_line({"hipcc"}, build_arguments(target));
+  const char* where = seat.platform == Platform::emulator ? "emulator" : "gpu";
+  const Command ours =
+      compiler_line({"wavefuzz", "cc", "--device", where}, build_arguments(target));
+  reproducer.build = (seat.platform == Platform::amd ? hipcc : ours).words;
   const std::string name = target.user_file.empty() ? target.name : target.symbol;
   const std::string header = fmt::format(
-      "{}{}\n{}\n\n  hipcc -O2{} repro.hip -o repro && ./repro\n\n"
+      "{}{}\n{}\n\n  {} && ./repro\n{}\n"
       "Exit status: 0 if every check passes, 2 if it cannot run, and anything else on the bug.\n",
       verdict.failed() ? fmt::format("{}: {}\n", name, verdict.failure.kind) : name + "\n",
       describe(verdict.failure, c),
       reproducer.verified ? fmt::format("Seen to fail on {}.", device)
                           : "UNVERIFIED: " + reproducer.note,
-      target.user_file.empty() ? "" : " -std=c++20");
+      hipcc.text(),
+      seat.platform == Platform::amd
+          ? ""
+          : fmt::format("or with no AMD GPU:\n  {} && ./repro\n", ours.text()));
   write_file(folder / "repro.hip", as_comment(header) + source);
   return reproducer;
 }

@@ -8,12 +8,13 @@ namespace wavefuzz {
 struct Reproducer {
   bool verified = false;
   std::string note{};  ///< What it printed when it was seen to fail, or why it was not.
+  std::vector<std::string> build{};  ///< The command that builds repro.hip, in its folder.
 };
-WAVEFUZZ_JSON_FIELDS(Reproducer, verified, note)
+WAVEFUZZ_JSON_FIELDS(Reproducer, verified, note, build)
 
 /// The one that a finding's folder holds, and what to type to run one.
 fs::path reproducer_file(const fs::path& folder);
-std::string reproducer_command(const fs::path& file);
+std::string reproducer_command(const fs::path& file, const Reproducer& reproducer);
 
 /// Writes `folder`/repro.hip, or test_repro.py, after building it for the seat's device and trying
 /// it there. Its first lines say how that went. `verdict` is the case's own on this target.

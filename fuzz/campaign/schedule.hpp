@@ -13,13 +13,16 @@ struct Turn {
   std::size_t target;
   double seconds;
   std::uint64_t cases;
+  std::uint64_t number = 0;  ///< Among all of the node's turns. Its seed follows from that.
 };
 
 struct TurnResult {
   double seconds = 0;
   std::uint64_t cases = 0;
   bool new_coverage = false;
-  bool fatal = false;  ///< It cost a worker.
+  bool fatal = false;           ///< It cost a worker.
+  bool hung = false;            ///< The worker had to be killed.
+  bool has_given_left = false;  ///< The user's own cases are all run, however late.
 };
 
 class Schedule {
@@ -28,7 +31,8 @@ class Schedule {
   Schedule(const std::vector<std::uint64_t>& cases, std::size_t seats, double seconds);
 
   /// Nothing once the run is over, or while every target with work left is held. Each target gets
-  /// one turn however short the run, so that none goes unchecked.
+  /// one turn however short the run, so that none goes unchecked. Where targets wait for seats,
+  /// that turn is brief, so that a run which is cut short has checked them all.
   std::optional<Turn> next(double elapsed);
   bool is_over(double elapsed) const;
   void finish(const Turn& turn, const TurnResult& result);
@@ -48,6 +52,7 @@ class Schedule {
 
   std::vector<Entry> entries_;
   double seconds_, turn_seconds_;
+  bool is_crowded_;
 };
 
 }  // namespace wavefuzz

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/source_text.hpp"
 
+#include <algorithm>
 #include <regex>
 #include <sstream>
 
@@ -82,7 +83,11 @@ std::string Amalgam::expand(std::string_view source, const fs::path& beside) {
         (name.empty() || name.starts_with("wavefuzz/") || name.starts_with("Eigen/")))
       continue;
     if (line.ends_with('\r')) line.pop_back();
-    text += is_directive && match[1] == '"' ? include(name, beside) : line + '\n';
+    const auto has_it = [&](const fs::path& folder) { return fs::is_regular_file(folder / name); };
+    const bool is_quoted = is_directive && match[1] == '"';
+    text += is_quoted || (is_directive && std::ranges::any_of(folders_, has_it))
+                ? include(name, is_quoted ? beside : fs::path())
+                : line + '\n';
   }
   return text;
 }

@@ -18,7 +18,8 @@ struct MacroBlock {
 
 std::vector<MacroBlock> find_blocks(std::string_view source);
 
-/// Joins files into one, by putting each quoted include in place the first time that it appears.
+/// Joins files into one, by putting each include that it can find in place the first time that it
+/// appears.
 class Amalgam {
  public:
   /// Includes are looked for beside the file, then in `folders`.

@@ -54,6 +54,7 @@ class Store {
     return root_ / "corpus" / target.slug();
   }
   fs::path findings_folder() const { return root_ / "findings"; }
+  fs::path cache_folder(const std::string& node) const { return root_ / "cache" / node; }
   fs::path work_folder(const std::string& node) const { return root_ / ".wavefuzz-work" / node; }
 
   /// Nothing if it is damaged, or gone.

@@ -116,6 +116,7 @@ Json BuiltTarget::request(std::string_view job) const {
           {"python", python},
           {"drivers", (library_folder(platform) / "drivers").string()},
           {"isolate", !user_file.empty()},
+          {"tries_arithmetic", !user_file.empty() && find_bundled(operator_name) != nullptr},
           {"bundled", user_file.empty()}};
 }
 

@@ -59,31 +59,28 @@ void Campaign::publish(const Finding& finding) {
   if (std::ranges::count(progress_.known, held.id()) == 0) progress_.known.push_back(held.id());
 }
 
-void Campaign::resume_triage(const Seat& seat) {
-  for (const Finding& finding : inherited_) {
-    const auto target = std::ranges::find(targets_, finding.target, &BuiltTarget::name);
-    if (target == targets_.end()) continue;
-    // An old finding must not fail a run of the build that mends it.
-    if (finding.environment.value("device", "") == device_.description) {
-      const bool is_fixed = finding.environment.value("build", "") != target->build_id() &&
-                            is_mended(seat, *target, finding);
-      const std::scoped_lock lock(mutex_);
-      std::erase(progress_.fixed, finding.id());
-      if (is_fixed) {
-        progress_.fixed.push_back(finding.id());
-        screen_->say(
-            printable(fmt::format("fixed: {} passes on this build\n", finding.folder.string())));
-        continue;
-      }
+/// For a finding of an earlier run: whether it is still there, with triage left for this node.
+bool Campaign::still_stands(const Seat& seat, const Chore& chore) {
+  const Finding& finding = chore.finding;
+  // An old finding must not fail a run of the build that mends it.
+  if (finding.environment.value("device", "") == device_.description) {
+    const BuiltTarget target = caches_.cached(targets_[chore.target]);
+    const bool is_fixed = finding.environment.value("build", "") != target.build_id() &&
+                          is_mended(seat, target, finding);
+    const std::scoped_lock lock(mutex_);
+    std::erase(progress_.fixed, finding.id());
+    if (is_fixed) {
+      progress_.fixed.push_back(finding.id());
+      screen_->say(
+          printable(fmt::format("fixed: {} passes on this build\n", finding.folder.string())));
+      return false;
     }
-    if (finding.node == settings_.node && finding.stage != Stage::complete)
-      triage(seat, *target, finding, {});
   }
-  const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < targets_.size(); ++i) schedule_->hold(i, -1);
+  return finding.node == settings_.node && finding.stage != Stage::complete;
 }
 
-void Campaign::admit(const Seat& seat, std::size_t index, const Catch& caught) {
+std::optional<Campaign::Chore> Campaign::admit(const Seat& seat, std::size_t index,
+                                               const Catch& caught) {
   const BuiltTarget& target = targets_[index];
   const Failure& failure = caught.verdict.failure;
   Finding finding{.target = target.name,
@@ -97,13 +94,13 @@ void Campaign::admit(const Seat& seat, std::size_t index, const Catch& caught) {
   finding.minimization.cause = {failure.kind, failure.tensor, failure.location};
   {
     const std::scoped_lock lock(mutex_);
-    if (fuzzing_ends_) return;
+    if (fuzzing_ends_) return std::nullopt;
     for (const auto& [id, other] : findings_) {
       const bool in_triage = other.node == settings_.node && other.stage == Stage::found;
       if (!in_triage || other.target != target.name || !look_alike(other.failure, failure))
         continue;
       ++progress_.hits[id];
-      return;
+      return std::nullopt;
     }
     for (std::uint64_t name = hash_text(dump(caught.c) + settings_.node);
          finding.folder.empty() || fs::exists(finding.folder); name = mix(name)) {
@@ -124,31 +121,35 @@ void Campaign::admit(const Seat& seat, std::size_t index, const Catch& caught) {
   }
   screen_->say(printable(fmt::format("{}: {} after {}; minimizing\n", target.name, failure.kind,
                                      duration_text(finding.found_after))));
-  triage(seat, target, finding, caught.earlier);
-  const std::scoped_lock lock(mutex_);
-  schedule_->hold(index, -1);
+  return Chore{index, finding, true, caught.earlier};
 }
 
-void Campaign::triage(const Seat& seat, const BuiltTarget& target, Finding finding,
-                      const std::vector<Json>& earlier) {
+void Campaign::triage(const Seat& seat, const Chore& chore) {
+  Finding finding = chore.finding;
+  const auto cached = [&] { return caches_.cached(targets_[chore.target]); };
   if (finding.stage == Stage::found) {
     const Json original = finding.minimization.minimized;
-    if (const std::optional<Confirmed> confirmed = confirm(seat, target, earlier, finding)) {
-      finding.minimization = minimize(seat, target, confirmed->c, confirmed->verdict,
+    if (const auto confirmed = confirm(seat, targets_[chore.target], chore.earlier, finding)) {
+      finding.minimization = minimize(seat, cached(), confirmed->c, confirmed->verdict,
                                       Effort::shrinking, most_minimizing_seconds);
       finding.kind = finding.minimization.failure.kind;
       if (merge_duplicate(finding, original)) return;
-      examine(seat, seats_, target, finding);
-    } else if (merge_duplicate(finding, original)) {
-      return;
+      examine(seat, cached(), finding);
+      if (!finding.flaky() && finding.kind != "hang" &&
+          seats_.another_passes(seat, cached(), finding.minimization.minimized)) {
+        finding.only_on = gpu_name(seat.gpu);
+      }
+    } else if (const int gpu = finding.environment.value("gpu", seat.gpu); gpu != seat.gpu) {
+      finding.only_on = gpu_name(gpu);  // As when that GPU was retired before it could confirm.
     }
+    if (merge_duplicate(finding, original)) return;
     finding.stage = Stage::minimized;
     save_finding(finding);
     publish(finding);
   }
   try {
     finding.reproducer =
-        write_reproducer(seat, device_.description, target, finding.minimization.minimized,
+        write_reproducer(seat, device_.description, cached(), finding.minimization.minimized,
                          failing(finding.minimization.failure), finding.folder);
   } catch (const Error& error) {
     finding.reproducer = {false, error.what()};

@@ -3,7 +3,7 @@
 
 #include "fuzz/campaign/campaign.hpp"
 #include "fuzz/campaign/corpus.hpp"
-#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/campaign/scratch.hpp"
 #include "fuzz/campaign/worker.hpp"
 #include "fuzz/core/random.hpp"
 
@@ -35,8 +35,8 @@ void Campaign::note_coverage(const BuiltTarget& target, std::uint64_t features,
 
 std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn,
                                               TurnResult& result) {
-  const BuiltTarget& target = targets_[turn.target];
-  const Scratch scratch(fs::absolute(store_.work_folder(settings_.node)));
+  const BuiltTarget target = caches_.cached(targets_[turn.target]);
+  const Scratch scratch(seat.scratch);
   const fs::path corpus = store_.corpus_folder(target), kept = scratch.path() / "kept",
                  listing = scratch.path() / "loaded";
   make_directories(kept);
@@ -49,24 +49,36 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
   request["known"] = Json::array();
   // Bundled references are known to be safe on several threads. The emulator needs the cores.
   if (target.user_file.empty() && seat.platform != Platform::emulator) {
-    request["reference_threads"] = std::clamp<int>(usable_cores() / seats_.size() - 1, 1, 12);
+    request["reference_threads"] =
+        std::clamp<int>(usable_cores() / seats_.places.size() - 1, 1, 12);
   }
   std::vector<std::string> known_ids;
   {
     const std::scoped_lock lock(mutex_);
     load_findings();
-    request["seed"] =
-        mix(hash_text(settings_.node, settings_.seed), progress_.turns++) % 0x7fffffff + 1;
+    request["seed"] = mix(hash_text(settings_.node, settings_.seed), turn.number) % 0x7fffffff + 1;
     request["given"] = std::exchange(settings_.seeds[target.name], {});
     for (const auto& [id, finding] : findings_) {
       if (finding.target != target.name || finding.stage == Finding::Stage::found ||
           !is_open(finding))
         continue;
+      // What one GPU alone gets wrong must not hide a bug that looks alike on the others.
+      if (!finding.only_on.empty() && finding.only_on != gpu_name(seat.gpu)) continue;
       request["known"].push_back(finding.minimization.cause);
       for (const Cause& cause : finding.also) request["known"].push_back(cause);
       known_ids.resize(request["known"].size(), id);
     }
   }
+
+  // The user's own cases run last to first. Those that this turn does not reach wait for the next.
+  std::uint64_t reached = 0;
+  const std::shared_ptr<void> put_back(nullptr, [&](void*) {
+    const std::scoped_lock lock(mutex_);
+    for (std::size_t i = 0; i + reached < request["given"].size(); ++i) {
+      settings_.seeds[target.name].push_back(request["given"][i]);
+      result.has_given_left = true;
+    }
+  });
 
   Worker worker(seat, request);
   Counts seen;
@@ -79,11 +91,12 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
     progress.seconds += step;
     tallies_[turn.target].counts += counts;
     result.cases += counts.cases();
+    reached += counts.cases() + counts.skipped;
     result.seconds += step;
   };
   worker.on_tick = [&] {
     account(newly_counted(worker.journal(), seen));
-    if (fuzzing_ends_) throw Interrupted{};
+    if (fuzzing_ends_ || chore_waits_.exchange(false)) throw Interrupted{};
   };
   worker.on_output_line = [&](std::string_view line) {
     const std::size_t at = line.find(" ft: ");
@@ -130,6 +143,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
   cases.pop_back();
   caught.earlier = std::move(cases);
   result.fatal = is_fatal(failure->failure.kind);
+  result.hung = failure->failure.kind == "hang";
   if (ended || known_ids.empty()) return caught;
 
   // A worker that died could not say whether the cause was known, so another is asked.

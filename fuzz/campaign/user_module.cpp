@@ -1,8 +1,5 @@
 #include "fuzz/campaign/user_module.hpp"
 
-#include <unistd.h>
-
-#include <cstring>
 #include <iomanip>
 #include <sstream>
 
@@ -91,6 +88,7 @@ fs::path build_user_module(const fs::path& file, Platform platform) {
   const Scratch scratch(folder);
   command.words.insert(command.words.end(), {"-MD", "-MF", scratch.path() / "inputs.d", "-o",
                                              scratch.path() / "module.so"});
+  command.environment["TMPDIR"] = scratch.path();
   const Finished finished = run_command(command, most_compile_seconds);
   if (finished.timed_out || finished.exit_code == 127) {
     throw machine_error("{} did not finish\n{}", command.text(), finished.output);
@@ -102,19 +100,6 @@ fs::path build_user_module(const fs::path& file, Platform platform) {
   fs::rename(scratch.path() / "module.so", module);
   write_file(record, rule);
   return module;
-}
-
-Scratch::Scratch(const fs::path& parent) {
-  std::string pattern = parent / ".wavefuzz-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw machine_error("cannot write in {}: {}", parent.string(), std::strerror(errno));
-  }
-  path_ = pattern;
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 }  // namespace wavefuzz

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/campaign/home.hpp"
+#include "fuzz/campaign/scratch.hpp"
 
 namespace wavefuzz {
 
@@ -10,18 +11,5 @@ fs::path build_user_module(const fs::path& file, Platform platform);
 
 /// The words of WAVEFUZZ_FLAGS, such as -I and -D, for users' files and their reproducers.
 std::vector<std::string> user_flags();
-
-/// A private folder that is removed with its contents.
-class Scratch {
- public:
-  explicit Scratch(const fs::path& parent = fs::temp_directory_path());
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 }  // namespace wavefuzz

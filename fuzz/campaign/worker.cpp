@@ -60,6 +60,9 @@ Command worker_command(const Seat& seat) {
 
 Worker::Worker(const Seat& seat, Json request)
     : patience_(patience_for(seat, request.value("effort", Effort::fuzzing))),
+      compile_patience_(seat.compile_seconds),
+      own_patience_(request["job"] == "health" ? std::max(patience_, 10.0)
+                                               : std::max(patience_, 300.0)),
       shared_(memory_file("", sizeof(Journal))),
       journal_(map_journal(shared_), [](Journal* journal) { munmap(journal, sizeof *journal); }) {
   request["checking"] = seat.checking;
@@ -93,6 +96,12 @@ void Worker::read_output() {
     last_output_.replace(0, last_output_.size() - most_kept, "\n...");
 }
 
+double Worker::patience() const {
+  if (journal_->stage == Journal::Stage::compiling) return compile_patience_;
+  if (journal_->stage != Journal::Stage::target) return own_patience_;
+  return journal_->warming ? std::max(patience_, compile_patience_) : patience_;
+}
+
 std::optional<Json> Worker::next() {
   std::uint64_t beat = journal_->beat;
   double quiet = 0, then = seconds_now();
@@ -121,8 +130,7 @@ std::optional<Json> Worker::next() {
     quiet = latest == beat ? quiet + std::min(now - then, 0.2) : 0;
     beat = latest;
     then = now;
-    const bool in_target = journal_->stage == Journal::Stage::target;
-    stalled_ = quiet > (in_target ? patience_ : std::max(patience_, 300.0));
+    stalled_ = quiet > patience();
     if (stalled_) return std::nullopt;
   }
 }
@@ -141,7 +149,8 @@ std::optional<Verdict> Worker::post_mortem() {
     throw input_error("the operator's reference {}{}", how, last_output_);
   }
   if (journal_->stage == Journal::Stage::compiling && stalled_) {
-    throw machine_error("the target's compiler stalled{}", last_output_);
+    throw machine_error("the target's compiler did not end within {} s; see --compile-timeout{}",
+                        compile_patience_, last_output_);
   }
   if (!journal_->in_target()) {
     throw machine_error("a worker {} outside the target{}", how, last_output_);
@@ -153,7 +162,7 @@ std::optional<Verdict> Worker::post_mortem() {
   Failure failure{"crash", fmt::format("the target {}{}", how, last_output_)};
   if (said("emory access fault") || said("HSA_STATUS_ERROR")) failure.kind = "fault";
   if (stalled_ || said("GPU Hang"))
-    failure = {"hang", fmt::format("the call did not end within {} s", patience_)};
+    failure = {"hang", fmt::format("the call did not end within {} s", patience())};
   failure.call = journal_->call;
   return failing(std::move(failure));
 }

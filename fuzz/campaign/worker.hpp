@@ -38,7 +38,10 @@ class Worker {
   /// As from waitpid, once it has ended.
   std::optional<int> status() { return forked_ ? forked_->status() : process_->status(); }
 
-  double patience_;
+  /// How long it may be silent in its present stage.
+  double patience() const;
+
+  double patience_, compile_patience_, own_patience_;
   Descriptor shared_;
   std::unique_ptr<Journal, void (*)(Journal*)> journal_;
   Pipe events_, output_;

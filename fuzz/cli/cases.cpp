@@ -76,7 +76,7 @@ std::string verdict_text(const Options& options, const StoredCase& c, const Verd
   switch (verdict.status) {
     case Status::passed: return fmt::format("passed    {}\n", subject);
     case Status::partial:
-      return fmt::format("partial   {}: right in the {:.2g}% of the output that was emulated\n",
+      return fmt::format("partial   {}: right in the {:.2g}% of the output that was compared\n",
                          subject, 100 * verdict.checked_share);
     case Status::declined: return fmt::format("declined  {}: {}\n", subject, verdict.reason);
     case Status::skipped: return fmt::format("skipped   {}: {}\n", subject, verdict.reason);
@@ -175,7 +175,7 @@ int repro_verb(const Options& options) {
       fs::path(options.out) / (target.is_python() ? "test_repro.py" : "repro.hip");
   say(options, fmt::format("wrote {}\n{}{}", file.string(),
                            labelled(reproducer.verified ? "fails" : "UNVERIFIED ", reproducer.note),
-                           labelled("next", reproducer_command(file))));
+                           labelled("next", reproducer_command(file, reproducer))));
   Counts counts;
   counts.add(verdict.status);
   Json json = bench.result(counts);

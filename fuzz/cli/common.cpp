@@ -51,7 +51,8 @@ std::uint64_t parse_count(const std::string& text, std::string_view option, std:
 }
 
 Seat seat_settings(const Options& options) {
-  Seat seat{.hang_seconds = parse_seconds(options.hang_timeout, "--hang-timeout")};
+  Seat seat{.hang_seconds = parse_seconds(options.hang_timeout, "--hang-timeout"),
+            .compile_seconds = parse_seconds(options.compile_timeout, "--compile-timeout")};
   if (!options.memory_limit.empty())
     seat.checking.memory_limit = parse_bytes(options.memory_limit, "--memory-limit");
   seat.checking.guard_pages = !options.no_guard_pages;

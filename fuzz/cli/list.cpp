@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "fuzz/campaign/targets.hpp"
 #include "fuzz/campaign/worker.hpp"
 #include "fuzz/cli/common.hpp"
@@ -19,10 +21,38 @@ std::string parameter_text(const Json& p) {
                      one_line(p["default"]));
 }
 
+/// Each is shown with its own parameters, since a Python target may add `config` to its operator's.
+int list_named(const Options& options, const Device& device) {
+  Json json = result_json(device, {}, 0);
+  json.update(
+      {{"operators", Json::array()}, {"targets", Json::array()}, {"defects", Json::array()}});
+  Json last;
+  for (const BuiltTarget& target : build_targets(options.operands, device.platform)) {
+    const Json described = ask({device.platform}, target.request("parameters"));
+    const std::string summary = described["summary"];
+    const Json op{{"name", target.operator_name},
+                  {"summary", summary},
+                  {"parameters", described["parameters"]}};
+    std::string text;
+    if (std::exchange(last, op) != op) {
+      text = fmt::format("\n{}{}{}\n", target.operator_name, summary.empty() ? "" : ": ", summary);
+      for (const Json& parameter : op["parameters"]) text += parameter_text(parameter);
+    }
+    if (std::ranges::count(json["operators"], op) == 0) json["operators"].push_back(op);
+    json["targets"].push_back(
+        {{"name", target.name}, {"operator", target.operator_name}, {"available", true}});
+    if (!options.json) say(options, fmt::format("{}  {}\n", text, target.name));
+  }
+  print_json(options, json);
+  return nothing_found;
+}
+
 }  // namespace
 
 int list_verb(const Options& options) {
+  std::ranges::for_each(options.operands, check_target_name);
   const Device device = announce_device(options);
+  if (!options.operands.empty()) return list_named(options, device);
   std::vector<std::string> parts;
   Json request{{"job", "targets"}, {"parameters", true}};
   for (const Bundled& target : bundled_targets()) {

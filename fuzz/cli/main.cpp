@@ -24,7 +24,9 @@ class CommandLine {
     app.require_subcommand(0, 1);
     with_device(&app);
 
-    with_json(with_device(add("list", "Operators, targets, defects and parameters", list_verb)));
+    with_json(with_device(add("list", "Operators, targets, defects and parameters", list_verb)))
+        ->add_option("TARGET", options.operands,
+                     "Only these: name, or path[:name] for a file of yours");
 
     CLI::App* run =
         with_fuzzing(add("run", "Fuzz targets; with none, every correct bundled one", run_verb));
@@ -106,6 +108,8 @@ class CommandLine {
     with_device(command)->add_option("--memory-limit", options.memory_limit,
                                      "Device memory, as in 16G");
     command->add_option("--hang-timeout", options.hang_timeout, "How long one call may take (30s)");
+    command->add_option("--compile-timeout", options.compile_timeout,
+                        "How long a target may take to compile a kernel (10m)");
     command->add_flag("--all-checkers", options.all_checkers,
                       "On the emulator, also check races, wraps and uninitialized reads");
     command->add_flag("--no-guard-pages", options.no_guard_pages,

@@ -29,6 +29,7 @@ Words run_arguments(const Options& o, const std::string& device, const CampaignS
   const auto add = [&](const char* option, const std::string& value) {
     if (!value.empty()) words.insert(words.end(), {option, value});
   };
+  add("--compile-timeout", o.compile_timeout);
   add("--time", o.time);
   add("--cases", o.cases);
   add("--memory-limit", o.memory_limit);

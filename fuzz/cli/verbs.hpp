@@ -14,7 +14,7 @@ struct Options {
   std::vector<std::string> operands;  ///< Targets, paths or compiler arguments.
   std::string target, out;
 
-  std::string memory_limit, hang_timeout = "30s";
+  std::string memory_limit, hang_timeout = "30s", compile_timeout = "10m";
   bool all_checkers = false, no_guard_pages = false;
 
   std::string time, cases, seed, node = "local";

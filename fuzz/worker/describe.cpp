@@ -64,7 +64,7 @@ void check_health(Job& job) {
 void describe_parameters(Job& job) {
   Json parameters = Json::array();
   for (const auto& spec : job.op().parameters) parameters.push_back(describe_parameter(spec));
-  emit("result", {{"parameters", parameters}});
+  emit("result", {{"summary", job.op().summary}, {"parameters", parameters}});
 }
 
 void describe_targets(Job& job) {

@@ -109,7 +109,11 @@ void fuzz(Job& job) {
     }
     if (!is_seed && std::exchange(loading, false)) emit("loaded", {});
 
-    bool ends = given == 0 && (elapsed >= seconds || cases_left == 0) && (!is_seed || is_given);
+    // However slow the machine, a turn tries to check something before its time is up.
+    const Counts n = job.journal().counts();
+    const bool has_tried = n.cases() > n.declined || n.declined + n.skipped >= 32;
+    bool ends = given == 0 && ((elapsed >= seconds && has_tried) || cases_left == 0) &&
+                (!is_seed || is_given);
     if (verdict.failed()) {
       const std::size_t cause = find_cause(fuzzer.known, c, verdict.failure);
       const bool is_known = cause < fuzzer.known.size();

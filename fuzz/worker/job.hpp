@@ -61,6 +61,7 @@ void shrink_case(Job& job);
 void explain_failure(Job& job);
 void write_repro_case(Job& job);
 void check_health(Job& job);
+void warm(Job& job);
 [[noreturn]] void fuzz(Job& job);
 /// With libFuzzer's own flags, output and artifacts.
 [[noreturn]] void fuzz_plainly(Job& job, int argc, char** argv);

@@ -18,6 +18,7 @@ void do_job(Job& job) {
                                                    {"replay", replay_cases},
                                                    {"shrink", shrink_case},
                                                    {"repro", write_repro_case},
+                                                   {"warm", warm},
                                                    {"fuzz", fuzz},
                                                    {"explain", explain_failure},
                                                    {"health", check_health}};

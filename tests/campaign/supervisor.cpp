@@ -7,6 +7,7 @@
 #include "fuzz/campaign/summary.hpp"
 #include "fuzz/campaign/user_module.hpp"
 #include "fuzz/cli/common.hpp"
+#include "fuzz/core/text.hpp"
 #include "tests/catch.hpp"
 
 namespace wavefuzz::testing {
@@ -71,6 +72,40 @@ TEST_CASE("every target gets a turn however late, and exactly its cases") {
     counted.finish(*turn, {1, std::min<std::uint64_t>(turn->cases, 30)});
   }
   CHECK(cases == 101);
+}
+
+TEST_CASE("in a long run, every target has had a turn within seconds") {
+  Schedule schedule(std::vector(10, unlimited_cases), 2, 36000);
+  for (std::size_t target = 0; target < 10; ++target) {
+    const Turn turn = schedule.next(0).value();
+    CHECK(turn.target == target);
+    CHECK(turn.seconds == 1);
+    schedule.finish(turn, {0, 1, true});
+  }
+  CHECK(schedule.next(5).value().seconds == 60);
+}
+
+TEST_CASE("a scratch folder that nobody holds is swept away by the next") {
+  const Scratch parent, held(parent.path());
+  const fs::path orphan = held.path().string() + "-orphan", other = parent.path() / ".wavefuzz-x";
+  for (const fs::path& folder : {orphan, other}) make_directories(folder / "inside");
+  const Scratch next(parent.path());
+  CHECK_FALSE(fs::exists(orphan));
+  CHECK(fs::exists(held.path()));
+  CHECK(fs::exists(other));
+}
+
+TEST_CASE("UTF-16 of either order becomes UTF-8") {
+  const std::u16string text = u"\ufeffa\u00e9\u202f\U0001f600\xd800z";
+  std::string little, big;
+  for (const char16_t unit : text) {
+    little += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+    big += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
+  }
+  for (const std::string& bytes : {little, big, little.substr(2), big.substr(2)}) {
+    CHECK(is_utf16(bytes));
+    CHECK(from_utf16(bytes) == "a\u00e9\u202f\U0001f600\ufffdz");
+  }
 }
 
 TEST_CASE("a corpus gains what was kept whole, and loses only what was loaded and not kept") {

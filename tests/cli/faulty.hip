@@ -73,7 +73,9 @@ WAVEFUZZ_TARGET(square_plus, empty_grid, call) {
   launch(call);
 }
 WAVEFUZZ_TARGET(square_plus, overruns_its_own, call) {
-  float* own = nullptr;
+  float *first = nullptr, *own = nullptr;
+  call.check(hipMalloc(&first, 100));
+  call.check(hipFree(first));
   call.check(hipMalloc(&own, 4));
   call.check(hipMemset(own, 0, 4));
   square_plus<<<1, 64>>>(call.data<float>("x"), nullptr, own, call["n"] > 1 ? 2 : 0, Fault::none);
@@ -112,7 +114,7 @@ WAVEFUZZ_TARGET(square_plus, flaky, call) {
 }
 
 WAVEFUZZ_TARGET(square_plus, for_another_chip, call) { call.check(static_cast<hipError_t>(209)); }
-WAVEFUZZ_TARGET(square_plus, misspelt, call) { call.data("X"); }
+WAVEFUZZ_TARGET(square_plus, misspelt, call) { call.data("input"); }
 
 __global__ void copy_bytes(const char* from, char* to, long n) {
   const long i = static_cast<long>(blockIdx.x) * blockDim.x + threadIdx.x;
@@ -136,6 +138,37 @@ WAVEFUZZ_TARGET(copy, shifted, call) {
   copy_bytes<<<(call["n"] + 255) / 256, 256>>>(call.data<char>("x") + 1, call.data<char>("y"),
                                                call["n"] - 1);
 }
+
+/// out[r, i] = x[r, i + 1] + i / 3, but with the position in `bits` bits.
+__global__ void ramp_kernel(const char* x, char* out, long n, int bits) {
+  const long i = static_cast<long>(blockIdx.x) * blockDim.x + threadIdx.x, r = blockIdx.y;
+  if (i < n) out[r * n + i] = x[r * (n + 1) + i + 1] + i % (1L << bits) / 3;
+}
+
+WAVEFUZZ_OPERATOR(ramp, op) {
+  op.size("n", 1, (1L << 32) - 256);
+  op.size("rows", 1, 3);
+  op.tensors([](wf::Tensors& t) {
+    const wf::SlicedExtent n = t.sliced("n");
+    t.input("x", wf::DType::int8, {t["rows"], n + 1});
+    t.output("out", wf::DType::int8, {t["rows"], n});
+  });
+  op.reference([](const wf::Arguments& a) {
+    const char* x = a.data<char>("x");
+    char* out = a.data<char>("out");
+    for (long r = 0; r < a["rows"]; ++r, ++x) {
+      for (long i = 0; i < a["n"]; ++i) *out++ = *++x + (a.start() + i) / 3;
+    }
+  });
+}
+
+template <class Call>
+void launch_ramp(Call& call, int bits) {
+  ramp_kernel<<<dim3((call["n"] + 255) / 256, call["rows"]), 256>>>(
+      call.template data<char>("x"), call.template data<char>("out"), call["n"], bits);
+}
+WAVEFUZZ_TARGET(ramp, wide_ramp, call) { launch_ramp(call, 40); }
+WAVEFUZZ_TARGET(ramp, narrow_ramp, call) { launch_ramp(call, 31); }
 
 WAVEFUZZ_OPERATOR(broken, op) {
   op.size("n", 1, 8);

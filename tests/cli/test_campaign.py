@@ -13,7 +13,11 @@ from support import DEVICE, FAULTY, faulty, read, result, start, wait_until, wav
 
 def progress():
     path = Path("wavefuzz-out/progress/local.json")
-    return read(path) if path.exists() else {"seconds": 0}
+    return read(path) if path.exists() else {"targets": {}}
+
+
+def passed():
+    return sum(target["counts"]["passed"] for target in progress()["targets"].values())
 
 
 def test_one_bug_is_one_finding_with_a_count_and_two_are_two():
@@ -57,9 +61,9 @@ def test_a_seed_gives_the_same_campaign():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_the_same_command_resumes(number):
     for resumed in False, True:
-        before = progress()["seconds"]
+        before = passed()
         with start("run", faulty("correct"), "--time", "8h") as run:
-            wait_until(lambda before=before: progress()["seconds"] > before + 1)
+            wait_until(lambda before=before: passed() > before)
             run.send_signal(number)
             output = run.communicate()[0]
         assert run.returncode == 0, output

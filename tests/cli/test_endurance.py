@@ -38,25 +38,33 @@ def kill_a_worker(mark, chance):
     return True
 
 
+def is_complete(finding):
+    try:
+        return read(finding / "finding.json")["stage"] == "complete"
+    except FileNotFoundError:
+        return False  # It was merged into another.
+
+
 @pytest.fixture
 def mark(tmp_path, monkeypatch):
     monkeypatch.setenv("WAVEFUZZ_TEST_MARK", f"{tmp_path}:{os.getpid()}")
     return f"WAVEFUZZ_TEST_MARK={tmp_path}:{os.getpid()}\0"
 
 
-def test_kills_at_random_moments_lose_nothing(mark):
+def test_kills_at_random_moments_lose_nothing(mark, monkeypatch):
+    Path("tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(Path("tmp").resolve()))
     chance = random.Random(1)
     targets = [faulty(name) for name in ("correct", "two_bugs", "aborts", "writes_input")]
     wavefuzz("run", targets[0], "--cases", 200, "--out", "warm", status=0)
-    kills, reported, rounds = 0, set(), 0
+    kills, reported, rounds = 0, {}, 0
     while kills < (200 if FULL else 10):
         # A new campaign now and then, so that kills keep landing in triage too.
         out = Path(f"night{rounds // 12}")
         rounds += 1
         with start("run", *targets, "--time", "8h", "--out", out) as run:
             if rounds % 6 == 2:
-                wait_until(lambda out=out: list(out.glob("findings/*/repro.hip")))
-                time.sleep(0.5)
+                wait_until(lambda out=out: any(map(is_complete, out.glob("findings/[!.]*"))))
             for _ in range(chance.randrange(3)):
                 time.sleep(chance.uniform(0, 1))
                 kills += kill_a_worker(mark, chance)
@@ -68,12 +76,15 @@ def test_kills_at_random_moments_lose_nothing(mark):
         assert "set aside" not in output
         assert "no longer fuzzed" not in output
         wait_until(lambda: not marked_processes(mark))
-        reported |= set(re.findall(r"wavefuzz replay (\S+)", output))
-        assert all(Path(folder, "minimized.json").exists() for folder in reported)
+        for folder in re.findall(r"wavefuzz replay (\S+)", output):
+            reported[folder] = read(Path(folder, "minimized.json"))
+        for folder, case in reported.items():
+            assert is_complete(Path(folder)) and read(Path(folder, "minimized.json")) == case
         for path in out.rglob("*.json"):
             if not any(part.startswith(".") for part in path.parts):
                 read(path)
     assert reported or not FULL
+    assert not list(Path("tmp").iterdir())
     done = result("run", *targets, "--cases", 2000, "--out", out, status=1)
     kinds = sorted(finding["kind"] for finding in done["findings"])
     assert kinds == ["crash", "input-modified", "mismatch", "mismatch"]

@@ -87,7 +87,8 @@ def test_a_broken_reference_is_not_blamed_on_the_kernel():
 
 def test_a_build_for_another_chip_and_a_misspelt_tensor_are_not_findings():
     assert "not built for" in wavefuzz("run", faulty("for_another_chip"), status=3).stderr
-    assert 'but has "x"' in wavefuzz("run", faulty("misspelt"), status=2).stderr
+    error = wavefuzz("run", faulty("misspelt"), status=2).stderr
+    assert 'no tensor "input", but has "scratch", "x", "y"' in error
 
 
 def test_a_huge_case_is_judged_by_what_its_last_launch_wrote():
@@ -95,3 +96,22 @@ def test_a_huge_case_is_judged_by_what_its_last_launch_wrote():
     done = result("replay", case, "--target", faulty("clears_first"), status=0)
     assert done["partial" if ON_EMULATOR else "passed"] == 1
     assert result("repro", case, "--target", faulty("shifted"), "--out", ".", status=0)["verified"]
+
+
+def test_a_reference_for_a_slice_checks_a_huge_case_in_part():
+    for number, (n, rows) in enumerate([(100, 3), (400001, 3), (2**31 + 5000, 1)]):
+        write_case(Path(f"{number}.json"), "ramp", {"n": n, "rows": rows})
+    results = result("replay", ".", "--target", faulty("wide_ramp"), status=0)["results"]
+    assert [entry["status"] for entry in results] == ["passed", "partial", "partial"]
+    assert 0 < results[2]["checked_share"] < 1e-4 < results[1]["checked_share"] < 0.5
+
+    made = result("repro", "2.json", "--target", faulty("narrow_ramp"), "--out", "r", status=0)
+    assert made["findings"][0]["failure"]["difference"]["coordinate"] == [0, 2**31]
+    assert made["verified"], made["note"]
+
+
+def test_a_report_tells_the_targets_allocations_apart():
+    case = write_case(Path("case.json"), "square_plus", {"n": 2})
+    text = wavefuzz("replay", case, "--target", faulty("overruns_its_own"), status=1).stdout
+    assert "allocation 2 of the target" in text
+    assert "allocated 100, 4 bytes" in text

@@ -5,14 +5,38 @@ import subprocess
 import sys
 
 import pytest
-from running import BUILD, EXAMPLES, ROOT, TARGETS, wavefuzz
+from running import BUILD, ROOT, TARGETS, minimized, wavefuzz
 
 PROJECT = """\
 cmake_minimum_required(VERSION 3.22)
 project(mine NONE)
 find_package(wavefuzz 0.1 REQUIRED)
-wavefuzz_add_module(mine SOURCES row_sum.hip)
+wavefuzz_add_module(mine SOURCES kernel.hip operator.hip target.hip
+                    FLAGS -I${PROJECT_SOURCE_DIR}/include -D STEP=2)
 """
+SOURCES = {
+    "include/fill.hpp": "#pragma once\nvoid fill(char* y, int n);",
+    "kernel.hip": """
+#include <hip/hip_runtime.h>
+#include <fill.hpp>
+__global__ void ones(char* y, int n) { for (int i = 0; i < n; i += STEP) y[i] = 1; }
+void fill(char* y, int n) { ones<<<1, 1>>>(y, n); }
+""",
+    "operator.hip": """
+#include <wavefuzz/wavefuzz.hpp>
+static void expect(const wf::Arguments& a) { std::fill_n(a.data<char>("y"), a["n"], 1); }
+WAVEFUZZ_OPERATOR(ones, op) {
+  op.size("n", 1, 9);
+  op.tensors([](wf::Tensors& t) { t.output("y", wf::DType::int8, {t["n"]}); });
+  op.reference(expect);
+}
+""",
+    "target.hip": """
+#include <fill.hpp>
+#include <wavefuzz/wavefuzz.hpp>
+WAVEFUZZ_TARGET(ones, skips, call) { fill(call.data<char>("y"), call["n"]); }
+""",
+}
 # The wheel's own build of the C++ would take minutes, so it gets the one that is there.
 PREBUILT = f"""\
 cmake_minimum_required(VERSION 3.22)
@@ -52,17 +76,25 @@ def check_installation(home):
     assert wavefuzz("run", "moe_permute", "--cases", 5, program=home / "bin/wavefuzz").status == 0
 
 
-def test_cmake_install_moved_and_found_by_a_project(tmp_path):
+def test_cmake_install_moved_and_found_by_a_project(tmp_path, monkeypatch):
     run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
     home = (tmp_path / "first").rename(tmp_path / "moved here")
     check_installation(home)
 
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
-    shutil.copy(EXAMPLES / "row_sum.hip", tmp_path)
+    (tmp_path / "include").mkdir()
+    for name, text in SOURCES.items():
+        (tmp_path / name).write_text(text)
     run("cmake", "-B", "b", f"-DCMAKE_PREFIX_PATH={home}", "-DWAVEFUZZ_DEVICE=emulator")
     run("cmake", "--build", "b")
-    ran = wavefuzz("run", "b/mine.so", "--cases", 5, program=home / "bin/wavefuzz")
-    assert (ran.status, ran.json["cases"]) == (0, 5)
+    ran = wavefuzz("run", "b/mine.so", "--cases", 50, program=home / "bin/wavefuzz")
+    assert minimized(ran.finding("skips")) == {"n": 2}
+    command = ran.text.split("next      ")[-1].splitlines()[0]
+    assert command.startswith("wavefuzz cc --device emulator")
+    shutil.rmtree(tmp_path / "include")
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
+    shown = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    assert shown.stdout.startswith("BUG: element 1 of y"), shown.stderr
 
 
 def test_cpack(tmp_path):

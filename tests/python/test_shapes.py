@@ -56,6 +56,11 @@ def test_every_row_is_checked(target, tmp_path, form):
     assert calls == [{"m": 123457, "out_type": "bf16", "bias": True}]
 
 
+def test_a_failing_row_does_not_end_the_table(target, tmp_path):
+    ran = run_with((PLAIN + "9,fp32,1\n10,bf16,0\n").encode(), target, tmp_path)
+    assert (ran.json["failed"], ran.json["passed"]) == (1, 3)
+
+
 def test_other_rows_pass(target, tmp_path):
     ran = run_with(PLAIN.replace("457", "456").encode(), target, tmp_path)
     assert (ran.status, ran.json["cases"]) == (0, 2)

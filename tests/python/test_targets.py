@@ -20,8 +20,8 @@ ON_ANY_CASE = {
     "wrong_shape": ("shape", "out is reported with shape [4], and must have [2, 2]"),
     "wrong_type": ("shape", "out is torch.float32 on cpu, and must be torch.bfloat16"),
     "short_storage": ("allocation", "out has 2 bytes, and needs 8"),
+    "misspelt": ("shape", "out is reported with shape [1, 2]"),
     "aborts": ("crash", "the library's last words"),
-    "hangs": ("hang", "did not end"),
     "reads_nothing": ("mismatch", "out differs from the reference"),
 }
 
@@ -65,12 +65,12 @@ def test_reproducer_carries_its_variant_and_passes_once_mended(campaign, tmp_pat
 def replayed(tmp_path_factory):
     """One case on many targets. A finding's folder is what names a target for each case."""
     root = tmp_path_factory.mktemp("findings")
-    for name in [*ON_ANY_CASE, "compiles_slowly"]:
+    for name in ON_ANY_CASE:
         (root / name).mkdir()
         case = read(write_case(root / name / "minimized.json", "double", rows=2, cols=2))
         finding = {"format": 1, "target": f"{FILE}:{name}", "kind": "mismatch"}
         write(root / name / "finding.json", finding | {"minimization": {"minimized": case}})
-    return wavefuzz("replay", root, "--hang-timeout", "0.1s")
+    return wavefuzz("replay", root)
 
 
 @pytest.mark.parametrize("name", ON_ANY_CASE)
@@ -80,22 +80,47 @@ def test_oracle(replayed, name):
     assert ON_ANY_CASE[name][1] in failure["message"]
 
 
-def test_compiling_is_not_a_hang(replayed):
-    (result,) = [r for r in replayed.json["results"] if r["target"].endswith("compiles_slowly")]
-    assert result["status"] == "passed"
+def test_a_report_points_at_a_name_that_may_be_mistyped(replayed):
+    assert replayed.text.count("which this call lacks") == 1
+    assert "misspelt takes 'outt', which this call lacks, and not 'out'" in replayed.text
 
 
-def test_only_a_target_that_ignores_its_input_gets_a_warning(replayed):
-    assert "reads_nothing reads none of its inputs" in replayed.text
-    assert "wrong_shape reads none" not in replayed.text
+def test_sleeping_is_a_hang_and_compiling_is_not(tmp_path):
+    case = write_case(tmp_path / "case.json", "double", rows=2, cols=2)
+    replay = "replay", case, "--hang-timeout", "0.15s", "--target"  # The emulator gets 20 times it.
+    assert wavefuzz(*replay, f"{FILE}:hangs").failure()["kind"] == "hang"
+    assert wavefuzz(*replay, f"{FILE}:compiles_slowly").json["passed"] == 1
 
 
-def test_finding_is_confirmed_with_empty_caches(tmp_path, monkeypatch):
-    (tmp_path / "stale").touch()
-    monkeypatch.setenv("HOST_FAULTS_CACHE", str(tmp_path))
-    ran = fuzz(tmp_path / "out", f"{FILE}:trusts_its_cache", "--stop-on-finding", cases=10)
-    assert read(ran.finding("trusts_its_cache") / "finding.json")["reproduced"] == 0
-    assert (tmp_path / "stale").exists()
+IGNORING = """
+import torch
+import wavefuzz as wf
+
+@wf.operator(n=wf.size(1, 9))
+def cancels(p):
+    return dict(x=wf.input((p.n,), "int8"), out=wf.output((p.n,), "int8"))
+
+cancels.reference(lambda x: x - x)
+
+@cancels.target
+def agrees(x):
+    return x ^ x
+"""
+
+
+def test_only_a_target_whose_output_ignores_its_input_gets_a_warning(campaign, tmp_path):
+    (tmp_path / "op.py").write_text(IGNORING)
+    ran = fuzz(tmp_path / "out", tmp_path / "op.py", f"{FILE}:reads_nothing", cases=2)
+    for name in "agrees", "reads_nothing":
+        assert f":{name} ignores its inputs" in ran.text
+    assert "ignores its inputs" not in campaign.text
+
+
+def test_list_takes_a_file():
+    listed = wavefuzz("list", f"{FILE}:has_variants", f"{FILE}:has_configs").json
+    names = [target["name"].split(":")[-1] for target in listed["targets"]]
+    assert names == ["has_variants@plain", "has_variants@fast", "has_configs"]
+    assert [op["parameters"][-1]["name"] for op in listed["operators"]] == ["pad", "config"]
 
 
 LOGGING = """

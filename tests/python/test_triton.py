@@ -60,3 +60,12 @@ def test_correct_twin_passes_those_cases(tmp_path):
         write_case(tmp_path / f"{i}.json", "negate", n=n)
     ran = wavefuzz("replay", tmp_path, "--target", f"{FAULTS}:correct")
     assert [result["status"] for result in ran.json["results"]] == ["passed", "passed", "partial"]
+
+
+def test_reference_for_a_slice(tmp_path):
+    case = write_case(tmp_path / "case.json", "ramp", n=2**19 + 5000)
+    (result,) = wavefuzz("replay", case, "--target", f"{FAULTS}:wide_ramp").json["results"]
+    assert result["status"] == "partial"
+    made = wavefuzz("repro", case, "--target", f"{FAULTS}:narrow_ramp", "--out", tmp_path).json
+    assert made["findings"][0]["failure"]["difference"]["coordinate"] == [2**19]
+    assert made["verified"], made["note"]

@@ -67,10 +67,11 @@ void declare_tensor(Tensors& t, const std::string& name, const Json& given) {
   }
 }
 
-void declare_tensors(Tensors& t, const std::vector<std::string>& independent) {
+/// `folding` has each size that is independent or sliced, and whether it is the latter.
+void declare_tensors(Tensors& t, const std::map<std::string, bool>& folding) {
   Json extents = Json::object();
-  for (const std::string& name : independent) {
-    const Extent extent = t.repeating(name);
+  for (const auto& [name, sliced] : folding) {
+    const Extent extent = sliced ? t.sliced(name) : t.repeating(name);
     extents[name] = {extent.period, extent.repeats, extent.tail};
   }
   const Json reply = ask("tensors", {{"params", params_json(t)}, {"extents", extents}});
@@ -83,17 +84,19 @@ void run_reference(const Arguments& arguments) {
     tensors.push_back(spec_json(spec));
     tensors.back()["address"] = reinterpret_cast<std::uintptr_t>(arguments.data(spec.name));
   }
-  ask("reference", {{"params", params_json(arguments)}, {"tensors", tensors}});
+  ask("reference", {{"params", params_json(arguments)},
+                    {"tensors", tensors},
+                    {"slice", {{"start", arguments.start()}, {"total", arguments.total()}}}});
 }
 
 OperatorSpec own_operator(const Json& definition) {
   OperatorSpec op{.name = definition["operator"], .reference = run_reference};
-  std::vector<std::string> independent;
+  std::map<std::string, bool> folding;
   for (const auto& [name, given] : definition["parameters"].items()) {
     add_parameter(op, name, given);
-    if (given["independent"]) independent.push_back(name);
+    if (given["independent"] || given["sliced"]) folding[name] = given["sliced"];
   }
-  op.tensors = [independent](Tensors& t) { declare_tensors(t, independent); };
+  op.tensors = [folding](Tensors& t) { declare_tensors(t, folding); };
   return op;
 }
 
@@ -102,6 +105,7 @@ OperatorSpec own_operator(const Json& definition) {
 OperatorSpec define_operator(const Job& job, const Json& definition) {
   OperatorSpec op =
       definition["bundled"] ? job.operator_named(definition["operator"]) : own_operator(definition);
+  op.arithmetic = {definition["accumulator"], definition["rounding"]};
   if (Numbers configs(definition["configs"].get<std::size_t>()); configs.size() > 1) {
     std::iota(configs.begin(), configs.end(), 0);
     add_numbers(op, "config", configs);

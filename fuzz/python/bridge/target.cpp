@@ -34,17 +34,10 @@ void launch(Call& call) {
   }
 }
 
-/// Says whether the target can depend on its inputs at all.
-void describe_use(const Json& definition) {
-  const Tensors least =
-      declare(repair(Params(*operator_served)).value_or(Params(*operator_served)), 0);
-  bool has_input = false, reads_input = false;
-  for (const detail::TensorSpec& spec : least.specs) {
-    if (spec.role != detail::TensorSpec::Role::input) continue;
-    has_input = true;
-    reads_input = reads_input || std::ranges::count(definition["reads"], Json(spec.name)) != 0;
-  }
-  emit("result", {{"ignores_input", has_input && !reads_input}});
+/// Shows mistakes in the operator before any case runs.
+void inspect(const OperatorSpec& op) {
+  declare(repair(Params(op)).value_or(Params(op)), 0);
+  emit("result", {});
 }
 
 void do_python_job(Job& job) {
@@ -57,7 +50,7 @@ void do_python_job(Job& job) {
              .is_python = true,
              .needs_integers = definition["exact"]},
             *operator_served);
-  if (job.request()["job"] == "inspect") return describe_use(definition);
+  if (job.request()["job"] == "inspect") return inspect(*operator_served);
   job.request()["job"] == "repro" ? write_test(job) : do_job(job);
 }
 
@@ -81,6 +74,11 @@ extern "C" void wavefuzz_work(Answer from_python) {
 
 /// Python calls this before each answer returns.
 extern "C" void wavefuzz_reply(const char* text) { reply_text = text; }
+
+extern "C" void wavefuzz_warming(bool begins) {
+  journal->enter(journal->stage);  // The time so far is not held against what follows.
+  journal->warming = begins;
+}
 
 extern "C" void wavefuzz_compiling(bool begins) {
   static int depth = 0;

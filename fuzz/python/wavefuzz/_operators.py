@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, get_args, overload
 
 from wavefuzz._parameters import Parameter, Params, Rules
 from wavefuzz._tensors import Tensor
@@ -10,6 +10,8 @@ from wavefuzz._tensors import Tensor
 Function = TypeVar("Function", bound=Callable[..., Any])
 Declare = Callable[[Params], Mapping[str, Tensor]]
 ApplyRules = Callable[[Rules], None]
+Accumulator = Literal["fp32", "fp16", "bf16"]
+Rounding = Literal["nearest_even", "nearest_away", "toward_zero"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Target:
     function: Callable[..., Any]
     rules: ApplyRules | None
     exact: bool
+    accumulator: str | None
+    rounding: str | None
     configs: Sequence[object]
     reset: Callable[[], object] | None
     caches: Sequence[str]
@@ -64,6 +68,8 @@ class Operator:
         *,
         rules: ApplyRules | None = None,
         exact: bool = False,
+        accumulator: Accumulator | None = None,
+        rounding: Rounding | None = None,
         configs: Sequence[object] = (),
         reset: Callable[[], object] | None = None,
         caches: Sequence[str] = (),
@@ -77,6 +83,8 @@ class Operator:
         *,
         rules: ApplyRules | None = None,
         exact: bool = False,
+        accumulator: Accumulator | None = None,
+        rounding: Rounding | None = None,
         configs: Sequence[object] = (),
         reset: Callable[[], object] | None = None,
         caches: Sequence[str] = (),
@@ -86,13 +94,22 @@ class Operator:
 
         rules: narrows the parameters to those that it supports.
         exact: its order of accumulation is not the reference's, so data must be whole numbers.
+        accumulator: the type of its products and partial sums, if not the bundled operator's.
+        rounding: how it narrows fp32 to fp16 or bf16, if not as the bundled operator does.
         configs: what its tuner chooses from. It gets each in turn as `config`.
         reset: forgets its state, before each case.
         caches: environment variables that name its cache directories.
         variants: settings of the environment, by name, each fuzzed as `target@name`.
         """
+        for given, words in (accumulator, get_args(Accumulator)), (rounding, get_args(Rounding)):
+            if given is not None and self._declare is not None:
+                raise ValueError(f"{given!r}: only a bundled operator's reference can follow this")
+            if given is not None and given not in words:
+                raise ValueError(f"{given!r} is not one of {', '.join(words)}")
         if isinstance(caches, str):
             raise TypeError(f"caches is a list, such as [{caches!r}]")
+        if not all(variable.isidentifier() for variable in caches):
+            raise ValueError(f"caches={caches!r}: give the names of environment variables")
         for name, variables in (variants or {}).items():
             if not name.isidentifier() or not all(isinstance(v, str) for v in variables.values()):
                 raise ValueError(f"variant {name!r}: give a plain name, and text for each variable")
@@ -100,9 +117,9 @@ class Operator:
         def register(function: Function) -> Function:
             if not function.__name__.isidentifier():
                 raise ValueError("a target needs a name, so define it with def")
-            targets.append(
-                Target(self, function, rules, exact, list(configs), reset, caches, variants or {})
-            )
+            arithmetic = exact, accumulator, rounding
+            state = reset, caches, variants or {}
+            targets.append(Target(self, function, rules, *arithmetic, list(configs), *state))
             return function
 
         return register if function is None else register(function)
@@ -113,10 +130,12 @@ def operator(**parameters: Parameter) -> Callable[[Declare], Operator]:
 
     It runs many times for each case, on sizes of any magnitude, so it must only describe.
     """
+    is_sliced = any(getattr(parameter, "sliced", False) for parameter in parameters.values())
+    taken = ("config", "start", "total") if is_sliced else ("config",)
     for name, parameter in parameters.items():
         if not isinstance(parameter, Parameter):
             raise TypeError(f"{name} is {parameter!r}; give size(...), one_of(...) or flag()")
-        if name == "config" or name.startswith("_") or hasattr(Rules, name):
+        if name in taken or name.startswith("_") or hasattr(Rules, name):
             raise ValueError(f"the parameter name {name!r} is taken")
     return lambda declare: Operator(declare.__name__, parameters, declare)
 

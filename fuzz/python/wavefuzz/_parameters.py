@@ -14,6 +14,7 @@ class Parameter:
     items: tuple[int, int] | None = None
     independent: bool = False
     compile_time: bool = False
+    sliced: bool = False
 
 
 def size(
@@ -22,12 +23,15 @@ def size(
     *,
     items: tuple[int, int] | None = None,
     independent: bool = False,
+    sliced: bool = False,
     compile_time: bool = False,
 ) -> Parameter:
     """A whole number from `low` to `high`, or with `items` a ragged list of that many of them.
 
     Along an `independent` size, each part of the output depends only on its own part of the
-    inputs, so a huge case can repeat its data and be checked whole.
+    inputs, so a huge case can repeat its data and be checked whole. If that part also depends on
+    its position, make the size `sliced`: in a huge case the reference then gets a few slices of it,
+    and may take `start` and `total` to learn where each lies.
     """
     if not 0 <= index(low) <= index(high) <= 2**62:
         raise ValueError(f"size({low}, {high}): give 0 <= low <= high <= 2**62")
@@ -35,7 +39,9 @@ def size(
         raise ValueError(f"items={items}: give 0 <= fewest <= most <= 4096")
     if items and independent:
         raise ValueError("a list cannot be independent; repeat it by an independent size")
-    return Parameter("size", low, high, (), items, independent, compile_time)
+    if sliced and (items or independent):
+        raise ValueError("a sliced size cannot also be a list, or independent")
+    return Parameter("size", low, high, (), items, independent, compile_time, sliced)
 
 
 def one_of(*options: str | int, compile_time: bool = False) -> Parameter:
@@ -69,6 +75,17 @@ class Extent(int):
         return Extent(period * factor, repeats, tail * factor)
 
     __rmul__ = __mul__
+
+
+class SlicedExtent(Extent):
+    def __add__(self, more: int) -> int:
+        """For an input of which each slice needs some items past its own."""
+        if not isinstance(more, int) or isinstance(more, Extent) or more < 0:
+            return int(self) + more
+        period, repeats, tail = self.parts
+        return SlicedExtent(period, repeats, tail + more)
+
+    __radd__ = __add__
 
 
 class Params:

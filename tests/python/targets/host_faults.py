@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -130,22 +129,22 @@ def aborts(x: Tensor) -> None:
 
 @double.target
 def hangs(x: Tensor) -> None:
-    time.sleep(60)
+    time.sleep(3600)
 
 
 @double.target
 def compiles_slowly(x: Tensor) -> Tensor:
     with wf.compiling():
-        time.sleep(0 if calls else 3)
+        time.sleep(0 if calls else 4)
     calls.append(1)
     return x * 2
 
 
 @double.target
+def misspelt(x: Tensor, outt: Tensor | None = None) -> Tensor:
+    return torch.mul(x, 2, out=outt)[:1]
+
+
+@double.target
 def reads_nothing(x: Tensor, out: Tensor) -> None:
     out.zero_()
-
-
-@double.target(caches=["HOST_FAULTS_CACHE"])
-def trusts_its_cache(x: Tensor) -> Tensor:
-    return x * (3 if Path(os.environ["HOST_FAULTS_CACHE"], "stale").exists() else 2)

@@ -64,6 +64,33 @@ def wraps(x: Tensor, out: Tensor, n: int) -> None:
     narrow_kernel[(triton.cdiv(n, 1024),)](x, out, n, 1024)
 
 
+@triton.jit(do_not_specialize=["n"])
+def ramp_kernel(x, out, n, MASK: tl.constexpr):
+    at = tl.program_id(0).to(tl.int64) * 1024 + tl.arange(0, 1024)
+    tl.store(out + at, tl.load(x + at + 1, mask=at < n) + (at & MASK), mask=at < n)
+
+
+@wf.operator(n=wf.size(1, 2**31, sliced=True))
+def ramp(p: wf.Params) -> dict[str, wf.Tensor]:
+    return {"x": wf.input((p.n + 1,), "int8"), "out": wf.output((p.n,), "int32")}
+
+
+@ramp.reference
+def ramped(x: Tensor, n: int, start: int, total: int) -> Tensor:
+    assert start + n <= total and n < 2**20
+    return x[1:] + torch.arange(start, start + n)
+
+
+@ramp.target
+def wide_ramp(x: Tensor, out: Tensor, n: int) -> None:
+    ramp_kernel[(triton.cdiv(n, 1024),)](x, out, n, 2**31 - 1)
+
+
+@ramp.target
+def narrow_ramp(x: Tensor, out: Tensor, n: int) -> None:
+    ramp_kernel[(triton.cdiv(n, 1024),)](x, out, n, 2**19 - 1)
+
+
 @negate.target
 def tall_grid(x: Tensor, out: Tensor, n: int) -> None:
     negate_kernel[(triton.cdiv(n, 1024), n)](x, out, n, 1024, 0)

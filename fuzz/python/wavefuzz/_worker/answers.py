@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wavefuzz._operators import Operator, Target
-from wavefuzz._parameters import Extent, Params, Rules
+from wavefuzz._parameters import Extent, Params, Rules, SlicedExtent
 from wavefuzz._tensors import Tensor
 from wavefuzz._worker import launch, reference
 from wavefuzz._worker.binding import Binding
+from wavefuzz._worker.cache import Cache
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import BAD_INPUT, Skip, Stop, explain
 from wavefuzz._worker.reproducer import Reproducer
@@ -46,13 +48,16 @@ class Answers:
         target: Target,
         variant: str,
         autotuning: "Autotuning | None",
+        cache: Cache,
     ) -> None:
         self._engine = engine
+        self._cache = cache
         self._file = file
         self._target = target
         self._variant = variant
         self._autotuning = autotuning
         self._operator: Operator = target.operator
+        self._is_sliced = any(p.sliced for p in self._operator._parameters.values())
         self._function = Binding(target.function)
         self._reference = self._operator._reference and Binding(self._operator._reference)
 
@@ -80,9 +85,10 @@ class Answers:
             "parameters": {name: asdict(p) for name, p in operator._parameters.items()},
             "has_rules": bool(operator._rules or target.rules),
             "exact": target.exact,
+            "accumulator": target.accumulator or "",
+            "rounding": target.rounding or "",
             "configs": self._autotuning.count_configs(configs) if self._autotuning else configs,
             "takes": list(self._function.takes),
-            "reads": [name for name in self._function.takes if self._function.reads(name)],
         }
 
     def on_rules(self, question: Json) -> Json:
@@ -93,27 +99,32 @@ class Answers:
         return {"demands": rules._demands, "read": sorted(rules._read)}
 
     def on_tensors(self, question: Json) -> Json:
-        extents = {name: Extent(*parts) for name, parts in question["extents"].items()}
+        kind = SlicedExtent if self._is_sliced else Extent
+        extents = {name: kind(*parts) for name, parts in question["extents"].items()}
         declared = self._declare(question["params"] | extents)
         return {"tensors": {name: tensor.spec for name, tensor in declared.items()}}
 
     def on_reference(self, call: Json) -> Json:
         assert self._reference is not None
-        reference.run(self._engine, self._reference, call, self._declare(call["params"]))
+        declared = self._declare(call["params"])
+        if self._is_sliced:
+            call["params"] |= call["slice"]
+        reference.run(self._engine, self._reference, call, declared)
         return {}
 
     def on_launch(self, call: Json) -> Json:
         if call["first"] and self._target.reset is not None:
             self._target.reset()
         choice = call["params"].get("config", 0)
-        notes, extra = [], {}
+        notes, extra = self._function.slips([spec["name"] for spec in call["tensors"]]), {}
         if configs := self._target.configs:
             extra["config"] = configs[choice % len(configs)]
             notes.append(f"config {choice} is {extra['config']!r}")
         if self._autotuning:
             self._autotuning.begin_call(choice, notes)
         declared = self._declare(call["params"])
-        return launch.run(self._engine, self._function, call, declared, extra) | {"notes": notes}
+        run = partial(launch.run, self._engine, self._function, call, declared, extra)
+        return (self._cache.warming(run) if self._target.caches else run()) | {"notes": notes}
 
     def on_reproducer(self, question: Json) -> Json:
         calls = [call | {"declared": self._declare(call["params"])} for call in question["calls"]]

@@ -1,6 +1,6 @@
 """Calling a user's function with the tensors and parameters that it names."""
 
-import dis
+import difflib
 import inspect
 import math
 from collections.abc import Callable, Mapping
@@ -30,11 +30,15 @@ class Binding:
                 )
         return {name: available[name] for name in self.takes if name in available}
 
-    def reads(self, name: str) -> bool:
-        """Whether its body mentions this argument."""
-        steps = dis.get_instructions(inspect.unwrap(self.function))
-        loads = [s.argval for s in steps if "LOAD" in s.opname and s.opname != "LOAD_ATTR"]
-        return any(name == load or (isinstance(load, tuple) and name in load) for load in loads)
+    def slips(self, tensors: list[str]) -> list[str]:
+        """For a report: a default hides a mistyped name, since some calls do lack some tensors."""
+        left_out = [name for name in tensors if name not in self.takes]
+        return [
+            f"{self.function.__name__} takes {name!r}, which this call lacks, and not {near!r}"
+            for name, taken in self.takes.items()
+            if name not in tensors and taken.default is None
+            for near in difflib.get_close_matches(name, left_out, 1, 0.75)
+        ]
 
 
 def dtype_of(spec: Json) -> torch.dtype:

@@ -23,6 +23,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "wavefuzz_launching": (c_bool, *[c_uint64] * 5),
     "wavefuzz_owns": (c_bool, c_void_p),
     "wavefuzz_reply": (None, c_char_p),
+    "wavefuzz_warming": (None, c_bool),
 }
 _capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)

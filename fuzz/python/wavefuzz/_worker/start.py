@@ -35,12 +35,12 @@ def work(setup: dict[str, Any]) -> NoReturn:
         if value is not None:
             os.environ[name] = value
     try:
-        _work(Path(setup["file"]), setup["target"], Path(setup["library"]))
+        _work(Path(setup["file"]), setup["target"], Path(setup["library"]), setup.get("cache"))
     except Stop as stop:
         _finish({"event": "error", "status": stop.status, "message": str(stop)}, stop.status)
 
 
-def _work(file: Path, name: str, library: Path) -> NoReturn:
+def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoReturn:
     try:
         import torch
     except (ImportError, OSError) as error:
@@ -50,11 +50,13 @@ def _work(file: Path, name: str, library: Path) -> NoReturn:
             MACHINE_CANNOT,
         ) from None
     from wavefuzz._worker import answers
+    from wavefuzz._worker.cache import Cache
     from wavefuzz._worker.engine import Engine
 
     torch.set_num_threads(1)
     torch.autograd.set_multithreading_enabled(False)
     engine = Engine(library)
+    cache = Cache(engine, cache_folder)
     autotuning = None
     if importlib.util.find_spec("triton") is not None:
         from wavefuzz._worker import triton_hooks
@@ -67,7 +69,7 @@ def _work(file: Path, name: str, library: Path) -> NoReturn:
     function, _, variant = name.partition("@")
     if function not in targets:
         raise Stop(f"{file} no longer has the target {function}")
-    engine.work(answers.Answers(engine, file, targets[function], variant, autotuning).answer)
+    engine.work(answers.Answers(engine, file, targets[function], variant, autotuning, cache).answer)
 
 
 def _load(file: Path) -> dict[str, Target]:

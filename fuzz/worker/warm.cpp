@@ -1,0 +1,93 @@
+// A target's first calls in a campaign. They fill its caches, and show whether its outputs depend
+// on its inputs: where the reference ignores them too, every case passes and proves nothing.
+#include <algorithm>
+
+#include "fuzz/core/generator.hpp"
+#include "fuzz/worker/job.hpp"
+
+namespace wavefuzz {
+namespace {
+
+// A launch is a plain function, and a process serves one target.
+void (*own_launch)(Call&) = nullptr;
+Bytes* outputs_to = nullptr;  ///< Where the next launch copies its outputs.
+
+void launch_and_look(Call& call) {
+  own_launch(call);
+  Bytes* const outputs = std::exchange(outputs_to, nullptr);
+  if (outputs == nullptr || call.declined || hipDeviceSynchronize() != hipSuccess) return;
+  for (const detail::TensorSpec& spec : *call.specs) {
+    using Role = detail::TensorSpec::Role;
+    if (spec.role != Role::output && spec.role != Role::inout) continue;
+    const auto given = std::ranges::find(call.given, spec.name, &Call::Given::name);
+    const void* data = given != call.given.end() ? given->data : call.data(spec.name);
+    Bytes bytes(static_cast<std::size_t>(elements_of(spec)) * size_of(spec.dtype));
+    if (data == nullptr || bytes.empty()) continue;
+    call.check(hipMemcpy(bytes.data(), data, bytes.size(), hipMemcpyDeviceToHost));
+    outputs->insert(outputs->end(), bytes.begin(), bytes.end());
+  }
+}
+
+struct Observed {
+  Bytes inputs, outputs;
+  bool has_inputs = false;
+};
+
+/// Nothing after a failure that makes the outputs unsafe to read. The fuzzer will meet it too.
+std::optional<Observed> observe(Evaluator& evaluator, const Case& c) {
+  const auto is_readable = [](const Verdict& verdict) {
+    return !verdict.failed() || verdict.failure.kind == "mismatch";
+  };
+  const Verdict verdict = evaluator.evaluate(c, Effort::fuzzing);
+  if (!is_readable(verdict)) return std::nullopt;
+  Observed observed;
+  if (verdict.status != Status::passed && !verdict.failed()) return observed;
+  outputs_to = &observed.outputs;
+  const Verdict again = evaluator.evaluate(c, Effort::fuzzing);
+  outputs_to = nullptr;
+  if (!is_readable(again)) return std::nullopt;
+  for (const PreparedTensor& tensor : evaluator.trace().calls.front().tensors) {
+    if (!tensor.before) continue;
+    observed.has_inputs = true;
+    const std::size_t start = observed.inputs.size();
+    observed.inputs.resize(start + tensor.bytes);
+    tensor.before->read(0, tensor.bytes, observed.inputs.data() + start);
+  }
+  return observed;
+}
+
+bool ignores_inputs(Job& job) {
+  constexpr int most_cases = 24, enough_evidence = 8;
+  Evaluator& evaluator = job.evaluator();
+  const Pace pace = Pace(evaluator.is_emulator(), evaluator.device_bytes()).for_small_cases();
+  const Generator generator(job.op(), job.target(), pace);
+  Rng rng(1);
+  int evidence = 0;
+  for (int i = 0; i < most_cases; ++i) {
+    Case c = generator.fresh(rng);
+    c.calls.erase(c.calls.begin() + 1, c.calls.end());
+    if (job.target().needs_integers) c.recipe = Recipe::integers;
+    const std::optional<Observed> a = observe(evaluator, c);
+    if (!a) return false;
+    if (a->outputs.empty()) continue;
+    if (!a->has_inputs) return false;
+    c.seed += 1;
+    const std::optional<Observed> b = observe(evaluator, c);
+    if (b && b->outputs.empty()) continue;
+    if (!b || b->outputs != a->outputs) return false;
+    evidence += b->inputs != a->inputs;
+  }
+  return evidence >= enough_evidence;
+}
+
+}  // namespace
+
+void warm(Job& job) {
+  Target watched = job.target();
+  own_launch = std::exchange(watched.launch, launch_and_look);
+  job.adopt(std::move(watched), job.op());
+  // A verdict is that of a worker which died here.
+  emit("result", {{"ignores_inputs", job.request()["verdicts"].empty() && ignores_inputs(job)}});
+}
+
+}  // namespace wavefuzz
