@@ -57,7 +57,10 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
   std::error_code ignored;  // The compiler of a run that was just killed may still be writing.
   fs::remove_all(store_.work_folder(settings_.node), ignored);
   make_directories(store_.work_folder(settings_.node));
-  for (BuiltTarget& target : targets_) caches_.adopt(target);
+  for (BuiltTarget& target : targets_) {
+    caches_.adopt(target);
+    builds_.push_back(target.build_id());
+  }
   progress_.device = device_.description;
   seconds_before_ = progress_.seconds;
 

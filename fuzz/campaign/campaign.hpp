@@ -93,6 +93,7 @@ class Campaign {
   CampaignSettings settings_;
   Device device_;
   std::vector<BuiltTarget> targets_;
+  std::vector<std::string> builds_;  ///< Of each target, as the run began.
   Screen* screen_;
   Store store_;
   Descriptor node_lock_;

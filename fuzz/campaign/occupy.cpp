@@ -85,7 +85,12 @@ void Campaign::warm(const Seat& seat, std::size_t index) {
   });
   const BuiltTarget& target = targets_[index];
   if (target.user_file.empty()) return;
-  if (ask(seat, caches_.cached(target).request("warm"))["ignores_inputs"]) {
+  const Json warmed = ask(seat, caches_.cached(target).request("warm"));
+  if (warmed["skips_huge_cases"]) {
+    notice(fmt::format("{} has no independent or sliced size, so its huge cases are skipped",
+                       target.operator_name));
+  }
+  if (warmed["ignores_inputs"]) {
     notice(fmt::format("warning: the output of {} ignores its inputs, so a pass says little",
                        target.name));
   }

@@ -5,6 +5,7 @@
 
 #include "fuzz/campaign/campaign.hpp"
 #include "fuzz/campaign/confirm.hpp"
+#include "fuzz/campaign/ingredients.hpp"
 #include "fuzz/core/random.hpp"
 
 namespace wavefuzz {
@@ -19,9 +20,18 @@ bool look_alike(const Failure& a, const Failure& b) {
   return a.kind == b.kind && a.tensor == b.tensor && a.location == b.location;
 }
 
-Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& target) {
-  Json environment{
-      {"device", device.description}, {"build", target.build_id()}, {"version", WAVEFUZZ_VERSION}};
+std::string own_flags_text(const fs::path& user_file) {
+  try {
+    const Command flags{ingredients_of(user_file).flags};
+    return flags.words.empty() ? "" : " " + flags.text();
+  } catch (const Error&) {
+    return " and the module's own";
+  }
+}
+
+Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& target,
+                    const std::string& build) {
+  Json environment{{"device", device.description}, {"build", build}, {"version", WAVEFUZZ_VERSION}};
   if (seat.gpu >= 0)
     environment.update({{"gpu", seat.gpu},
                         {"driver", device.facts["driver"]},
@@ -29,6 +39,12 @@ Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& t
   const std::vector<std::string> toolchain = build_record(seat.platform, "toolchain");
   if (toolchain.size() == 2)
     environment.update({{"compiler", toolchain[0]}, {"flags", toolchain[1]}});
+  if (target.is_python()) {
+    environment.update({{"compiler", target.python["toolchain"]},
+                        {"flags", describe_call(target.python["variant"])}});
+  } else if (!target.user_file.empty()) {
+    environment["flags"] = environment.value("flags", "") + own_flags_text(target.user_file);
+  }
   environment["all_checkers"] = seat.checking.all_checkers;
   return environment;
 }
@@ -65,7 +81,7 @@ bool Campaign::still_stands(const Seat& seat, const Chore& chore) {
   // An old finding must not fail a run of the build that mends it.
   if (finding.environment.value("device", "") == device_.description) {
     const BuiltTarget target = caches_.cached(targets_[chore.target]);
-    const bool is_fixed = finding.environment.value("build", "") != target.build_id() &&
+    const bool is_fixed = finding.environment.value("build", "") != builds_[chore.target] &&
                           is_mended(seat, target, finding);
     const std::scoped_lock lock(mutex_);
     std::erase(progress_.fixed, finding.id());
@@ -88,7 +104,7 @@ std::optional<Campaign::Chore> Campaign::admit(const Seat& seat, std::size_t ind
                   .node = settings_.node,
                   .found_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                   .found_after = elapsed(),
-                  .environment = environment_of(seat, device_, target),
+                  .environment = environment_of(seat, device_, target, builds_[index]),
                   .failure = failure,
                   .minimization = {.minimized = caught.c, .failure = failure}};
   finding.minimization.cause = {failure.kind, failure.tensor, failure.location};

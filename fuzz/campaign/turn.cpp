@@ -115,6 +115,11 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
       if (name == "failure") failure = *event;
       if (name == "tested") progress_.targets[target.name].tested += *event;
       if (name == "damaged") set_aside(event->value("path", ""), event->value("message", ""));
+      if (name == "skipped") {
+        screen_->say(
+            printable(fmt::format("{}: skipped {}: {}\n", target.name,
+                                  describe_call((*event)["call"]), event->value("reason", ""))));
+      }
       if (name == "hit") {
         const std::size_t cause = (*event)["known"];
         ++progress_.hits[known_ids.at(cause)];

@@ -2,7 +2,10 @@
 // on its inputs: where the reference ignores them too, every case passes and proves nothing.
 #include <algorithm>
 
+#include "fuzz/core/draw.hpp"
+#include "fuzz/core/error.hpp"
 #include "fuzz/core/generator.hpp"
+#include "fuzz/core/rules.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {
@@ -80,6 +83,20 @@ bool ignores_inputs(Job& job) {
   return evidence >= enough_evidence;
 }
 
+/// Whether the operator allows calls that are too much for a reference that must run whole.
+bool outgrows_its_reference(const OperatorSpec& op) {
+  constexpr double huge_elements = 0x1p28;
+  Params largest(op);
+  for (const std::size_t p : size_parameters(op))
+    std::ranges::fill(largest.values[p], op.parameters[p].max);
+  try {
+    const Plan plan(repair(largest).value_or(Params(op)), 0);
+    return !plan.full.has_repeating && plan.full.slicing.step == 0 && plan.elements > huge_elements;
+  } catch (const Error&) {
+    return false;  // Every size at its most may be past 2^63, where no case will go.
+  }
+}
+
 }  // namespace
 
 void warm(Job& job) {
@@ -87,7 +104,8 @@ void warm(Job& job) {
   own_launch = std::exchange(watched.launch, launch_and_look);
   job.adopt(std::move(watched), job.op());
   // A verdict is that of a worker which died here.
-  emit("result", {{"ignores_inputs", job.request()["verdicts"].empty() && ignores_inputs(job)}});
+  emit("result", {{"ignores_inputs", job.request()["verdicts"].empty() && ignores_inputs(job)},
+                  {"skips_huge_cases", outgrows_its_reference(job.op())}});
 }
 
 }  // namespace wavefuzz

@@ -46,14 +46,14 @@ install(SCRIPT [[{BUILD}/cmake_install.cmake]])
 USERS_TESTS = """\
 import pytest
 import wavefuzz as wf
-from host_faults import correct, raises
+from host_faults import correct, has_variants
 
 def test_correct():
     wf.fuzz(correct, seconds=0.2, device="emulator")
 
 def test_stored_case_fails():
-    with pytest.raises(AssertionError, match="KeyError"):
-        wf.fuzz(raises, seconds=0, stored="case.json", device="emulator")
+    with pytest.raises(AssertionError, match="has_variants@fast: mismatch"):
+        wf.fuzz(has_variants, seconds=0, stored="case.json", device="emulator")
 """
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from running import TARGETS, fuzz, minimized, read, wavefuzz, write, write_case
@@ -44,6 +45,12 @@ def test_fault_is_minimized_and_reproduced(campaign, name):
     finding = read(campaign.finding(name) / "finding.json")
     assert (finding["kind"], minimized(campaign.finding(name))) == SMALLEST[name]
     assert finding["reproducer"]["verified"], finding["reproducer"]["note"]
+
+
+def test_finding_records_the_libraries_and_the_variant(campaign):
+    environment = read(campaign.finding("has_variants@fast") / "finding.json")["environment"]
+    assert f"torch {version('torch')}" in environment["compiler"]
+    assert environment["flags"] == "HOST_FAULTS_FAST=1"
 
 
 def test_exception_has_its_traceback(campaign):
@@ -114,6 +121,15 @@ def test_only_a_target_whose_output_ignores_its_input_gets_a_warning(campaign, t
     for name in "agrees", "reads_nothing":
         assert f":{name} ignores its inputs" in ran.text
     assert "ignores its inputs" not in campaign.text
+
+
+def test_a_run_says_what_it_skips(tmp_path):
+    (tmp_path / "op.py").write_text(IGNORING.replace("(1, 9)", "(1, 2**31)"))
+    (tmp_path / "rows.csv").write_text("n\n5\n1000000000\n")
+    ran = fuzz(tmp_path / "out", tmp_path / "op.py", "--shapes", tmp_path / "rows.csv", cases=1)
+    assert (ran.status, ran.json["skipped"]) == (0, 1)
+    assert "cancels has no independent or sliced size" in ran.text
+    assert "skipped n=1000000000: its reference needs" in ran.text
 
 
 def test_list_takes_a_file():

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from shutil import rmtree
 
+from wavefuzz._operators import targets
+
 
 def executable() -> str:
     """The program that this package came with: inside a wheel, or around a build or install."""
@@ -42,10 +44,12 @@ def fuzz(
     __tracebackhide__ = True
     if not seconds and stored is None:
         raise ValueError("with seconds=0 and nothing stored, nothing would be checked")
+    variants = [f"@{name}" for t in targets if t.function is target for name in t.variants]
     if callable(target):
         target = f"{inspect.getfile(inspect.unwrap(target))}:{target.__name__}"
     if stored is not None:
-        _run("replay", "--device", device, "--target", target, "--", stored)
+        for variant in variants or [""]:
+            _run("replay", "--device", device, "--target", f"{target}{variant}", "--", stored)
     if seconds:
         out = tempfile.mkdtemp(prefix="wavefuzz-")  # It stays if there is a finding in it.
         seeding = [] if seed is None else ["--seed", str(seed)]

@@ -1,5 +1,7 @@
 """The engine's questions about one target, and their answers."""
 
+import platform
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 def describe(targets: Iterable[Target]) -> list[Json]:
     """For the supervisor: each target, once for each of its variants."""
     described = []
+    loaded = [sys.modules[name] for name in ("torch", "triton") if name in sys.modules]
+    versions = [f"{module.__name__} {module.__version__}" for module in loaded]
     for target in targets:
         operator, name = target.operator, target.function.__name__
         if operator._declare is not None and operator._reference is None:
@@ -34,6 +38,7 @@ def describe(targets: Iterable[Target]) -> list[Json]:
                     "operator": operator.name,
                     "bundled": operator._declare is None,
                     "variant": dict(variables),
+                    "toolchain": ", ".join([f"Python {platform.python_version()}", *versions]),
                     "caches": [*target.caches, "TRITON_CACHE_DIR"],
                 }
             )

@@ -8,19 +8,15 @@ from pathlib import Path
 from wavefuzz._worker.errors import Stop
 
 #: All that a target's body may use of this package.
-_STAND_IN = """\
-class {alias}:
-    from contextlib import nullcontext as compiling
-
-    from pytest import skip as decline
-"""
+_STAND_INS = {"compiling": "contextlib import nullcontext", "decline": "pytest import skip"}
 
 
 class Quotation:
     def __init__(self, file: Path, function: str) -> None:
         with tokenize.open(file) as source:
             self._lines = source.read().split("\n")
-        self._statements = ast.parse("\n".join(self._lines)).body
+        parsed = ast.parse("\n".join(self._lines)).body
+        self._statements = [part for statement in parsed for part in _one_import_each(statement)]
         self._ours = self._names_from_wavefuzz()
         found = [s for s in self._statements if getattr(s, "name", None) == function]
         if not found or not isinstance(found[-1], ast.FunctionDef):
@@ -55,9 +51,12 @@ class Quotation:
 
     def _source(self, statement: ast.stmt) -> str:
         if _imports_wavefuzz(statement):
-            if not isinstance(statement, ast.Import):
-                raise Stop("a reproducer needs `import wavefuzz as wf`, not `from wavefuzz import`")
-            return "\n\n" + _STAND_IN.format(alias=min(_defines(statement))) + "\n\n"
+            return _stand_in(statement)
+        others = (s for s in self._statements if s is not statement)
+        if any(
+            s.end_lineno == statement.lineno or s.lineno == statement.end_lineno for s in others
+        ):
+            return ast.unparse(statement) + "\n"  # Its lines hold more than itself.
         decorators = getattr(statement, "decorator_list", [])
         spans = [node for node in [*decorators, statement] if not self._is_our_decorator(node)]
         text = "".join(
@@ -86,6 +85,20 @@ class Quotation:
             if made or _imports_wavefuzz(statement):
                 ours |= _defines(statement)
         return ours
+
+
+def _one_import_each(statement: ast.stmt) -> list[ast.stmt]:
+    if not isinstance(statement, ast.Import):
+        return [statement]
+    return [ast.copy_location(ast.Import([name]), statement) for name in statement.names]
+
+
+def _stand_in(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.ImportFrom):
+        used = [(n.name, n.asname or n.name) for n in statement.names if n.name in _STAND_INS]
+        return "".join(f"from {_STAND_INS[name]} as {alias}\n" for name, alias in used)
+    body = "".join(f"    from {source} as {name}\n" for name, source in _STAND_INS.items())
+    return f"\n\nclass {min(_defines(statement))}:\n{body}\n\n"
 
 
 def _is_operator(decorator: ast.expr) -> bool:
