@@ -120,8 +120,13 @@ Json call_in(const TableRow& row, const Table& table, const std::vector<const Js
 
 /// A comment, a rule under the header, or the header again where files were joined.
 bool is_decoration(const TableRow& row, const TableRow& header) {
-  const auto is_rule = [](const std::string& s) { return s.find_first_not_of("-=:+") == s.npos; };
-  return row.cells.front().starts_with('#') || row.cells == header.cells ||
+  // A spreadsheet's errors start as a comment does, and their rows must not vanish.
+  static const std::regex error("#(N/A|[A-Z/0]+[!?]|##+)");
+  const auto is_rule = [](const std::string& s) { return s.find_first_not_of("-=:+`") == s.npos; };
+  const std::string& first = row.cells.front();
+  const bool is_error = first.size() <= longest_number && std::regex_match(first, error) &&
+                        (first[1] != '#' || row.cells.size() > 1);
+  return (first.starts_with('#') && !is_error) || row.cells == header.cells ||
          std::ranges::all_of(row.cells, is_rule);
 }
 

@@ -30,6 +30,7 @@ REFUSED = {
     "m;bias\n4.096;0\n": '"4.096"',
     "m,bias\n8,\n": 'shapes.csv:2: "bias" is empty',
     "m,bias\n4,096,0\n": "the row has 3 cells, and the header 2",
+    "m,bias\n# tuned\n#####\n#DIV/0!,0\n8,0\n": 'shapes.csv:4: field "calls[0].m" is "#DIV/0!"',
     "m,M\n1,2\n": 'two columns name "m"',
     'm\n"8\n': "a quote never closes",
     "m,bias\n": "a header and no rows",
