@@ -33,7 +33,7 @@ Settings settings_from_environment() {
 /// The mutant of a program that HIPEMU_MUTANT names takes its place.
 void swap_for_mutant(Program& program) try {
   const char* path = std::getenv("HIPEMU_MUTANT");
-  if (!path) return;
+  if (!path || !*path) return;
   for (Program& mutant : read_images(path)) {
     if (mutant.origin == program.origin) program = std::move(mutant);
   }

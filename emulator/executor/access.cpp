@@ -66,7 +66,7 @@ alignas(64) std::array<std::byte, kLargestAccess> sink;
 /// stays near a variable or a pooled allocation; here it reads zeros and writes nothing.
 [[gnu::noinline]] bool goes_unnoticed(const Wave& wave, u64 address) {
   static const char* const slack = std::getenv("HIPEMU_SLACK");
-  const Region* region = slack ? nearest_region(wave, address) : nullptr;
+  const Region* region = slack && *slack ? nearest_region(wave, address) : nullptr;
   return region && region->distance(address) <= std::strtoull(slack, nullptr, 10);
 }
 
@@ -102,7 +102,8 @@ void allocate(Wave& wave, const Instruction& in) {
   if (wave.private_count == wave.privates.size()) wave.privates.emplace_back();
   Local& variable = wave.privates[wave.private_count];
   const auto& [name, bytes] = wave.launch->module.program.privates[in.imm];
-  variable.reset(name, bytes, Space::lane_private, wave.private_count++);
+  variable.reset(name, bytes, Space::lane_private, wave.private_count++,
+                 wave.launch->settings.seed);
   as_lanes(wave.row<u64>(in.out)) = variable.region.begin;
 }
 
@@ -158,9 +159,9 @@ void begin_access(Access& access, const Instruction& in, Mask whole, Mask partia
   as_lanes(access.host.data()) = idle_address(in.flags);
 }
 
-void Local::reset(const std::string& name, u64 bytes, Space space, u64 window) {
+void Local::reset(const std::string& name, u64 bytes, Space space, u64 window, u64 seed) {
   storage.resize(bytes * (space == Space::shared ? 1 : kLanes));
-  std::ranges::fill(storage, kUninitializedByte);
+  std::ranges::fill(storage, uninitialized_byte(seed));
   region.name = name;
   region.space = space;
   region.begin = window_address(space, window);

@@ -50,7 +50,7 @@ void start_group(Workgroup& group, Launch& launch, u64 index) {
     const u32 window = launch.kernel.shared[i];
     const Variable& variable = launch.module.program.shared[window];
     group.shared[i].reset(variable.name, window == 0 ? launch.dynamic_shared_bytes : variable.bytes,
-                          Space::shared, window);
+                          Space::shared, window, launch.settings.seed);
   }
   const Extents& grid = launch.grid;
   const std::array id{index % grid[0], index / grid[0] % grid[1], index / grid[0] / grid[1]};

@@ -45,7 +45,7 @@ struct Local {
   Region region;
   std::vector<std::byte> storage;
 
-  void reset(const std::string& name, u64 bytes, Space space, u64 window);
+  void reset(const std::string& name, u64 bytes, Space space, u64 window, u64 seed);
 };
 
 /// Lanes that are waiting for the rest of their wave to reach a block.

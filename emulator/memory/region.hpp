@@ -42,7 +42,10 @@ inline Region global_region(std::string name, void* base, std::size_t bytes) {
           .host = static_cast<std::byte*>(base)};
 }
 
-/// What uninitialized shared and private memory holds: a NaN in half, and huge in any other type.
-inline constexpr std::byte kUninitializedByte{0x7F};
+/// What uninitialized shared and private memory holds. 0x7F is a NaN in half, and huge in any other
+/// type, so it spoils a value. But a guard or a buffer's bound discards a huge index, and not a 0.
+inline std::byte uninitialized_byte(std::uint64_t seed) {
+  return seed % 4 == 3 ? std::byte{0} : std::byte{0x7F};
+}
 
 }  // namespace hipemu
