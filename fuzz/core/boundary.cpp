@@ -48,6 +48,26 @@ struct Search {
   }
 };
 
+/// Repeats each list for as long as it may be, if that raises the measure. Returns whether any did.
+bool lengthen_lists(Params& params, std::uint64_t seed, const Measure& measure) {
+  const double before = measure.of(declare(params, seed));
+  double best = before;
+  for (std::size_t p = 0; p < params.values.size(); ++p) {
+    const std::vector<std::int64_t>& items = params.values[p];
+    const std::int64_t length = std::min<std::int64_t>(params.op->parameters[p].max_length, 4096);
+    if (items.empty() || std::ssize(items) >= length) continue;
+    Params longer = params;
+    for (std::int64_t i = std::ssize(items); i < length; ++i)
+      longer.values[p].push_back(items[i % items.size()]);
+    std::optional<Params> valid = repair(std::move(longer));
+    if (const double size = valid ? measure.of(declare(*valid, seed)) : 0; size > best) {
+      best = size;
+      params = std::move(*valid);
+    }
+  }
+  return best > before;
+}
+
 }  // namespace
 
 std::optional<Params> solve_boundary(Params params, std::uint64_t seed, const Measure& measure,
@@ -55,8 +75,10 @@ std::optional<Params> solve_boundary(Params params, std::uint64_t seed, const Me
   std::vector<std::size_t> sizes = size_parameters(*params.op);
   for (std::size_t i = sizes.size(); i > 1; --i) std::swap(sizes[i - 1], sizes[rng.below(i)]);
 
-  // The first round leaves room for the other sizes; the second takes all that a range has.
-  for (int round = 0; round < 2; ++round) {
+  // The first round leaves room for the other sizes; the second takes all that a range has; the
+  // third has longer lists.
+  for (int round = 0; round < 3; ++round) {
+    if (round == 2 && !lengthen_lists(params, seed, measure)) break;
     for (const std::size_t p : sizes) {
       if (params.values[p].empty()) continue;
       const detail::ParameterSpec& spec = params.op->parameters[p];

@@ -99,8 +99,11 @@ double small_limit(const Params& params, std::uint64_t seed, Rng& rng) {
   return std::min(std::max(usual, floor * rng.log_between(2, 16)), Pace::small_weight);
 }
 
-/// What a fuzzer with no solver would do for a large case.
-std::optional<Params> with_any_sizes(Params params, Rng& rng) {
+/// Without the solver, sizes are drawn from their whole ranges.
+std::optional<Params> reach(Params params, std::uint64_t seed, const Measure& measure,
+                            double boundary, Side side, Rng& rng) {
+  if (ablation() != Ablation::solver)
+    return solve_boundary(std::move(params), seed, measure, boundary, side, rng);
   for (const std::size_t p : size_parameters(*params.op)) {
     const detail::ParameterSpec& spec = params.op->parameters[p];
     if (!params.values[p].empty()) rng.pick(params.values[p]) = rng.log_between(spec.min, spec.max);
@@ -157,6 +160,25 @@ Case Generator::cross(const Case& a, const Case& b, Rng& rng) const {
   return valid ? std::move(*valid) : mutate(a, rng);
 }
 
+std::optional<Case> Generator::grow(Growth growth, Rng& rng) const {
+  if (ablation() == Ablation::feedback) return std::nullopt;
+  Params& params = growth.c.calls[0].params;
+  const std::uint64_t seed = growth.c.seed_of(0);
+  // An index that counts vectors of up to 16 elements overflows that much later.
+  const double boundary =
+      std::ldexp(1.0, static_cast<int>(rng.one_in(3) ? rng.between(33, 35) : rng.between(31, 32)));
+  using enum Measure::Kind;
+  for (const Measure::Kind kind :
+       {row_offset, elements, row_offset, elements, elements, bytes, bytes}) {
+    const Measure measure{kind, growth.tensor};
+    std::optional<Params> solved = reach(params, seed, measure, boundary, Side::over, rng);
+    if (!solved || !pace_->affords(Plan(*solved, seed))) continue;
+    params = std::move(*solved);
+    return std::move(growth.c);
+  }
+  return std::nullopt;
+}
+
 /// Makes each call valid, small and mostly as the tuner would run it; then may move one of them to
 /// a boundary, which keeps its options.
 std::optional<Case> Generator::finish(Case c, Rng& rng) const {
@@ -195,10 +217,7 @@ std::optional<Params> Generator::at_boundary(const Params& params, std::uint64_t
   const Side side = rng.pick(sides);
   const bool splurge = rng.one_in(16);
   for (int attempt = 0; attempt < (large ? 24 : 1); ++attempt) {
-    std::optional<Params> solved =
-        ablation() == Ablation::solver
-            ? with_any_sizes(params, rng)
-            : solve_boundary(params, seed, rng.pick(measures), boundary, side, rng);
+    std::optional<Params> solved = reach(params, seed, rng.pick(measures), boundary, side, rng);
     if (!solved) continue;
     const Plan plan(*solved, seed);
     if ((large || weight_of(plan.full) <= Pace::small_weight) && pace_->affords(plan, splurge))

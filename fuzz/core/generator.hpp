@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/core/case.hpp"
+#include "fuzz/core/frontier.hpp"
 #include "fuzz/core/pace.hpp"
 #include "fuzz/core/random.hpp"
 
@@ -16,6 +17,8 @@ class Generator {
   Case fresh(Rng& rng) const;
   Case mutate(const Case& parent, Rng& rng) const;
   Case cross(const Case& a, const Case& b, Rng& rng) const;
+  /// The same case with one tensor just past 2^31 to 2^35 elements, or else bytes, if it can be.
+  std::optional<Case> grow(Growth growth, Rng& rng) const;
 
  private:
   std::optional<Case> finish(Case c, Rng& rng) const;

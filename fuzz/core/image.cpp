@@ -45,6 +45,16 @@ void Image::read_specified(std::uint64_t offset, std::uint64_t bytes, void* to) 
   unfold(blocks, specified, offset, bytes, to);
 }
 
+std::uint64_t Image::skip_unspecified(std::uint64_t offset) const {
+  if (specified.empty() || sliced_bytes > 0) return offset;
+  auto block = std::ranges::upper_bound(blocks, offset, {}, &Block::offset);
+  const std::uint64_t end = block == blocks.end() ? specified.size() : block->source;
+  --block;
+  const bool matters =
+      std::any_of(specified.data() + block->source, specified.data() + end, std::identity{});
+  return matters ? offset : block->offset + block->bytes;
+}
+
 std::vector<Block> blocks_of(const detail::TensorSpec& spec) {
   std::vector<Block> blocks;
   std::uint64_t offset = 0, source = 0;

@@ -24,6 +24,8 @@ struct Image {
   /// Both take whole elements.
   void read(std::uint64_t offset, std::uint64_t bytes, void* to) const;
   void read_specified(std::uint64_t offset, std::uint64_t bytes, void* to) const;
+  /// The end of the block at `offset` if none of it is to be compared, and otherwise `offset`.
+  std::uint64_t skip_unspecified(std::uint64_t offset) const;
 };
 
 /// How the memory of a tensor folds. Empty parts get no block.

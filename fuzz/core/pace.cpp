@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace wavefuzz {
+namespace {
+
+bool has_long_tables(const Plan& plan) { return plan.table_elements > 1 << 19; }
+
+}  // namespace
 
 double weight_of(const Tensors& tensors) {
   double elements = 0;
@@ -27,9 +32,12 @@ double Pace::seconds(const Plan& plan) const {
 
 bool Pace::affords(const Plan& plan, bool splurge) const {
   const double scale = splurge ? 5 : 1;
-  // The emulator runs every launch but the last whole, and those mostly work on index tables.
-  if (emulated_ && plan.table_elements > scale * (1 << 19)) return false;
+  if (emulated_ && has_long_tables(plan) && table_credit_ <= 0 && !splurge) return false;
   return plan.bytes <= device_bytes_ && seconds(plan) <= scale * (emulated_ ? 0.03 : 0.08);
+}
+
+void Pace::learn(const Plan& plan, bool skipped) {
+  if (has_long_tables(plan)) table_credit_ = std::clamp(table_credit_ + (skipped ? -1 : 2), -2, 8);
 }
 
 void Pace::spent(double seconds, bool on_large_case) {

@@ -30,6 +30,10 @@ class Pace {
 
   double launch_seconds(double workgroups) const { return emulated_ ? 0 : 5e-10 * workgroups; }
 
+  /// The emulator samples only a call's last launch, and earlier ones mostly work on index tables.
+  /// So calls with long tables are afforded for as long as enough of them are not skipped.
+  void learn(const Plan& plan, bool skipped);
+
   void spent(double seconds, bool on_large_case);
 
  private:
@@ -37,6 +41,7 @@ class Pace {
   double device_bytes_;
   double credit_ = 0.02;
   std::uint64_t in_vain_ = 0;  ///< Small cases in a row while there was credit.
+  int table_credit_ = 3;
 };
 
 }  // namespace wavefuzz

@@ -20,7 +20,7 @@ inline Budget budget_for(const Plan& plan, Effort effort) {
   constexpr std::uint64_t ms = 100'000;
   if (must_finish(plan)) return {2000 * ms, 2000 * ms, 2000 * ms, 2000 * ms};
   switch (effort) {
-    case Effort::fuzzing: return {100 * ms, 20 * ms, 500 * ms, 200 * ms};
+    case Effort::fuzzing: return {100 * ms, 2 * ms, 500 * ms, 200 * ms};
     case Effort::shrinking: return {100 * ms, 20 * ms, 2500 * ms, 1000 * ms};
     default: return {1500 * ms, 200 * ms, 60'000 * ms, 20'000 * ms};
   }

@@ -55,11 +55,15 @@ void compare(Check& check, bool sampled) {
   for (const hipemu::Range& range : ranges) {
     // After a whole launch, a part of an output that nothing touched is an answer too.
     const std::uint64_t start = std::min((range.offset + width - 1) / width * width, tensor.bytes);
-    for (; !sampled && check.initial && done < start && check.tally.count < enough_unwritten;
-         done += chunk_bytes) {
+    while (!sampled && check.initial && done < start && check.tally.count < enough_unwritten) {
+      if (const std::uint64_t next = tensor.image->skip_unspecified(done); next != done) {
+        done = next;
+        continue;
+      }
       const std::uint64_t n = std::min(chunk_bytes, start - done);
       check.initial->read(done, n, untouched.data());
       compare_chunk(check, done, n, untouched.data());
+      done += n;
     }
     done = std::min((range.offset + range.bytes) / width * width, tensor.bytes);
     for (std::uint64_t at = start; at < done; at += chunk_bytes) {

@@ -34,7 +34,8 @@ auto guarded(Action action) {
 Fuzzer::Fuzzer(Job& job)
     : job_(&job),
       op_(&job.op()),
-      pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()) {
+      pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()),
+      frontier_(job.evaluator().edge_counters()) {
   const int threads = job.request().value("reference_threads", 0);
   if (threads > 0 && !job.target().is_python) ahead_.emplace(threads);
 }
@@ -66,16 +67,20 @@ std::optional<Case> Fuzzer::parse(std::string_view text) const {
 }
 
 Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view other_text,
-                               const Pace& pace, Rng rng) const {
+                               const Pace& pace, Rng rng, std::optional<Growth> growth) const {
   const Generator generator(*op_, job_->target(), pace);
   const std::optional<Case> parent = parse(parent_text);
   const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
   // A known bug that costs no process is still visited, in case another hides behind it.
   const bool visits = rng.one_in(4);
   for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
-    Case c = !parent ? generator.fresh(rng)
-             : other ? generator.cross(*parent, *other, rng)
-                     : generator.mutate(*parent, rng);
+    std::optional<Case> grown =
+        growth ? generator.grow(*std::exchange(growth, std::nullopt), rng) : std::nullopt;
+    const bool is_grown = grown.has_value();
+    Case c = grown     ? std::move(*grown)
+             : !parent ? generator.fresh(rng)
+             : other   ? generator.cross(*parent, *other, rng)
+                       : generator.mutate(*parent, rng);
     const auto triggered = [&](const Cause& cause) {
       return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
     };
@@ -83,7 +88,8 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
     if (!compilations_.affords(c) && avoidances-- > 0) continue;
     if (job_->target().needs_integers) c.recipe = Recipe::integers;
     std::string text = dump(to_json(c));
-    if (text.size() <= max_generated_bytes) return {std::move(text), std::move(c)};
+    if (text.size() <= max_generated_bytes)
+      return {.text = std::move(text), .c = std::move(c), .is_grown = is_grown};
   }
   return {"\n"};
 }
@@ -121,7 +127,8 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
     last_ = ahead_->take();
     if (last_.may_be_large) large_is_coming_ = false;
   } else {
-    last_ = generate(parent, other, pace_, rng);
+    const bool grows = pace_.large_case_is_due() && rng.one_in(2);
+    last_ = generate(parent, other, pace_, rng, grows ? frontier_.take() : std::nullopt);
   }
   stopwatch.turn_to(Activity::feedback);
   if (last_.text.size() > to.size()) last_ = {"\n"};
@@ -147,6 +154,9 @@ bool Fuzzer::test(std::string_view text) {
     seconds += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
   }
   pace_.spent(seconds, large);
+  if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
+  if (!large && verdict.status == Status::passed) frontier_.consider(*c, trace.calls.back().plan);
+  if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(seconds);
   note_features(*c, trace, verdict.status);
   on_verdict(*c, verdict, input.is_seed);
 

@@ -35,16 +35,19 @@ class Fuzzer {
     std::optional<Case> c{};
     std::vector<PreparedCall> calls{};
     bool is_seed = false;
+    bool is_grown = false;
     bool may_be_large = false;
   };
 
   std::optional<Case> parse(std::string_view text) const;
-  Input generate(std::string_view parent, std::string_view other, const Pace& pace, Rng rng) const;
+  Input generate(std::string_view parent, std::string_view other, const Pace& pace, Rng rng,
+                 std::optional<Growth> growth = {}) const;
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
 
   Job* job_;
   const OperatorSpec* op_;
   Pace pace_;
+  Frontier frontier_;
   Compilations compilations_;
   Input last_;
   std::optional<Lookahead<Input>> ahead_;
