@@ -70,13 +70,13 @@ class Campaign {
   void occupy(Seats::Place& place);
   bool take_work(Seats::Place& place);
   void warm(const Seat& seat, std::size_t index);
-  std::optional<Chore> take_turn(const Seat& seat, const Turn& turn, bool is_first);
+  std::optional<Chore> take_turn(const Seats::Place& place, const Turn& turn, bool is_first);
   void do_chore(const Seat& seat, const Chore& chore);
   void blame(std::size_t target, const Error& error);
   void retire(std::size_t target, const std::string& why);
 
   // turn.cpp
-  std::optional<Catch> fuzz(const Seat& seat, const Turn& turn, TurnResult& result);
+  std::optional<Catch> fuzz(const Seats::Place& place, const Turn& turn, TurnResult& result);
   void note_coverage(const BuiltTarget& target, std::uint64_t features, TurnResult& result);
 
   // triage.cpp

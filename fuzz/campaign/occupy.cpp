@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "fuzz/campaign/campaign.hpp"
+#include "fuzz/campaign/finally.hpp"
 #include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
@@ -67,11 +68,11 @@ bool Campaign::take_work(Seats::Place& place) {
   const bool is_first = turn && !std::exchange(tallies_[turn->target].warmed, true);
   if (is_first) schedule_->hold(turn->target, 1);
   lock.unlock();
-  const std::shared_ptr<void> done(nullptr, [&](void*) {
+  const Finally done([&] {
     place.fuzzing = false;
     --at_work_;
   });
-  if (turn) chore = take_turn(place.seat, *turn, is_first);
+  if (turn) chore = take_turn(place, *turn, is_first);
   place.fuzzing = false;
   if (chore) do_chore(place.seat, *chore);
   return true;
@@ -79,7 +80,7 @@ bool Campaign::take_work(Seats::Place& place) {
 
 /// Other seats keep off the target meanwhile, so that it is compiled once.
 void Campaign::warm(const Seat& seat, std::size_t index) {
-  const std::shared_ptr<void> release(nullptr, [&](void*) {
+  const Finally release([&] {
     const std::scoped_lock lock(mutex_);
     schedule_->hold(index, -1);
   });
@@ -96,14 +97,15 @@ void Campaign::warm(const Seat& seat, std::size_t index) {
   }
 }
 
-std::optional<Campaign::Chore> Campaign::take_turn(const Seat& seat, const Turn& turn,
+std::optional<Campaign::Chore> Campaign::take_turn(const Seats::Place& place, const Turn& turn,
                                                    bool is_first) {
+  const Seat& seat = place.seat;
   TurnResult result;
   std::optional<Catch> caught;
   std::optional<Error> error;
   try {
     if (is_first) warm(seat, turn.target);
-    caught = fuzz(seat, turn, result);
+    caught = fuzz(place, turn, result);
   } catch (const Error& thrown) {
     error = thrown;
   } catch (const Interrupted&) {

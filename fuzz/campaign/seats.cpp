@@ -1,19 +1,19 @@
 #include "fuzz/campaign/seats.hpp"
 
 #include <algorithm>
-#include <memory>
 
+#include "fuzz/campaign/finally.hpp"
 #include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
 namespace {
 
-/// A large case may find the memory taken, and then waits for the turn there to end.
+/// A large case may find the memory taken, and then has the turn there ended.
 Status judge_as_guest(Seats::Place& place, const BuiltTarget& target, const Json& c) {
   const Status status = replay_one(place.seat, target, c, Effort::shrinking).status;
   if (status != Status::skipped) return status;
   ++place.borrowers;
-  const std::shared_ptr<void> give_back(nullptr, [&](void*) { --place.borrowers; });
+  const Finally give_back([&] { --place.borrowers; });
   while (place.fuzzing) wait_for_input({});
   return replay_one(place.seat, target, c, Effort::shrinking).status;
 }

@@ -17,7 +17,7 @@ class Seats {
     explicit Place(Seat seat) : seat(std::move(seat)) {}
     const Seat seat;
     std::atomic<bool> lost = false, fuzzing = false;
-    std::atomic<int> borrowers = 0;  ///< While there are any, it starts no turn.
+    std::atomic<int> borrowers = 0;  ///< While there are any, it ends its turn and starts none.
   };
 
   explicit Seats(const std::vector<Seat>& seats) : places(seats.begin(), seats.end()) {}

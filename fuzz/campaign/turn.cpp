@@ -3,6 +3,7 @@
 
 #include "fuzz/campaign/campaign.hpp"
 #include "fuzz/campaign/corpus.hpp"
+#include "fuzz/campaign/finally.hpp"
 #include "fuzz/campaign/scratch.hpp"
 #include "fuzz/campaign/worker.hpp"
 #include "fuzz/core/random.hpp"
@@ -33,8 +34,9 @@ void Campaign::note_coverage(const BuiltTarget& target, std::uint64_t features,
   history.push_back({now, static_cast<double>(features)});
 }
 
-std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn,
+std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const Turn& turn,
                                               TurnResult& result) {
+  const Seat& seat = place.seat;
   const BuiltTarget target = caches_.cached(targets_[turn.target]);
   const Scratch scratch(seat.scratch);
   const fs::path corpus = store_.corpus_folder(target), kept = scratch.path() / "kept",
@@ -72,13 +74,18 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
 
   // The user's own cases run last to first. Those that this turn does not reach wait for the next.
   std::uint64_t reached = 0;
-  const std::shared_ptr<void> put_back(nullptr, [&](void*) {
+  const Finally put_back([&] {
     const std::scoped_lock lock(mutex_);
     for (std::size_t i = 0; i + reached < request["given"].size(); ++i) {
       settings_.seeds[target.name].push_back(request["given"][i]);
       result.has_given_left = true;
     }
   });
+
+  const auto say_skipped = [&](const Json& c, const std::string& why) {
+    screen_->say(printable(
+        fmt::format("{}: skipped {}: {}\n", target.name, describe_call(c["calls"].back()), why)));
+  };
 
   Worker worker(seat, request);
   Counts seen;
@@ -96,7 +103,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
   };
   worker.on_tick = [&] {
     account(newly_counted(worker.journal(), seen));
-    if (fuzzing_ends_ || chore_waits_.exchange(false)) throw Interrupted{};
+    if (fuzzing_ends_ || place.borrowers > 0 || chore_waits_.exchange(false)) throw Interrupted{};
   };
   worker.on_output_line = [&](std::string_view line) {
     const std::size_t at = line.find(" ft: ");
@@ -115,11 +122,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
       if (name == "failure") failure = *event;
       if (name == "tested") progress_.targets[target.name].tested += *event;
       if (name == "damaged") set_aside(event->value("path", ""), event->value("message", ""));
-      if (name == "skipped") {
-        screen_->say(
-            printable(fmt::format("{}: skipped {}: {}\n", target.name,
-                                  describe_call((*event)["call"]), event->value("reason", ""))));
-      }
+      if (name == "skipped") say_skipped((*event)["case"], event->value("reason", ""));
       if (name == "hit") {
         const std::size_t cause = (*event)["known"];
         ++progress_.hits[known_ids.at(cause)];
@@ -128,7 +131,13 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seat& seat, const Turn& turn
     }
     if (!ended && !failure) {
       failure = worker.post_mortem();
-      account({.failed = failure.has_value()});
+      account(newly_counted(worker.journal(), seen));
+      // One that makes the host kill its worker must not be put back for ever.
+      const bool was_given =
+          reached < std::min<std::uint64_t>(request["given"].size(), worker.journal().recorded);
+      if (!failure && was_given)
+        say_skipped(remembered_cases(worker.journal()).back(), "its worker was killed");
+      account({.skipped = !failure && was_given, .failed = failure.has_value()});
     }
   } catch (const Interrupted&) {
     interrupted = true;

@@ -99,7 +99,7 @@ void fuzz(Job& job) {
     }
     if (verdict.status != Status::skipped) edges.record();
     if (is_given && verdict.status == Status::skipped)
-      emit("skipped", {{"call", to_json(c)["calls"].back()}, {"reason", verdict.reason}});
+      emit("skipped", {{"case", to_json(c)}, {"reason", verdict.reason}});
     Timing& spent = timing[is_seed && !is_given ? "corpus" : trace.is_large() ? "large" : "small"];
     spent.checked += verdict.checked();
     job.evaluator().stopwatch().lap(spent);

@@ -22,7 +22,9 @@ static void fill(wf::Call& call, int value) {
 
 WAVEFUZZ_TARGET(ones, correct, call) { fill(call, 1); }
 WAVEFUZZ_TARGET(ones, wrong_everywhere, call) { fill(call, 2); }
-WAVEFUZZ_TARGET(ones, wrong_on_1, call) { fill(call, gpu() == "1" ? 2 : 1); }
+WAVEFUZZ_TARGET(ones, wrong_on_1, call) {
+  fill(call, gpu() == "1" || access("wrong-on-all", F_OK) == 0 ? 2 : 1);
+}
 
 WAVEFUZZ_TARGET(ones, breaks_1, call) {
   if (gpu() == "1" && std::string(std::getenv("MOCK_JOB")) == "fuzz") {

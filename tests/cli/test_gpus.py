@@ -27,6 +27,13 @@ if [ "$MOCK_JOB" = device ]; then
   exit
 fi
 [ -e "broken-$HIP_VISIBLE_DEVICES" ] && echo "the GPU does not answer" && exit 1
+# A GPU that is being fuzzed has no memory left for a guest.
+exec 9>"busy-$HIP_VISIBLE_DEVICES"
+[ "$MOCK_JOB" = fuzz ] && flock 9
+if [ "$MOCK_JOB" = replay ] && ! flock -n -s 9; then
+  printf '{"event": "verdict", "status": "skipped"}\\n{"event": "result"}\\n' >&3
+  exit
+fi
 exec "$EMULATOR_WORKER"
 """
 
@@ -115,6 +122,16 @@ def test_a_failure_on_one_gpu_is_marked_as_such(node):
     (finding,) = findings()
     assert (finding["only_on"], finding["environment"]["gpu"]) == ("gpu:1 of local", 1)
     assert "suspect the hardware" in text
+
+
+def test_it_does_not_hide_a_failure_on_all_that_looks_alike(node):
+    def has_both():
+        if findings():
+            Path("wrong-on-all").touch()
+        return len(findings()) == 2
+
+    run_until(has_both, 1, node, "wrong_on_1")
+    assert sorted(finding["only_on"] for finding in findings()) == ["", "gpu:1 of local"]
 
 
 @pytest.mark.parametrize("kind", ["fault", "hang"])

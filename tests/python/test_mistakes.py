@@ -1,7 +1,10 @@
 """A mistake in the user's operator is exit 2, and is never blamed on the kernel."""
 
+import mmap
+from types import SimpleNamespace
+
 import pytest
-from running import fuzz
+from running import ROOT, fuzz
 
 OPERATOR = """\
 import wavefuzz as wf
@@ -52,3 +55,20 @@ def test_unfit_interpreter_is_the_machines_fault(tmp_path, monkeypatch, cause):
     ran = fuzz(tmp_path / "out", tmp_path / "op.py", cases=1)
     assert ran.status == 3
     assert cause in ran.text
+
+
+def test_a_second_runtime_is_the_machines_fault_and_both_are_named(tmp_path, monkeypatch):
+    """Mapped files of these names stand in for two releases of ROCm."""
+    monkeypatch.syspath_prepend(ROOT / "fuzz/python")
+    from wavefuzz._worker.engine import Engine
+    from wavefuzz._worker.errors import Stop
+
+    def load(name):
+        (tmp_path / name).write_text("x")
+        with open(tmp_path / name, "r+b") as file:
+            return mmap.mmap(file.fileno(), 1)
+
+    with load("libamdhip64.so.6"), load("libamdhip64.so.7"), pytest.raises(Stop) as stop:
+        Engine.check_runtime(SimpleNamespace(emulated=False))
+    assert stop.value.status == 3
+    assert "libamdhip64.so.6" in str(stop.value) and "libamdhip64.so.7" in str(stop.value)

@@ -4,6 +4,7 @@ import pytest
 from running import fuzz, read
 
 SOURCE = """
+#include <csignal>
 #include <hip/hip_runtime.h>
 #include <wavefuzz/wavefuzz.hpp>
 WAVEFUZZ_OPERATOR(pick, op) {
@@ -15,6 +16,7 @@ WAVEFUZZ_OPERATOR(pick, op) {
 }
 WAVEFUZZ_TARGET(pick, pick, call) {
   const bool wrong = call["m"] == 123457 && call.word("out_type") == "bf16" && call["bias"];
+  if (call["m"] == 765431) raise(SIGKILL);
   call.check(hipMemset(call.data("out"), wrong, 1));
 }
 """
@@ -57,9 +59,10 @@ def test_every_row_is_checked(target, tmp_path, form):
     assert calls == [{"m": 123457, "out_type": "bf16", "bias": True}]
 
 
-def test_a_failing_row_does_not_end_the_table(target, tmp_path):
-    ran = run_with((PLAIN + "9,fp32,1\n10,bf16,0\n").encode(), target, tmp_path)
+def test_a_row_that_fails_or_kills_its_worker_does_not_end_the_table(target, tmp_path):
+    ran = run_with((PLAIN + "9,fp32,1\n765431,fp32,0\n10,bf16,0\n").encode(), target, tmp_path)
     assert (ran.json["failed"], ran.json["passed"]) == (1, 3)
+    assert "skipped m=765431" in ran.text
 
 
 def test_other_rows_pass(target, tmp_path):
