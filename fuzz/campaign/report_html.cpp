@@ -1,11 +1,11 @@
 // The morning's page. It has no script and loads nothing; every stored string passes `escaped`.
+#include "fuzz/campaign/report_html.hpp"
+
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cmath>
+#include <bit>
 
 #include "fuzz/campaign/screen.hpp"
-#include "fuzz/campaign/summary.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -26,15 +26,6 @@ figure { margin: 0; width: 240px } figcaption, .dim { color: var(--dim); font-si
 svg { background: var(--soft); display: block } svg rect { fill: var(--bad) }
 svg polyline { fill: none; stroke: var(--good); stroke-width: 2 }
 )";
-
-std::string tag(std::string_view text, std::string_view kind = "") {
-  return fmt::format(" <span class=\"tag {}\">{}</span>", kind, escaped(text));
-}
-
-/// `html` is markup already.
-std::string row(std::string_view label, std::string_view html) {
-  return html.empty() ? "" : fmt::format("<tr><th>{}</th><td>{}</td></tr>", escaped(label), html);
-}
 
 std::string picture(const Failure& failure, std::string_view which) {
   const Difference& d = failure.difference;
@@ -84,85 +75,6 @@ std::string finding_html(const Summary& s, const Finding& f) {
          "</section></div></article>\n";
 }
 
-std::string coverage_chart(const TargetProgress& t, double seconds) {
-  if (t.history.empty()) return "";
-  std::string points;
-  double y = 94;
-  for (const auto& [at, features] : t.history) {
-    const double x = 240 * at / std::max(seconds, 0.001);
-    points += fmt::format("{:.1f},{:.1f} ", x, y);
-    y = 94 - 90 * features / std::max<double>(t.features, 1);
-    points += fmt::format("{:.1f},{:.1f} ", x, y);
-  }
-  return fmt::format(
-      R"(<figure><svg role="img" width="240" height="96"><polyline points="{}240,{:.1f}"/></svg>)"
-      "<figcaption>Coverage over {}: {} features, the last after {}.</figcaption></figure>",
-      points, y, duration_text(seconds), count_text(t.features),
-      duration_text(t.history.back()[0]));
-}
-
-std::string edges_html(const Edges& edges) {
-  if (edges.total() == 0) return "";
-  std::string html = fmt::format("{} of {} edges taken ({}%)", edges.taken(), edges.total(),
-                                 100 * edges.taken() / edges.total());
-  for (const MissedLine& line : edges.missed()) {
-    html += fmt::format("<div class=dim>{}:{}: {} of {} not taken</div>", escaped(line.file),
-                        line.line, line.missed, line.edges);
-  }
-  return html;
-}
-
-std::string timing_text(const Timing& timing) {
-  const double total = timing.total_seconds();
-  if (total == 0) return "";
-  std::vector<std::string> shares;
-  for (const std::string_view activity : activity_names) {
-    const auto spent = timing.seconds.find(std::string(activity));
-    if (spent != timing.seconds.end())
-      shares.push_back(fmt::format("{} {:.0f}%", activity, 100 * spent->second / total));
-  }
-  return fmt::format("{} checked in {}: {}", count_text(timing.checked), duration_text(total),
-                     fmt::join(shares, ", "));
-}
-
-std::string target_html(const Summary& s, const std::string& name, const TargetProgress& t) {
-  const Counts& c = t.counts;
-  std::string html =
-      fmt::format("<article><h3>{}{}</h3><div class=split><div><table>", escaped(name),
-                  c.passed + c.partial + c.failed == 0 ? tag("nothing was checked", "bad") : "");
-  html += row("Stopped", escaped(t.problem));
-  html += row(
-      "Cases",
-      fmt::format(
-          "{} passed, {} failed, {} partly checked, {} declined, {} skipped; {} past 2^31 elements",
-          count_text(c.passed), count_text(c.failed), count_text(c.partial), count_text(c.declined),
-          count_text(c.skipped), count_text(c.huge)));
-  html += row("Device code", edges_html(t.tested.edges));
-  for (const auto& [cases, timing] : t.tested.timing)
-    html += row(fmt::format("Time, {} cases", cases), timing_text(timing));
-  for (const auto& [parameter, counts] : t.tested.options) {
-    std::vector<std::pair<std::string, std::uint64_t>> options(counts.begin(), counts.end());
-    std::ranges::sort(options, {}, [](const auto& option) {
-      return std::pair(std::strtod(option.first.c_str(), nullptr), option.first);
-    });
-    std::string tags;
-    for (const auto& [option, n] : options)
-      tags += n > 0 ? tag(option) : tag(option + ": not reached", "missed");
-    html += row(parameter, tags);
-  }
-  for (const int power : {16, 31, 32}) {
-    std::vector<std::string> reached, missed;
-    for (const auto& [measure, most] : t.tested.largest)
-      (most >= std::ldexp(1, power) ? reached : missed).push_back(measure);
-    std::string text = escaped(fmt::format("{}", fmt::join(reached, ", ")));
-    if (!missed.empty())
-      text += fmt::format("<div class=dim>Not reached: {}</div>",
-                          escaped(fmt::format("{}", fmt::join(missed, ", "))));
-    html += row(fmt::format("Reached 2^{}", power), text);
-  }
-  return html + "</table></div>" + coverage_chart(t, s.seconds) + "</div></article>\n";
-}
-
 std::string finding_list(std::string_view title, std::string_view meaning,
                          const std::vector<Finding>& findings) {
   if (findings.empty()) return "";
@@ -175,6 +87,14 @@ std::string finding_list(std::string_view title, std::string_view meaning,
 }
 
 }  // namespace
+
+std::string tag(std::string_view text, std::string_view kind) {
+  return fmt::format(" <span class=\"tag {}\">{}</span>", kind, escaped(text));
+}
+
+std::string row(std::string_view label, std::string_view html) {
+  return html.empty() ? "" : fmt::format("<tr><th>{}</th><td>{}</td></tr>", escaped(label), html);
+}
 
 std::string report_html(const Summary& s) {
   const std::size_t n = s.failures();

@@ -118,35 +118,6 @@ Verdict Evaluator::run_sequence(int run, Effort effort) {
   return total;
 }
 
-std::optional<Failure> Evaluator::launch(Call& call) {
-  geometry_error_.clear();
-  no_room_.clear();
-  std::optional<Failure> failure;
-  try {
-    const Watching watching(this);
-    target_.launch(call);
-  } catch (const Error&) {
-    throw;
-  } catch (const TooLarge& error) {
-    no_room_ = error.what();
-  } catch (const Rejected& rejected) {
-    failure = rejected.failure;
-  } catch (const std::exception& error) {
-    failure = {"exception", fmt::format("the target threw: {}", error.what())};
-  }
-  call.check(hipGetLastError());
-  if (!no_room_.empty()) throw TooLarge(no_room_);
-  if (!geometry_error_.empty()) return Failure{"launch-geometry", geometry_error_};
-  if (failure || call.error == 0) return failure;
-  // HIP and CUDA number these alike: no such function, a bad image, and none for this chip.
-  if (call.error == 98 || call.error == 200 || call.error == 209) {
-    throw machine_error("the kernels were not built for this device ({}); build them again here",
-                        hipGetErrorName(static_cast<hipError_t>(call.error)));
-  }
-  return Failure{"launch-error", fmt::format("the launcher returned {}",
-                                             hipGetErrorName(static_cast<hipError_t>(call.error)))};
-}
-
 Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>& state, int run,
                             Effort effort) {
   stopwatch_.turn_to(Activity::filling);
@@ -219,36 +190,6 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
   if (!ending.sampled && (!prepared.plan.is_sliced() || share == 1)) return {};
   if (share == 0) return skipped("the workgroups that were sampled wrote nothing");
   return {.status = Status::partial, .checked_share = std::min(share, 0.999999)};
-}
-
-bool Evaluator::on_launch(const Launch& launch) {
-  trace_.launches.push_back(launch);
-  if (geometry_error_.empty()) geometry_error_ = geometry_error(launch);
-  return geometry_error_.empty();
-}
-
-void* Evaluator::on_malloc(std::size_t bytes) {
-  try {
-    const Memory::Allocation& allocation = memory_.allocate_for_target(bytes);
-    backend_->flush();
-    return allocation.buffer.data;
-  } catch (const TooLarge& error) {
-    no_room_ = error.what();
-  } catch (const Error&) {
-    // An earlier kernel of this call has faulted, which the wait after the call reports.
-    return nullptr;
-  }
-  return nullptr;
-}
-
-bool Evaluator::gave_out(const void* data) { return memory_.find_targets(data, true) != nullptr; }
-
-bool Evaluator::on_free(void* data) {
-  Memory::Allocation* allocation = memory_.find_targets(data);
-  if (allocation == nullptr) return false;
-  (void)hipDeviceSynchronize();  // As hipFree does.
-  allocation->retired = true;
-  return true;
 }
 
 }  // namespace wavefuzz

@@ -1,6 +1,5 @@
-// The two ways to fuzz: a slice of a campaign, and plain libFuzzer.
+// The worker's side of one turn of a campaign.
 #include <algorithm>
-#include <cstdlib>
 #include <ctime>
 
 #include "fuzz/core/files.hpp"
@@ -39,17 +38,106 @@ std::vector<std::string> read_seeds(Job& job) {
   return seeds;
 }
 
-Counts counts_of(const Verdict& verdict, const Trace& trace) {
-  Counts counts{.huge = verdict.checked() && trace.is_huge()};
-  counts.add(verdict.status);
-  return counts;
-}
-
 /// Past the end if none explains it.
 std::size_t find_cause(const std::vector<Cause>& known, const Case& c, const Failure& failure) {
   const auto explains = [&](const Cause& cause) { return cause.explains(c, failure); };
   return std::ranges::find_if(known, explains) - known.begin();
 }
+
+/// Reports each verdict, and ends the process when the turn is over. The user's own cases come
+/// first, and are all run whatever the time; then the corpus; then new cases.
+class Reporter {
+ public:
+  Reporter(Job& job, Fuzzer& fuzzer, bool has_corpus)
+      : job_(&job),
+        fuzzer_(&fuzzer),
+        cpu_time_(job.request().value("cpu_time", false)),
+        start_(clock_seconds(cpu_time_)),
+        seconds_(job.request()["seconds"]),
+        given_left_(job.request()["given"].size()),
+        cases_left_(job.request()["cases"]),
+        loading_(has_corpus),
+        tested_(job.op()),
+        // A Python target compiles its kernels as it goes, so there is no total to cover.
+        edges_(job.target().is_python ? std::vector<EdgeCounter>{}
+                                      : job.evaluator().edge_counters()) {}
+
+  void report(const Case& c, const Verdict& verdict, bool is_seed) {
+    const double elapsed = clock_seconds(cpu_time_) - start_;
+    const bool is_given = given_left_ > 0, is_from_corpus = is_seed && !is_given;
+    given_left_ -= is_given;
+    record(verdict, is_from_corpus);
+    if (is_given && verdict.status == Status::skipped)
+      emit("skipped", {{"case", to_json(c)}, {"reason", verdict.reason}});
+
+    // A corpus too slow to load in half a turn is only sampled, and then not pruned.
+    if (is_seed && given_left_ == 0 && elapsed > seconds_ / 2) {
+      fuzzer_->seeds.clear();
+      loading_ = false;
+    }
+    if (!is_seed && std::exchange(loading_, false)) emit("loaded", {});
+
+    const bool is_stopped = verdict.failed() && !survives(c, verdict);
+    const bool ends = is_stopped || (!is_from_corpus && is_spent(elapsed));
+    if (ends || elapsed >= next_news_) {
+      emit("tested", take_news());
+      next_news_ = elapsed + 1;
+    }
+    if (!ends) return;
+    emit("result", {{"seconds", elapsed}});
+    leave();
+  }
+
+ private:
+  void record(const Verdict& verdict, bool is_from_corpus) {
+    const Trace& trace = job_->evaluator().trace();
+    if (!is_from_corpus || verdict.failed()) {
+      Counts counts{.huge = verdict.checked() && trace.is_huge()};
+      counts.add(verdict.status);
+      job_->journal().count(counts);
+      cases_left_ -= std::min(cases_left_, counts.cases());
+    }
+    if (verdict.checked() && !verdict.failed()) {
+      for (const PreparedCall& call : trace.calls) tested_.record(call.plan.full);
+    }
+    if (verdict.status != Status::skipped) edges_.record();
+    Timing& spent = timing_[is_from_corpus ? "corpus" : trace.is_large() ? "large" : "small"];
+    spent.checked += verdict.checked();
+    job_->evaluator().stopwatch().lap(spent);
+  }
+
+  /// Reports a failure. The turn goes on only after a known one that has left the device usable.
+  bool survives(const Case& c, const Verdict& verdict) const {
+    const std::size_t cause = find_cause(fuzzer_->known, c, verdict.failure);
+    const bool is_known = cause < fuzzer_->known.size();
+    emit(is_known ? "hit" : "failure", is_known ? Json{{"known", cause}} : Json(verdict));
+    return is_known && verdict.failure.kind != "fault";
+  }
+
+  /// However slow the machine, a turn tries to check something before its time is up.
+  bool is_spent(double elapsed) const {
+    const Counts n = job_->journal().counts();
+    const bool has_tried = n.cases() > n.declined || n.declined + n.skipped >= 32;
+    return given_left_ == 0 && ((elapsed >= seconds_ && has_tried) || cases_left_ == 0);
+  }
+
+  Tested take_news() {
+    Tested news = tested_.take();
+    news.edges = edges_.edges();
+    news.timing = std::exchange(timing_, {});
+    return news;
+  }
+
+  Job* job_;
+  Fuzzer* fuzzer_;
+  bool cpu_time_;
+  double start_, seconds_, next_news_ = 1;
+  std::uint64_t given_left_, cases_left_;
+  bool loading_;
+  TestedRecorder tested_;
+  EdgeRecorder edges_;
+  std::map<std::string, Timing> timing_;
+};
 
 }  // namespace
 
@@ -65,107 +153,19 @@ void fuzz(Job& job) {
   Fuzzer fuzzer(job);
   fuzzer.known = request["known"].get<std::vector<Cause>>();
   fuzzer.seeds.assign(seeds.begin(), seeds.end());
-  // The user's own cases go first, and are all run whatever the time.
-  std::size_t given = request["given"].size();
   for (Json c : request["given"]) {
     c = parse_json(c.get<std::string>());
     if (job.target().needs_integers) c["data"] = "integers";
     fuzzer.seeds.push_front(dump(c));
   }
-
-  const bool cpu_time = request.value("cpu_time", false);
-  const double start = clock_seconds(cpu_time);
-  const double seconds = request["seconds"];
-  double next_report = 1;
-  std::uint64_t cases_left = request["cases"];
-  bool loading = !seeds.empty();
-  TestedRecorder tested(job.op());
-  // A Python target compiles its kernels as it goes, so there is no total to cover.
-  EdgeRecorder edges(job.target().is_python ? std::vector<EdgeCounter>{}
-                                            : job.evaluator().edge_counters());
-  std::map<std::string, Timing> timing;
-
-  fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool is_seed) {
-    const Trace& trace = job.evaluator().trace();
-    const double elapsed = clock_seconds(cpu_time) - start;
-    const bool is_given = given > 0;
-    given -= is_given;
-    if (!is_seed || is_given || verdict.failed()) {
-      job.journal().count(counts_of(verdict, trace));
-      cases_left -= cases_left > 0 && verdict.status != Status::skipped;
-    }
-    if (verdict.status == Status::passed || verdict.status == Status::partial) {
-      for (const PreparedCall& call : trace.calls) tested.record(call.plan.full);
-    }
-    if (verdict.status != Status::skipped) edges.record();
-    if (is_given && verdict.status == Status::skipped)
-      emit("skipped", {{"case", to_json(c)}, {"reason", verdict.reason}});
-    Timing& spent = timing[is_seed && !is_given ? "corpus" : trace.is_large() ? "large" : "small"];
-    spent.checked += verdict.checked();
-    job.evaluator().stopwatch().lap(spent);
-
-    // A corpus too slow to load in half a slice is only sampled, and then not pruned.
-    if (is_seed && given == 0 && elapsed > seconds / 2) {
-      fuzzer.seeds.clear();
-      loading = false;
-    }
-    if (!is_seed && std::exchange(loading, false)) emit("loaded", {});
-
-    // However slow the machine, a turn tries to check something before its time is up.
-    const Counts n = job.journal().counts();
-    const bool has_tried = n.cases() > n.declined || n.declined + n.skipped >= 32;
-    bool ends = given == 0 && ((elapsed >= seconds && has_tried) || cases_left == 0) &&
-                (!is_seed || is_given);
-    if (verdict.failed()) {
-      const std::size_t cause = find_cause(fuzzer.known, c, verdict.failure);
-      const bool is_known = cause < fuzzer.known.size();
-      emit(is_known ? "hit" : "failure", is_known ? Json{{"known", cause}} : Json(verdict));
-      ends = ends || !is_known || verdict.failure.kind == "fault";
-    }
-    if (ends || elapsed >= next_report) {
-      Tested news = tested.take();
-      news.edges = edges.edges();
-      news.timing = std::exchange(timing, {});
-      emit("tested", news);
-      next_report = elapsed + 1;
-    }
-    if (ends) {
-      emit("result", {{"seconds", elapsed}});
-      leave();
-    }
-  };
+  Reporter reporter(job, fuzzer, !seeds.empty());
+  fuzzer.on_verdict = std::bind_front(&Reporter::report, &reporter);
   // The supervisor watches for signals and stalls itself.
   fuzzer.run({"wavefuzz-worker", fmt::format("-seed={}", request["seed"].get<unsigned>()),
               "-reload=0", "-timeout=0", "-report_slow_units=1000000", "-handle_segv=0",
               "-handle_bus=0", "-handle_abrt=0", "-handle_ill=0", "-handle_fpe=0", "-handle_int=0",
               "-handle_term=0", "-handle_xfsz=0", "-handle_usr1=0", "-handle_usr2=0",
               "-exact_artifact_path=/dev/null", request["new_corpus"]});
-}
-
-void fuzz_plainly(Job& job, int argc, char** argv) {
-  std::vector<std::string> arguments(argv, argv + argc);
-  const bool replays =
-      std::any_of(arguments.begin() + 1, arguments.end(), [&](const fs::path& path) {
-        if (!fs::is_regular_file(path)) return false;
-        const Json json = read_json(path);
-        about(path, [&] { return case_from_json(json, job.op()); });
-        return true;
-      });
-  Fuzzer fuzzer(job);
-  if (replays) fuzzer.effort = Effort::replaying;
-  fuzzer.on_invalid = [](const Error& error) {
-    fmt::print(stderr, "wavefuzz: ignoring an input: {}\n", printable(error.what()));
-  };
-  fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool) {
-    if (replays && verdict.status == Status::skipped)
-      throw machine_error("skipped: {}", verdict.reason);
-    if (!verdict.failed()) return;
-    const std::string name = job.request()["name"];
-    fmt::print(stderr, "\n{}: {}\n{}  next      wavefuzz minimize ARTIFACT --target {}\n\n", name,
-               verdict.failure.kind, describe(verdict.failure, to_json(c)), name);
-    std::abort();  // libFuzzer saves the input.
-  };
-  fuzzer.run(std::move(arguments));
 }
 
 }  // namespace wavefuzz
