@@ -116,7 +116,7 @@ Json BuiltTarget::request(std::string_view job) const {
           {"python", python},
           {"drivers", (library_folder(platform) / "drivers").string()},
           {"isolate", !user_file.empty()},
-          {"tries_arithmetic", !user_file.empty() && find_bundled(operator_name) != nullptr},
+          {"implements_bundled", !user_file.empty() && find_bundled(operator_name) != nullptr},
           {"bundled", user_file.empty()}};
 }
 
@@ -138,6 +138,8 @@ void check_target_name(const std::string& name) {
   std::error_code error;
   if (find_bundled(name) != nullptr || fs::is_regular_file(split_user_target(name).first, error))
     return;
+  if (name.find_first_of("./") != std::string::npos)
+    throw input_error("unknown target {}: there is no such file", excerpt(name));
   const std::string stem = name.substr(0, name.find('@'));
   const bool wants_defect = find_bundled(stem) != nullptr;
   std::vector<std::string> choices;

@@ -89,8 +89,9 @@ std::vector<Measure> measures_of(const Tensors& tensors) {
 
 Tensors declare(const Params& params, std::uint64_t seed) { return declare(params, seed, false); }
 
-Plan::Plan(const Params& params, std::uint64_t seed) : full(declare(params, seed)) {
-  if (total_elements(full) > most_elements_without_period) {
+Plan::Plan(const Params& params, std::uint64_t seed, bool always_repeats)
+    : full(declare(params, seed)) {
+  if (always_repeats || total_elements(full) > most_elements_without_period) {
     full = declare(params, seed, true);
     if (full.folded != params) folded_tensors = declare(full.folded, seed, true);
   }

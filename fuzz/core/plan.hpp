@@ -31,7 +31,8 @@ std::vector<Measure> measures_of(const Tensors& tensors);
 Tensors declare(const Params& params, std::uint64_t seed);
 
 struct Plan {
-  Plan(const Params& params, std::uint64_t seed);
+  /// Only a huge call repeats, unless `always_repeats`.
+  Plan(const Params& params, std::uint64_t seed, bool always_repeats = false);
 
   Tensors full;
   std::optional<Tensors> folded_tensors;  ///< Set if something repeats.

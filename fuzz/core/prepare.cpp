@@ -1,6 +1,7 @@
 #include "fuzz/core/prepare.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "fuzz/core/ablation.hpp"
@@ -56,18 +57,6 @@ Bytes draw_inputs(const Case& c, std::size_t call, const TensorSpec& spec) {
   return memory;
 }
 
-void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
-  static unsigned char nothing = 0;  // An empty tensor is present, so its address is not null.
-  Arguments arguments(tensors);
-  arguments.slicing = tensors.slicing;
-  for (std::size_t i = 0; i < memory.size(); ++i) {
-    const TensorSpec& spec = tensors.specs[i];
-    arguments.tensors.push_back(
-        {spec.name, memory[i].empty() ? &nothing : memory[i].data(), sizes_of(spec.shape)});
-  }
-  tensors.op->reference(arguments);
-}
-
 /// What the reference writes does not depend on what was there before.
 std::vector<Bytes> find_specified(const Tensors& tensors, const std::vector<Bytes>& before,
                                   const std::vector<Bytes>& after) {
@@ -95,8 +84,8 @@ Contract contract_for(const TensorSpec& spec, bool is_exact) {
   return {kind, format_of(spec.dtype), spec.absolute_error, spec.relative_error};
 }
 
-PreparedCall prepare_call(const Case& c, std::size_t call, double device_bytes) {
-  PreparedCall prepared{Plan(c.calls[call].params, c.seed_of(call)), {}};
+PreparedCall prepare_call(const Case& c, std::size_t call, Plan planned, double device_bytes) {
+  PreparedCall prepared{std::move(planned), {}};
   const Plan& plan = prepared.plan;
   if (plan.bytes > device_bytes) {
     throw TooLarge(fmt::format("its tensors need {:.3g} GiB, and the device has {:.3g}",
@@ -152,12 +141,34 @@ PreparedCall prepare_call(const Case& c, std::size_t call, double device_bytes) 
 
 }  // namespace
 
+void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
+  static unsigned char nothing = 0;  // An empty tensor is present, so its address is not null.
+  Arguments arguments(tensors);
+  arguments.slicing = tensors.slicing;
+  for (std::size_t i = 0; i < memory.size(); ++i) {
+    const TensorSpec& spec = tensors.specs[i];
+    arguments.tensors.push_back(
+        {spec.name, memory[i].empty() ? &nothing : memory[i].data(), sizes_of(spec.shape)});
+  }
+  tensors.op->reference(arguments);
+}
+
 std::vector<PreparedCall> prepare(const Case& c, double device_bytes) {
   std::vector<PreparedCall> calls;
   calls.reserve(c.calls.size());
   for (std::size_t i = 0; i < c.calls.size(); ++i)
-    calls.push_back(prepare_call(c, i, device_bytes));
+    calls.push_back(prepare_call(c, i, Plan(c.calls[i].params, c.seed_of(i)), device_bytes));
   return calls;
+}
+
+std::optional<PreparedCall> prepare_as_if_huge(const Case& c) {
+  Plan plan(c.calls.front().params, c.seed_of(0), true);
+  if (!plan.folded_tensors) return std::nullopt;
+  try {
+    return prepare_call(c, 0, std::move(plan), INFINITY);
+  } catch (const TooLarge&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace wavefuzz

@@ -32,4 +32,11 @@ struct PreparedCall {
 /// or the folded call is too much for the host.
 std::vector<PreparedCall> prepare(const Case& c, double device_bytes);
 
+/// The first call of a small case, folded or sliced as a huge one would be. Nothing if it cannot
+/// be.
+std::optional<PreparedCall> prepare_as_if_huge(const Case& c);
+
+/// `memory` holds each of the tensors.
+void run_reference(const Tensors& tensors, std::vector<Bytes>& memory);
+
 }  // namespace wavefuzz

@@ -32,7 +32,8 @@ std::vector<Span> choose_spans(const Plan& plan) {
   for (int i = 0; i < 4; ++i) centres.push_back(rng.below(total));
   std::ranges::sort(centres);
 
-  const auto reach = static_cast<std::int64_t>(std::max(0x1p14 * length / plan.elements, 4.0));
+  const auto reach =
+      static_cast<std::int64_t>(std::max(length * std::min(0x1p14 / plan.elements, 1.0 / 64), 4.0));
   std::vector<Span> spans;
   for (const std::int64_t centre : centres) {
     const Span span{std::max<std::int64_t>(centre - reach, 0) / step * step,

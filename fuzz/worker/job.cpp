@@ -64,7 +64,7 @@ Verdict Job::evaluate_aloud(const Case& c, bool isolate) {
   emit("trying", {});
   Verdict verdict = evaluator_->evaluate(c, request_["effort"]);
   if (request_["effort"] == Json(Effort::replaying) && request_["job"] == "replay" &&
-      request_.value("tries_arithmetic", false))
+      request_.value("implements_bundled", false))
     note_other_arithmetic(*evaluator_, c, {}, request_["effort"], verdict.failure);
   emit("verdict", verdict);
   if (verdict.failure.kind == "fault" || isolate) leave();

@@ -37,7 +37,7 @@ void shrink_case(Job& job) {
   const Case start = case_from_json(request["case"], job.op());
   Shrunk shrunk = shrink(start, request["verdict"], evaluate, request["most_evaluations"]);
   // A verdict that is left over is that of a worker which died here.
-  if (request.value("tries_arithmetic", false) && next == request["verdicts"].size()) {
+  if (request.value("implements_bundled", false) && next == request["verdicts"].size()) {
     note_other_arithmetic(job.evaluator(), shrunk.minimized, {&start, 1}, request["effort"],
                           shrunk.verdict.failure);
   }

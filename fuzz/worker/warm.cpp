@@ -5,6 +5,7 @@
 #include "fuzz/core/draw.hpp"
 #include "fuzz/core/error.hpp"
 #include "fuzz/core/generator.hpp"
+#include "fuzz/core/independence.hpp"
 #include "fuzz/core/rules.hpp"
 #include "fuzz/worker/job.hpp"
 
@@ -83,29 +84,38 @@ bool ignores_inputs(Job& job) {
   return evidence >= enough_evidence;
 }
 
-/// Whether the operator allows calls that are too much for a reference that must run whole.
-bool outgrows_its_reference(const OperatorSpec& op) {
-  constexpr double huge_elements = 0x1p28;
+/// With every size at its most. Nothing where that is past 2^63, where no case will go.
+std::optional<Plan> largest_plan(const OperatorSpec& op) {
   Params largest(op);
   for (const std::size_t p : size_parameters(op))
     std::ranges::fill(largest.values[p], op.parameters[p].max);
   try {
-    const Plan plan(repair(largest).value_or(Params(op)), 0);
-    return !plan.full.has_repeating && plan.full.slicing.step == 0 && plan.elements > huge_elements;
+    return Plan(repair(largest).value_or(Params(op)), 0);
   } catch (const Error&) {
-    return false;  // Every size at its most may be past 2^63, where no case will go.
+    return std::nullopt;
   }
+}
+
+bool outgrows_its_reference(const Plan& plan) {
+  constexpr double huge_elements = 0x1p28;
+  return !plan.full.has_repeating && plan.full.slicing.step == 0 && plan.elements > huge_elements;
 }
 
 }  // namespace
 
 void warm(Job& job) {
+  const std::optional<Plan> largest = largest_plan(job.op());
+  if (!job.request().value("implements_bundled", false) && (!largest || largest->folded_tensors)) {
+    job.journal().enter(Journal::Stage::reference);
+    check_independence(job.op());
+    job.journal().enter(Journal::Stage::engine);
+  }
   Target watched = job.target();
   own_launch = std::exchange(watched.launch, launch_and_look);
   job.adopt(std::move(watched), job.op());
   // A verdict is that of a worker which died here.
   emit("result", {{"ignores_inputs", job.request()["verdicts"].empty() && ignores_inputs(job)},
-                  {"skips_huge_cases", outgrows_its_reference(job.op())}});
+                  {"skips_huge_cases", largest && outgrows_its_reference(*largest)}});
 }
 
 }  // namespace wavefuzz

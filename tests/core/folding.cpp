@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <numeric>
 
-#include "fuzz/core/prepare.hpp"
+#include "fuzz/core/independence.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {
@@ -17,32 +18,6 @@ Bytes unfolded(const Image& image) {
   Bytes bytes(image.size);
   image.read(0, image.size, bytes.data());
   return bytes;
-}
-
-/// Elements that differ between the tiled expectation and the reference run at full size.
-std::size_t disagreements(const PreparedCall& call) {
-  std::vector<Bytes> memory;
-  Arguments arguments(call.plan.full);
-  for (const PreparedTensor& tensor : call.tensors) {
-    memory.push_back(tensor.before ? unfolded(*tensor.before) : Bytes(tensor.bytes, poisons[0]));
-    memory.back().reserve(1);
-    arguments.tensors.push_back(
-        {tensor.spec.name, memory.back().data(), sizes_of(tensor.spec.shape)});
-  }
-  call.plan.full.op->reference(arguments);
-  std::size_t wrong = 0;
-  for (std::size_t i = 0; i < memory.size(); ++i) {
-    const PreparedTensor& tensor = call.tensors[i];
-    if (!tensor.after) continue;
-    const Bytes expected = unfolded(*tensor.after);
-    const int width = size_of(tensor.spec.dtype);
-    if (expected == memory[i]) continue;
-    for (std::size_t at = 0; at < expected.size(); at += width) {
-      wrong += !tensor.contract.accepts(load_bits(&expected[at], width),
-                                        load_bits(&memory[i][at], width));
-    }
-  }
-  return wrong;
 }
 
 }  // namespace
@@ -119,12 +94,32 @@ TEST_CASE("for every bundled operator, a tiled period is what the whole referenc
         if (!plan.folded_tensors || plan.elements > 6e6 || plan.work > 2e8 || compared == 3)
           continue;
         INFO(dump(to_json(c)));
-        CHECK(disagreements(prepare(c, 0x1p40).back()) == 0);
+        CHECK(disputed_output(prepare(c, 0x1p40).back()) == nullptr);
         ++compared;
       }
     }
     CHECK(compared == 3);
   }
+}
+
+TEST_CASE("a size that is wrongly called independent or sliced is the operator's mistake") {
+  const auto ramp = [](bool sliced, bool adds_start) {
+    OperatorSpec op{.name = "ramp"};
+    Operator(op).size("n", 1, 1 << 30);
+    op.tensors = [=](Tensors& t) {
+      t.output("y", DType::int64, {sliced ? t.sliced("n") : t.repeating("n")});
+    };
+    op.reference = [=](const Arguments& a) {
+      std::iota(a.data<std::int64_t>("y"), a.data<std::int64_t>("y") + a["n"],
+                adds_start ? a.start() : 0);
+    };
+    return op;
+  };
+  CHECK_THROWS_WITH(check_independence(ramp(false, false)), ContainsSubstring("not independent"));
+  CHECK_THROWS_WITH(check_independence(ramp(true, false)), ContainsSubstring("the slice's start"));
+  CHECK_NOTHROW(check_independence(ramp(true, true)));
+  for (const Target& target : bundled_operators())
+    CHECK_NOTHROW(check_independence(*find_operator(target.name)));
 }
 
 TEST_CASE("an operator that mixes a repeating size with its plain value is told so") {

@@ -40,6 +40,14 @@ def test_mistakes_that_a_case_shows(tmp_path):
         assert cause in ran.text
 
 
+def test_a_size_that_is_not_independent(tmp_path):
+    running_sum = OPERATOR.replace("x.numpy()", "x.cumsum(0)").replace("x.clone()", "x.cumsum(0)")
+    (tmp_path / "op.py").write_text(running_sum.replace("(1, 9)", "(1, 2**22, independent=True)"))
+    ran = fuzz(tmp_path / "out", tmp_path / "op.py", cases=50)
+    assert (ran.status, ran.json["findings"]) == (2, [])
+    assert "a size is not independent" in ran.text
+
+
 def test_file_that_cannot_be_imported(tmp_path):
     (tmp_path / "op.py").write_text(OPERATOR.replace("size(1, 9)", "size(9, 1)"))
     ran = fuzz(tmp_path / "out", tmp_path / "op.py", cases=1)
