@@ -133,6 +133,9 @@ CampaignResult Campaign::run() {
   }
   save(false);
   screen_->clear();
+  const double seat_seconds = elapsed() * static_cast<double>(seats_.places.size());
+  if (!fuzzing_ends_ && settings_.cases == unlimited_cases && chore_seconds_ > seat_seconds / 2)
+    screen_->say("warning: triage took most of the time; run it again to fuzz for longer\n");
   std::error_code ignored;
   fs::remove_all(store_.work_folder(settings_.node), ignored);
 

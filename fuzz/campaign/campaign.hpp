@@ -106,6 +106,7 @@ class Campaign {
 
   std::recursive_mutex mutex_;  ///< Guards all below.
   Progress progress_;
+  double chore_seconds_ = 0;  ///< Summed over the seats.
   std::optional<Schedule> schedule_;
   std::vector<Tally> tallies_;
   std::deque<Chore> chores_;

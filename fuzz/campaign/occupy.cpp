@@ -134,6 +134,7 @@ std::optional<Campaign::Chore> Campaign::take_turn(const Seats::Place& place, co
 
 /// If this seat's GPU is lost, another seat does the chore.
 void Campaign::do_chore(const Seat& seat, const Chore& chore) {
+  const double began = elapsed();
   try {
     try {
       if (chore.is_new) check_health(seat);
@@ -154,6 +155,7 @@ void Campaign::do_chore(const Seat& seat, const Chore& chore) {
   malloc_trim(0);  // Minimizing holds thousands of verdicts, and the heap would stay that large.
   const std::scoped_lock lock(mutex_);
   schedule_->hold(chore.target, -1);
+  chore_seconds_ += elapsed() - began;
 }
 
 void Campaign::blame(std::size_t target, const Error& error) {

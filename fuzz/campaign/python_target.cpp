@@ -66,8 +66,11 @@ Reproducer try_python_test(const Seat& seat, const BuiltTarget& target, const Js
   if (emulated)
     run.environment["CUDA_VISIBLE_DEVICES"] = run.environment["HIP_VISIBLE_DEVICES"] = "-1";
 
-  const Finished ran = run_command(run, 10 * seat.hang_seconds + seat.compile_seconds);
-  if (ran.timed_out) return {false, "it did not end"};
+  // Triton's interpreter compiles nothing, but runs only hundreds of programs a second.
+  const double most_seconds =
+      emulated ? 60 + seat.hang_seconds : 10 * seat.hang_seconds + seat.compile_seconds;
+  const Finished ran = run_command(run, most_seconds);
+  if (ran.timed_out) return {false, emulated ? "it is too slow without a GPU" : "it did not end"};
   if (ran.exit_code == 0) return {false, "it passes without wavefuzz's checks"};
   if (const auto line = line_showing(verdict.failure, ran)) return {true, *line};
   const std::string said = ran.output.substr(0, ran.output.find_last_not_of('\n') + 1);

@@ -100,6 +100,7 @@ std::string report_html(const Summary& s) {
   const std::size_t n = s.failures();
   const std::string title = n > 0                  ? counted(n, "finding")
                             : !s.damage.empty()    ? "Some files are damaged"
+                            : !s.findings.empty()  ? "Only known findings"
                             : s.counts.cases() > 0 ? "No findings"
                                                    : "Nothing was checked";
   std::string html = fmt::format(

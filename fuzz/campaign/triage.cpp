@@ -211,6 +211,7 @@ bool Campaign::merge_duplicate(const Finding& finding, const Json& original) {
   const fs::path discarded = store_.work_folder(settings_.node) / finding.id();
   fs::rename(finding.folder, discarded);
   fs::remove_all(discarded);
+  screen_->say(printable(fmt::format("{}: that was {} again\n", first.target, first.id())));
   return true;
 }
 

@@ -82,9 +82,13 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
     }
   });
 
-  const auto say_skipped = [&](const Json& c, const std::string& why) {
-    screen_->say(printable(
-        fmt::format("{}: skipped {}: {}\n", target.name, describe_call(c["calls"].back()), why)));
+  const auto say_unchecked = [&](const Json& c, const Verdict& verdict) {
+    const std::string call = describe_call(c["calls"].back());
+    screen_->say(
+        printable(verdict.status == Status::partial
+                      ? fmt::format("{}: partly checked {}: {:.2g}% of the output was compared\n",
+                                    target.name, call, 100 * verdict.checked_share)
+                      : fmt::format("{}: skipped {}: {}\n", target.name, call, verdict.reason)));
   };
 
   Worker worker(seat, request);
@@ -122,7 +126,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
       if (name == "failure") failure = *event;
       if (name == "tested") progress_.targets[target.name].tested += *event;
       if (name == "damaged") set_aside(event->value("path", ""), event->value("message", ""));
-      if (name == "skipped") say_skipped((*event)["case"], event->value("reason", ""));
+      if (name == "unchecked") say_unchecked((*event)["case"], (*event)["verdict"]);
       if (name == "hit") {
         const std::size_t cause = (*event)["known"];
         ++progress_.hits[known_ids.at(cause)];
@@ -136,7 +140,8 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
       const bool was_given =
           reached < std::min<std::uint64_t>(request["given"].size(), worker.journal().recorded);
       if (!failure && was_given)
-        say_skipped(remembered_cases(worker.journal()).back(), "its worker was killed");
+        say_unchecked(remembered_cases(worker.journal()).back(),
+                      {Status::skipped, "its worker was killed"});
       account({.skipped = !failure && was_given, .failed = failure.has_value()});
     }
   } catch (const Interrupted&) {

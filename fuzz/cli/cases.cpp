@@ -85,7 +85,7 @@ std::string verdict_text(const Options& options, const StoredCase& c, const Verd
   const bool is_minimized = c.file.filename() == "minimized.json";
   return fmt::format(
       "FAILED    {}: {}\n{}{}", subject, verdict.failure.kind, describe(verdict.failure, c.c),
-      is_minimized ? next_line(options, {"repro", c.file, "--out", "repro"}, c.target)
+      is_minimized ? next_line(options, {"repro", c.file, "--out", "reproducer"}, c.target)
                    : next_line(options, {"minimize", c.file, "--out", "minimized.json"}, c.target));
 }
 
@@ -151,7 +151,7 @@ int minimize_verb(const Options& options) {
     throw;
   }
   say(options, labelled("wrote", out.string()) +
-                   next_line(options, {"repro", out, "--out", "repro"}, c.target));
+                   next_line(options, {"repro", out, "--out", "reproducer"}, c.target));
   Json json = bench.result({.failed = 1});
   json["findings"].push_back(finding_entry(c, m.failure));
   json.update({{"cases", m.evaluations + 1},

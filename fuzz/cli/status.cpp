@@ -12,6 +12,10 @@ int conclude(const Options& options, const Summary& s) {
   say(options, fmt::format("{} in {}; {}, {} known, {} fixed\n", counts_text(s.counts),
                            duration_text(s.seconds), counted(s.failures(), "finding"),
                            s.findings.size() - s.failures(), s.fixed.size()));
+  if (!s.earlier.empty()) {
+    say(options, fmt::format("since {}: {} new, {} fixed or not met again\n", s.earlier.string(),
+                             s.new_findings.size(), s.gone.size()));
+  }
   print_json(options, report_json(s));
   if (s.failures() > 0) return found;
   if (!s.damage.empty())

@@ -67,8 +67,8 @@ class Reporter {
     const bool is_given = given_left_ > 0, is_from_corpus = is_seed && !is_given;
     given_left_ -= is_given;
     record(verdict, is_from_corpus);
-    if (is_given && verdict.status == Status::skipped)
-      emit("skipped", {{"case", to_json(c)}, {"reason", verdict.reason}});
+    if (is_given && verdict.checked_share < 1)
+      emit("unchecked", {{"case", to_json(c)}, {"verdict", verdict}});
 
     // A corpus too slow to load in half a turn is only sampled, and then not pruned.
     if (is_seed && given_left_ == 0 && elapsed > seconds_ / 2) {

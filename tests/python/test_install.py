@@ -48,8 +48,9 @@ import pytest
 import wavefuzz as wf
 from host_faults import correct, has_variants
 
-def test_correct():
-    wf.fuzz(correct, seconds=0.2, device="emulator")
+def test_correct(tmp_path):
+    wf.fuzz(correct, seconds=0.2, device="emulator", stored=tmp_path, out=tmp_path / "out")
+    assert (tmp_path / "out/campaign.json").exists()
 
 def test_stored_case_fails():
     with pytest.raises(AssertionError, match="has_variants@fast: mismatch"):

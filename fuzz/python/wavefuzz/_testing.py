@@ -35,13 +35,16 @@ def fuzz(
     seed: int | None = None,
     stored: str | os.PathLike[str] | None = None,
     device: str = "auto",
+    out: str | os.PathLike[str] | None = None,
 ) -> None:
     """Replays the cases or findings at `stored`, then fuzzes. A finding fails the test.
 
     `target` is a decorated function, or what `wavefuzz run` takes. With `seconds=0` it only
-    replays.
+    replays. The campaign goes to `out`, or else to a temporary folder that stays if it fails.
     """
     __tracebackhide__ = True
+    if stored is not None and Path(stored).is_dir() and not any(Path(stored).glob("[!.]*")):
+        stored = None
     if not seconds and stored is None:
         raise ValueError("with seconds=0 and nothing stored, nothing would be checked")
     variants = [f"@{name}" for t in targets if t.function is target for name in t.variants]
@@ -51,11 +54,12 @@ def fuzz(
         for variant in variants or [""]:
             _run("replay", "--device", device, "--target", f"{target}{variant}", "--", stored)
     if seconds:
-        out = tempfile.mkdtemp(prefix="wavefuzz-")  # It stays if there is a finding in it.
+        folder = os.fspath(out) if out is not None else tempfile.mkdtemp(prefix="wavefuzz-")
         seeding = [] if seed is None else ["--seed", str(seed)]
-        options = ["--device", device, "--time", f"{seconds:f}s", "--out", out, *seeding]
+        options = ["--device", device, "--time", f"{seconds:f}s", "--out", folder, *seeding]
         _run("run", *options, "--stop-on-finding", "--", target)
-        rmtree(out)
+        if out is None:
+            rmtree(folder)
 
 
 def _run(*arguments: str | os.PathLike[str]) -> None:

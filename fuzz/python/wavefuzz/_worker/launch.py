@@ -68,7 +68,8 @@ def _hand_over(engine: Engine, spec: Json, tensor: Any) -> Json:
     """
     name = spec["name"]
     if not isinstance(tensor, torch.Tensor):
-        raise Rejected("shape", name, f"{name} was not returned, but {type(tensor).__name__} was")
+        found = "nothing" if tensor is None else f"a {type(tensor).__name__}"
+        raise Rejected("shape", name, f"the target returns {found} for {name}, not a tensor")
     if (tensor.dtype, tensor.device.type) != (dtype_of(spec), engine.device):
         found, wanted = f"{tensor.dtype} on {tensor.device}", f"{dtype_of(spec)} on {engine.device}"
         raise Rejected("shape", name, f"{name} is {found}, and must be {wanted}")
