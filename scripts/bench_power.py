@@ -8,6 +8,8 @@ Each result is a line in a file under --out, and a second run goes on where the 
 import argparse
 import json
 import os
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,6 +25,11 @@ SEED = 20261225
 # The seed orders all mutants. The first are measured; the last are for studying survivors.
 SAMPLES = {"measure": slice(None, 200), "study": slice(-120, None)}
 BATCH = 12
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Bench:
@@ -54,7 +61,7 @@ class Bench:
         for target in sorted({m["target"] for m in mutants}):
             only = [f"--only={m['mutant']}" for m in mutants if m["target"] == target]
             for first in range(0, len(only), BATCH):
-                words = ["--seed", self.args.fuzz_seed, "--time", self.args.time, "--jobs", 1]
+                words = ["--seed", self.args.fuzz_seed, "--time", self.args.seconds, "--jobs", 1]
                 words += only[first : first + BATCH]
                 result = self.wavefuzz("mutate", target, *words, WAVEFUZZ_WITHOUT=METHODS[method])
                 if "mutants" not in result:
@@ -72,6 +79,8 @@ class Bench:
                     Path(folder, f"{i:02}.json").write_text(json.dumps(case))
                 words = ["replay", folder, "--target", target]
                 result = self.wavefuzz(*words, **practice.ENVIRONMENT, **environment)
+            if len(result.get("results", [])) != i + 1 or result["declined"]:
+                sys.exit(f"the fixed list did not run: {result}")
             kinds = [f["kind"] for f in result["findings"] if f["kind"] not in practice.UNSEEN]
             # These calls are small, so the emulator gives up on one only if it does not end.
             if kinds or result["skipped"]:
@@ -116,27 +125,23 @@ class Bench:
             self.results.add(f"defects-{method}", row)
 
     def find(self, defect: str, seed: int, without: str) -> Row:
-        """Stops the campaign at its first failure, since minimizing is not what is measured."""
+        """Plain libFuzzer stops at the first failure, and the system can count its CPU time."""
         self.wavefuzz("mutate", defect, "--list")  # Builds it.
-        with tempfile.TemporaryDirectory() as out:
-            words = ["run", defect, "--device", "emulator", "--jobs", "1", "--seed", str(seed)]
-            command = [self.args.build / "bin/wavefuzz", *words, "--time", self.args.time]
-            environment = os.environ | {"WAVEFUZZ_WITHOUT": without}
-            with subprocess.Popen(
-                [*command, "--out", out], env=environment, stdout=subprocess.DEVNULL
-            ) as run:
-                while not (found := list(Path(out).glob("findings/[!.]*/finding.json"))):
-                    if run.returncode is not None:
-                        return {"fate": "survived"}
-                    try:
-                        run.wait(0.05)
-                    except subprocess.TimeoutExpired:
-                        continue
-                run.terminate()
-                return {
-                    "fate": "killed",
-                    "seconds": json.loads(found[0].read_text())["found_after"],
-                }
+        program = self.args.build / f"bin/fuzz_{defect.split('@')[0]}"
+        switches = {"DEVICE": "emulator", "TARGET": defect, "WITHOUT": without, "NO_BUILD": "1"}
+        before = cpu_seconds()
+        done = subprocess.run(
+            [program, f"-seed={seed}", "-exact_artifact_path=/dev/null"],
+            env=os.environ | {f"WAVEFUZZ_{name}": value for name, value in switches.items()},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (self.args.seconds,) * 2),
+            capture_output=True,
+            text=True,
+        )
+        if f"\n{defect}: " in done.stderr:
+            return {"fate": "killed", "seconds": cpu_seconds() - before}
+        if done.returncode != -signal.SIGKILL:
+            sys.exit(done.stderr)
+        return {"fate": "survived"}
 
     def coverage(self) -> None:
         for row in self.pending("coverage", [{"target": t, "mutant": ""} for t in practice.CALLS]):
@@ -156,7 +161,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=[*SAMPLES, "defects", "coverage", "table"])
     parser.add_argument("--method", choices=[*METHODS, "practice"], default="wavefuzz")
-    parser.add_argument("--time", default="20s", help="for each mutant or defect")
+    parser.add_argument("--seconds", type=int, default=20, help="for each mutant or defect")
     parser.add_argument("--fuzz-seed", type=int, default=SEED, help="the sample stays the same")
     parser.add_argument("--build", type=Path, default=root / "build")
     parser.add_argument("--out", type=Path, default=root / "build/power")

@@ -67,13 +67,19 @@ void say(const Options& options, const std::string& text) {
   std::fflush(text_stream(options));
 }
 
+std::string switch_warnings() {
+  std::string text;
+  for (const char* name : {"WAVEFUZZ_WITHOUT", "HIPEMU_SLACK", "HIPEMU_MUTANT"}) {
+    if (const char* value = std::getenv(name); value != nullptr && *value != 0)
+      text += fmt::format("warning: {} is set, which changes what is checked\n", name);
+  }
+  return text;
+}
+
 Device announce_device(const Options& options) {
   Device device = open_device(options.device);
   say(options, fmt::format("device: {}\n", device.description));
-  for (const char* name : {"WAVEFUZZ_WITHOUT", "HIPEMU_SLACK", "HIPEMU_MUTANT"}) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != 0)
-      say(options, fmt::format("warning: {} is set, which changes what is checked\n", name));
-  }
+  say(options, switch_warnings());
   return device;
 }
 

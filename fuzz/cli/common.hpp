@@ -20,6 +20,9 @@ Seat seat_settings(const Options& options);
 std::FILE* text_stream(const Options& options);
 void say(const Options& options, const std::string& text);
 
+/// A line for each variable that is set and is meant only for measuring the fuzzer itself.
+std::string switch_warnings();
+
 /// Opens the device, and says which it is.
 Device announce_device(const Options& options);
 

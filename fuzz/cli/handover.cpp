@@ -31,7 +31,7 @@ void become_libfuzzer(const std::string& operator_name, const std::vector<std::s
     return value != nullptr && *value != 0 ? std::string(value) : otherwise;
   };
   const Device device = open_device(variable("WAVEFUZZ_DEVICE", "auto"));
-  fmt::print(stderr, "device: {}\n", device.description);
+  fmt::print(stderr, "device: {}\n{}", device.description, switch_warnings());
   const BuiltTarget target =
       build_target(variable("WAVEFUZZ_TARGET", operator_name), device.platform);
   if (target.operator_name != operator_name) {

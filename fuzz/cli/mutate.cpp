@@ -1,7 +1,6 @@
 // `wavefuzz mutate`: would fuzzing have caught a bug here?
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <future>
 
 #include <random>
@@ -10,6 +9,7 @@
 #include "fuzz/campaign/user_module.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/cli/run.hpp"
+#include "fuzz/cli/score.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -37,19 +37,6 @@ std::vector<Mutant> choose_mutants(const Options& options, const std::vector<Bui
   return mutants;
 }
 
-std::string short_name(const Mutant& mutant) {
-  return fmt::format("{} {}", fs::path(mutant.target).filename().string(), mutant.mutant);
-}
-
-std::string fate_text(const Trial& trial) {
-  switch (trial.fate) {
-    case Fate::killed: return fmt::format("killed after {:.1f} s: {}", trial.seconds, trial.reason);
-    case Fate::survived: return "survived " + counted(trial.counts.cases(), "case");
-    case Fate::equivalent: return "equivalent: its optimized IR is the original's";
-    default: return "untested: " + trial.reason;
-  }
-}
-
 std::vector<Trial> try_all(const Options& options, const std::vector<BuiltTarget>& targets,
                            const std::vector<Mutant>& mutants, const TrialSettings& settings) {
   for (const BuiltTarget& target : targets) {
@@ -75,55 +62,6 @@ std::vector<Trial> try_all(const Options& options, const std::vector<BuiltTarget
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
   for (std::future<void>& thread : threads) thread.get();
   return trials;
-}
-
-std::string survivor_text(const Mutant& mutant, const Trial& trial) {
-  std::string text = fmt::format("{}:{}: {} ({})\n  {}\n", mutant.file, mutant.line, mutant.change,
-                                 trial.reached ? "reached" : "never reached", short_name(mutant));
-  std::string line = source_line(mutant);
-  std::ranges::replace(line, '\t', ' ');
-  const std::size_t indent = line.find_first_not_of(' ');
-  if (indent >= mutant.column || mutant.column > line.size()) return text;
-  return text +
-         fmt::format("    {}\n    {:>{}}\n", line.substr(indent), '^', mutant.column - indent);
-}
-
-int give_score(const Options& options, Json json, const std::vector<Mutant>& mutants,
-               const std::vector<Trial>& trials) {
-  std::map<std::tuple<std::string, unsigned, std::size_t>, std::string> survivors;
-  for (std::size_t i = 0; i < mutants.size(); ++i) {
-    const Trial& trial = trials[i];
-    json["mutants"]
-        .emplace_back(mutants[i])
-        .update({{"fate", trial.fate},
-                 {"reached", trial.reached},
-                 {"seconds", trial.seconds},
-                 {"cases", trial.counts.cases()},
-                 {"reason", trial.reason},
-                 {"case", trial.killer}});
-    if (trial.fate == Fate::survived)
-      survivors[{mutants[i].file, mutants[i].line, i}] = survivor_text(mutants[i], trial);
-  }
-  const auto count = [&](Fate fate) { return std::ranges::count(trials, fate, &Trial::fate); };
-  for (const Fate fate : {Fate::killed, Fate::survived, Fate::equivalent, Fate::untested})
-    json[Json(fate).get<std::string>()] = count(fate);
-  const double score =
-      static_cast<double>(count(Fate::killed)) / static_cast<double>(trials.size());
-  json["score"] = score;
-
-  if (!survivors.empty()) say(options, "\nsurvivors:\n");
-  for (const auto& [place, text] : survivors) say(options, text);
-  say(options,
-      fmt::format("\nscore: {} of {} killed ({:.0f}%); {} survived, {} equivalent, {} untested\n",
-                  count(Fate::killed), trials.size(), std::floor(100 * score + 1e-9),
-                  count(Fate::survived), count(Fate::equivalent), count(Fate::untested)));
-  if (count(Fate::untested) == std::ssize(trials)) {
-    const Error error = machine_error("no mutant could be tested");
-    json["error"] = error.what();
-    complain({}, error);
-  }
-  print_json(options, json);
-  return json.contains("error") ? machine_cannot : nothing_found;
 }
 
 /// A bug in the target itself is a finding like any other.

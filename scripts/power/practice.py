@@ -41,6 +41,7 @@ FORMATS = crossed(
     ),
     each("path", "matrix", "fma"),
 )
+ROW_TYPES = ["fp32", "fp16", "fp8", "int8", "int4", "int2"]
 EXPERTS = rows(
     "expert_slots hidden intermediate top_k weighted with_bias",
     ([16] * 4, 128, 128, 1, False, False),
@@ -58,7 +59,7 @@ CALLS: dict[str, list[Call]] = {
             ([32, 32], [4, 4], 16, True, "int32", 0),
             ([256, 256], [16, 16], 8, False, "int64", 10),
         ),
-        [{"weight_types": [t, t], "rows": 1024} for t in "fp32 fp16 fp8 int8 int4 int2".split()],
+        [{"weight_types": [t, t], "rows": 1024} for t in ROW_TYPES],
         rows("pooling weighted", ("sum", True), ("mean", False), ("none", False)),
         each("output_type", "fp32", "fp16", "bf16", "int8"),
     ),

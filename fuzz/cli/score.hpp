@@ -1,0 +1,17 @@
+// What `wavefuzz mutate` prints.
+#pragma once
+
+#include "fuzz/campaign/trial.hpp"
+#include "fuzz/cli/verbs.hpp"
+
+namespace wavefuzz {
+
+/// The target without its folder, and the name that --only takes.
+std::string short_name(const Mutant& mutant);
+std::string fate_text(const Trial& trial);
+
+/// Prints the survivors and the score, completes `json`, and returns the exit status.
+int give_score(const Options& options, Json json, const std::vector<Mutant>& mutants,
+               const std::vector<Trial>& trials);
+
+}  // namespace wavefuzz
