@@ -73,7 +73,7 @@ std::optional<Change> shift_bound(llvm::Instruction& instruction) {
     return std::nullopt;
   const std::string op = operator_of(comparison->getPredicate());
   const bool up = op == "<=" || op == ">";
-  return Change{"bound", op + " n becomes " + op + (up ? " n + 1" : " n - 1"), [=] {
+  return Change{"bound", "the right side of " + op + (up ? " gains 1" : " loses 1"), [=] {
                   Use& bound = comparison->getOperandUse(1);
                   Value* step = ConstantInt::getSigned(bound->getType(), up ? 1 : -1);
                   bound = IRBuilder<>(comparison).CreateAdd(bound, step);

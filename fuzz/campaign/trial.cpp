@@ -1,5 +1,8 @@
 #include "fuzz/campaign/trial.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "fuzz/campaign/confirm.hpp"
 #include "fuzz/campaign/schedule.hpp"
 #include "fuzz/campaign/user_module.hpp"
@@ -9,17 +12,23 @@
 namespace wavefuzz {
 namespace {
 
+/// What the workers of one trial have reported.
+struct Evidence {
+  Tested tested;
+  bool ordered = false;
+};
+
 /// Returns the worker's last cases if the last of them failed, and otherwise none.
-std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target,
-                                     const TrialSettings& settings, Trial& trial) {
+std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target, double seconds,
+                                     std::uint64_t seed, Trial& trial, Evidence& evidence) {
   const Scratch scratch;
   const fs::path folder = fs::absolute(scratch.path());
   make_directories(folder / "kept");
   Json request = target.request("fuzz");
-  request.update({{"seconds", settings.seconds},
+  request.update({{"seconds", seconds},
                   {"cpu_time", true},
                   {"cases", unlimited_cases},
-                  {"seed", mix(settings.seed) % 0x7fffffff + 1},
+                  {"seed", mix(seed) % 0x7fffffff + 1},
                   {"corpus", (folder / "empty").string()},
                   {"listing", (folder / "listing").string()},
                   {"new_corpus", (folder / "kept").string()},
@@ -31,46 +40,68 @@ std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target
   while (const std::optional<Json> event = worker.next()) {
     const Json& name = (*event)["event"];
     failed = failed || name == "failure";
-    ended = ended || name == "result";
-    if (name == "result") trial.seconds = (*event)["seconds"];
-    if (name == "tested") trial.reached |= event->get<Tested>().edges.mutation_reached;
+    if (name == "tested") evidence.tested += event->get<Tested>();
+    if (name != "result") continue;
+    ended = true;
+    trial.seconds += event->value("seconds", 0.0);
+    evidence.ordered = evidence.ordered || event->value("ordered", false);
   }
   if (!ended && !failed) {
     failed = worker.post_mortem().has_value();
     if (!failed) throw machine_error("its worker was killed");
   }
-  const Journal& journal = worker.journal();
-  trial.counts = journal.counts();
-  return failed ? remembered_cases(journal) : std::vector<Json>{};
+  trial.counts += worker.journal().counts();
+  return failed ? remembered_cases(worker.journal()) : std::vector<Json>{};
+}
+
+/// Why no case could have shown a mutant, where that is plain.
+std::string what_hides(const Mutant& mutant, const Evidence& evidence) {
+  if ((mutant.kind == "reorder" || mutant.kind == "rounding") && !evidence.ordered)
+    return "no output is under the ordered contract, and the others do not see last bits";
+  double largest = 1;
+  for (const auto& [measure, most] : evidence.tested.largest) {
+    if (measure.starts_with("elements of ")) largest = std::max(largest, most);
+  }
+  if (mutant.kind != "narrow" || largest > 0x1p31) return "";
+  return fmt::format("no tensor had over 2^{} elements", std::ceil(std::log2(largest)));
 }
 
 Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSettings& settings) {
+  constexpr int most_workers = 20;
   const Scratch scratch;
   Seat seat = settings.seat;
   seat.mutant = fs::absolute(scratch.path() / "mutant.co");
   build_mutant(target, mutant, seat.mutant);
 
   Trial trial;
-  std::vector<Json> cases = fuzz_until_failure(seat, target, settings, trial);
-  if (cases.empty()) {
-    if (trial.counts.passed + trial.counts.partial == 0) throw machine_error("no case was checked");
-    trial.fate = Fate::survived;
+  Evidence evidence;
+  for (int i = 0; i < most_workers && trial.seconds < settings.seconds; ++i) {
+    std::vector<Json> cases = fuzz_until_failure(seat, target, settings.seconds - trial.seconds,
+                                                 settings.seed + i, trial, evidence);
+    trial.reached = evidence.tested.edges.mutation_reached;
+    if (cases.empty()) {
+      if (i > 0) break;
+      if (trial.counts.passed + trial.counts.partial == 0)
+        throw machine_error("no case was checked");
+      trial.fate = Fate::survived;
+      trial.reason = what_hides(mutant, evidence);
+      return trial;
+    }
+    Finding finding;
+    finding.minimization.minimized = cases.back();
+    cases.pop_back();
+    const std::optional<Confirmed> killer = confirm(seat, target, cases, finding);
+    if (!killer) throw machine_error("a failure did not repeat in a fresh process");
+    const Verdict original = replay_one(settings.seat, target, killer->c, Effort::shrinking);
+    if (original.failed()) throw OriginalFails{target.name, killer->c};
+    if (original.status == Status::skipped) continue;  // That proves nothing, so fuzzing goes on.
+    trial.fate = Fate::killed;
+    trial.reached = true;
+    trial.reason = killer->verdict.failure.kind;
+    trial.killer = killer->c;
     return trial;
   }
-
-  Finding finding;
-  finding.minimization.minimized = cases.back();
-  cases.pop_back();
-  const std::optional<Confirmed> killer = confirm(seat, target, cases, finding);
-  if (!killer) throw machine_error("a failure did not repeat in a fresh process");
-  const Verdict original = replay_one(settings.seat, target, killer->c, Effort::shrinking);
-  if (original.failed()) throw OriginalFails{target.name, killer->c};
-  if (original.status == Status::skipped)
-    throw machine_error("it failed a case that the unmutated target skips");
-  trial.fate = Fate::killed;
-  trial.reached = true;
-  trial.reason = killer->verdict.failure.kind;
-  trial.killer = killer->c;
+  trial.reason = "it failed only cases that the unmutated target skips";
   return trial;
 }
 

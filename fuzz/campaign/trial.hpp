@@ -22,7 +22,7 @@ struct Trial {
   bool reached = false;  ///< Some case ran the changed code.
   double seconds = 0;    ///< Of the worker's CPU time.
   Counts counts{};
-  std::string reason{};  ///< The kind of failure that killed it, or why it is untested.
+  std::string reason{};  ///< The failure that killed it, what may hide it, or why it is untested.
   Json killer{};
 };
 

@@ -99,7 +99,7 @@ int mutate_verb(const Options& given) {
   }
   const Device device = announce_device(options);
   const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
-  const std::vector<Mutant> mutants = choose_mutants(options, targets, sample, settings.seed);
+  std::vector<Mutant> mutants = choose_mutants(options, targets, sample, settings.seed);
 
   const double start = seconds_now();
   std::vector<Trial> trials;
@@ -114,9 +114,12 @@ int mutate_verb(const Options& given) {
   json["seed"] = settings.seed;
   if (!options.list) return give_score(options, std::move(json), mutants, trials);
 
+  json["mutants"] = mutants;
+  std::ranges::sort(mutants, {}, [](const Mutant& m) {
+    return std::tie(m.target, m.file, m.line, m.column, m.kind);
+  });
   for (const Mutant& mutant : mutants)
     say(options, fmt::format("{}: {}\n", short_name(mutant), mutant.change));
-  json["mutants"] = mutants;
   print_json(options, json);
   return nothing_found;
 }

@@ -11,6 +11,7 @@ namespace {
 std::string survivor_text(const Mutant& mutant, const Trial& trial) {
   std::string text = fmt::format("{}:{}: {} ({})\n  {}\n", mutant.file, mutant.line, mutant.change,
                                  trial.reached ? "reached" : "never reached", short_name(mutant));
+  if (!trial.reason.empty()) text += fmt::format("  note: {}\n", trial.reason);
   std::string line = source_line(mutant);
   std::ranges::replace(line, '\t', ' ');
   const std::size_t indent = line.find_first_not_of(' ');
@@ -22,12 +23,13 @@ std::string survivor_text(const Mutant& mutant, const Trial& trial) {
 }  // namespace
 
 std::string short_name(const Mutant& mutant) {
-  return fmt::format("{} {}", fs::path(mutant.target).filename().string(), mutant.mutant);
+  return fmt::format("{} in {}", mutant.mutant, fs::path(mutant.target).filename().string());
 }
 
 std::string fate_text(const Trial& trial) {
   switch (trial.fate) {
-    case Fate::killed: return fmt::format("killed after {:.1f} s: {}", trial.seconds, trial.reason);
+    case Fate::killed:
+      return fmt::format("killed by case {}: {}", count_text(trial.counts.cases()), trial.reason);
     case Fate::survived: return "survived " + counted(trial.counts.cases(), "case");
     case Fate::equivalent: return "equivalent: its optimized IR is the original's";
     default: return "untested: " + trial.reason;

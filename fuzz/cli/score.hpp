@@ -6,7 +6,7 @@
 
 namespace wavefuzz {
 
-/// The target without its folder, and the name that --only takes.
+/// The name that --only takes, and the target without its folder.
 std::string short_name(const Mutant& mutant);
 std::string fate_text(const Trial& trial);
 

@@ -84,7 +84,7 @@ class Reporter {
       next_news_ = elapsed + 1;
     }
     if (!ends) return;
-    emit("result", {{"seconds", elapsed}});
+    emit("result", {{"seconds", elapsed}, {"ordered", ordered_}});
     leave();
   }
 
@@ -98,7 +98,13 @@ class Reporter {
       cases_left_ -= std::min(cases_left_, counts.cases());
     }
     if (verdict.checked() && !verdict.failed()) {
-      for (const PreparedCall& call : trace.calls) tested_.record(call.plan.full);
+      for (const PreparedCall& call : trace.calls) {
+        tested_.record(call.plan.full);
+        ordered_ = ordered_ || std::ranges::any_of(call.tensors, [](const PreparedTensor& t) {
+                     return t.after && t.contract.kind == Contract::ordered &&
+                            t.contract.format.kind != Format::integer;
+                   });
+      }
     }
     if (verdict.status != Status::skipped) edges_.record();
     Timing& spent = timing_[is_from_corpus ? "corpus" : trace.is_large() ? "large" : "small"];
@@ -134,6 +140,7 @@ class Reporter {
   double start_, seconds_, next_news_ = 1;
   std::uint64_t given_left_, cases_left_;
   bool loading_;
+  bool ordered_ = false;  ///< Some floats have been compared under the ordered contract.
   TestedRecorder tested_;
   EdgeRecorder edges_;
   std::map<std::string, Timing> timing_;

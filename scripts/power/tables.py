@@ -7,7 +7,8 @@ from power.results import METHODS, Results, Row, has_argument, is_argued, key
 
 
 def print_table(*rows: list[object]) -> None:
-    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
+    rule: list[object] = ["---"] * len(rows[0])
+    for row in [rows[0], rule, *rows[1:]]:
         print("|", " | ".join(map(str, row)), "|")
     print()
 

@@ -47,10 +47,19 @@ def test_survivors_are_told_from_equivalents_and_shown_by_line(mutants):
     (same,) = (m for m in mutants if m["kind"] == "compare" and "Odd" in remark(m))
     words = ["mutate", RIGHT, *EMULATOR, *only([unreached, same]), "--time", "0.5s"]
     text = wavefuzz(*words, status=0).stdout
-    assert f"{same['mutant']}: equivalent" in text
+    assert f"{same['mutant']} in mutable.hip:right: equivalent" in text
     assert f"mutable.hip:{unreached['line']}: ties round away from zero (never reached)" in text
     assert "rintf(sum)" in text
     assert "score: 0 of 2 killed (0%); 1 survived, 1 equivalent, 0 untested" in text
+
+
+def test_a_survivor_that_the_contract_hides_says_so():
+    words = ["mutate", ROOT / "examples/row_sum.hip", *EMULATOR]
+    listed = result(*words, "--list", status=0)["mutants"]
+    reordered = only(mutant for mutant in listed if mutant["kind"] == "reorder")[:1]
+    (mutant,) = result(*words, *reordered, "--time", "0.2s", status=0)["mutants"]
+    assert (mutant["fate"], mutant["reached"]) == ("survived", True)
+    assert "ordered contract" in mutant["reason"]
 
 
 def test_a_target_that_fails_as_it_is_has_a_finding_and_no_score(tmp_path):
