@@ -102,8 +102,9 @@ class Bench:
         listed = self.wavefuzz("mutate", "--list", "--sample", "all", "--seed", SEED)["mutants"]
         mutants = listed[SAMPLES[sample]]
         if method != "wavefuzz":
-            # No method can kill these, and each would use up all of its time.
-            spared = {key(m) for m in self.results.read(f"{sample}-wavefuzz") if is_argued(m)}
+            # Each of these would use up all of its time. The unreached count as survivors.
+            first = self.results.read(f"{sample}-wavefuzz")
+            spared = {key(m) for m in first if is_argued(m) or not m["reached"]}
             mutants = [m for m in mutants if key(m) not in spared]
         name = f"{sample}-{method}"
         mutants = self.pending(name, mutants)

@@ -37,7 +37,9 @@ def has_argument(mutant: Row) -> bool:
 
 def is_argued(mutant: Row) -> bool:
     """Whether it is equivalent, by its IR or by an argument."""
-    return mutant["fate"] == "equivalent" or (mutant["fate"] == "survived" and has_argument(mutant))
+    return mutant["fate"] == "equivalent" or (
+        mutant["fate"] == "survived" and mutant["reached"] and has_argument(mutant)
+    )
 
 
 class Results:

@@ -39,7 +39,7 @@ def print_mutants(results: Results, sample: str) -> None:
     for kind in [*sorted({mutant["kind"] for mutant in mutants}), ""]:
         parts = [[row for row in rows if kind in (row["kind"], "")] for rows in runs.values()]
         total = sum(kind in (mutant["kind"], "") for mutant in mutants)
-        scores = [killed(part) if kind else share(killed(part), len(part)) for part in parts]
+        scores = [killed(part) if kind else share(killed(part), len(live)) for part in parts]
         table.append([kind or "all", total, len(parts[0]), *scores])
     for seconds in (0.1, 1, 5):
         scores = [killed(rows, seconds) if name in METHODS else "" for name, rows in runs.items()]
