@@ -54,6 +54,13 @@ def read(path):
     return json.loads(Path(path).read_text())
 
 
+def is_complete(finding):
+    try:
+        return read(finding / "finding.json")["stage"] == "complete"
+    except FileNotFoundError:
+        return False  # It was merged into another.
+
+
 def write_case(path, operator, *calls):
     path.write_text(json.dumps({"format": 1, "operator": operator, "calls": calls}))
     return path

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import FULL, command, faulty, read, result, start, wait_until, wavefuzz
+from support import FULL, command, faulty, is_complete, read, result, start, wait_until, wavefuzz
 
 
 def marked_processes(mark):
@@ -36,13 +36,6 @@ def kill_a_worker(mark, chance):
     except ProcessLookupError:
         return False
     return True
-
-
-def is_complete(finding):
-    try:
-        return read(finding / "finding.json")["stage"] == "complete"
-    except FileNotFoundError:
-        return False  # It was merged into another.
 
 
 @pytest.fixture

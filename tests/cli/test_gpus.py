@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, read, wait_until, wavefuzz
+from support import BIN, is_complete, read, wait_until, wavefuzz
 
 PRIVATE = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
 WITH_KFD = """
@@ -90,8 +90,8 @@ def gpus_that(job):
 
 
 def findings():
-    stored = map(read, Path().glob("wavefuzz-out/findings/[!.]*/finding.json"))
-    return [finding for finding in stored if finding["stage"] == "complete"]
+    folders = filter(is_complete, Path().glob("wavefuzz-out/findings/[!.]*"))
+    return [read(folder / "finding.json") for folder in folders]
 
 
 def has_checked_cases():
