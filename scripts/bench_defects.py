@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -20,19 +21,21 @@ class Trial:
     minimized: str
 
 
+def findings_in(out: str) -> list[Any]:
+    return [json.loads(path.read_text()) for path in Path(out).glob("findings/[!.]*/finding.json")]
+
+
 def trial(args: argparse.Namespace, defect: str, seed: int) -> Trial | None:
     """The time runs from the start of the campaign until the failure is on disk."""
     with tempfile.TemporaryDirectory() as out:
         command = [args.program, "run", defect, "--device", args.device, "--jobs", "2"]
         command += ["--seed", str(seed), "--time", "5m", "--stop-on-finding", "--out", out]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
-            while args.find_only and run.poll() is None:
-                if any(Path(out).glob("findings/[!.]*")):
+            while run.poll() is None:  # Its reproducer is not waited for.
+                if any(args.find_only or f["stage"] != "found" for f in findings_in(out)):
                     run.terminate()
                 time.sleep(0.05)
-        findings = [
-            json.loads(path.read_text()) for path in Path(out).glob("findings/[!.]*/finding.json")
-        ]
+        findings = findings_in(out)
     if not findings:
         return None
     first = min(findings, key=lambda finding: finding["found_after"])

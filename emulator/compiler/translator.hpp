@@ -58,10 +58,12 @@ class Translator {
   // aggregates.cpp
   Result rearrangement(const llvm::Instruction& instruction);
 
-  // accesses.cpp
-  Result memory(const llvm::Instruction& instruction);
+  // addresses.cpp
   Reg address(const llvm::GetElementPtrInst& step);
   std::pair<Reg, std::int64_t> base_and_offset(const llvm::Value* pointer);
+
+  // accesses.cpp
+  Result memory(const llvm::Instruction& instruction);
   void access(const llvm::Value* pointer, std::uint64_t bytes, std::uint8_t flags,
               std::uint64_t offset = 0);
   /// Loads and stores move up to eight bytes at a time through these.

@@ -18,7 +18,7 @@ struct Seat {
   Checking checking{};
   double hang_seconds = 30, compile_seconds = 600;
   std::string mutant{};  ///< A file of device code that the emulator runs in place of the target's.
-  fs::path scratch{};  ///< For its temporary folders, if not the system's place.
+  fs::path scratch{};    ///< For its temporary folders, if not the system's place.
 };
 
 struct Device {
