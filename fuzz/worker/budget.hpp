@@ -13,8 +13,11 @@ struct Budget {
   std::uint64_t whole, sample, unsampled, workgroup;
 };
 
-/// A call this slight that uses up its budget is not slow: it does not end.
-inline bool must_finish(const Plan& plan) { return plan.work <= 1 << 16; }
+/// A call this slight that uses up its budget is not slow: it does not end. Declared work may be
+/// larger, since even one tile of a GEMM has much, and each operation still gets 190 steps.
+inline bool must_finish(const Plan& plan) {
+  return plan.elements <= 1 << 16 && plan.work <= 1 << 20;
+}
 
 inline Budget budget_for(const Plan& plan, Effort effort) {
   constexpr std::uint64_t ms = 100'000;

@@ -185,7 +185,7 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
     return failing(std::move(*failure));
   }
   if (call.declined) return {.status = Status::declined, .reason = *call.declined};
-  if (ending.abandoned) return skipped("it is too large to emulate whole, and cannot be sampled");
+  if (ending.abandoned) return skipped("it outlasted the emulator's budget, and cannot be sampled");
   const double share = share_compared(checks);
   if (!ending.sampled && (!prepared.plan.is_sliced() || share == 1)) return {};
   if (share == 0) return skipped("the workgroups that were sampled wrote nothing");

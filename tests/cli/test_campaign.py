@@ -39,6 +39,16 @@ def test_a_kernel_that_never_ends_is_a_hang_and_the_campaign_goes_on():
     assert done["cases"] == 60
 
 
+def test_a_hang_is_told_from_much_work_on_few_elements():
+    if DEVICE != "emulator":
+        pytest.skip("a GPU is never hung on purpose")
+    Path("case.json").write_text(json.dumps({"format": 1, "operator": "churn", "calls": [{}]}))
+    source = Path(__file__).with_name("endless.hip")
+    assert result("replay", "case.json", "--target", f"{source}:ends", status=0)["passed"] == 1
+    done = result("replay", "case.json", "--target", f"{source}:endless", status=1)
+    assert [finding["kind"] for finding in done["findings"]] == ["hang"]
+
+
 def test_a_seed_gives_the_same_campaign():
     for out, seed in ("a", 7), ("b", 7), ("c", 8):
         wavefuzz(
