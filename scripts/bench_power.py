@@ -22,8 +22,9 @@ from power.results import METHODS, Results, Row, is_argued, key
 from power.tables import print_tables
 
 SEED = 20261225
-# The seed orders all mutants. The first are measured; the last are for studying survivors.
-SAMPLES = {"measure": slice(None, 200), "study": slice(-120, None)}
+# The seed orders all mutants. The first 200 and the last 120 have been studied to improve the
+# fuzzer. Once a measured sample has led to a change, the next 200 must take its place.
+SAMPLES = {"measure": slice(200, 400), "study": slice(None, 200)}
 BATCH = 12
 
 
@@ -144,17 +145,20 @@ class Bench:
             sys.exit(done.stderr)
         return {"fate": "survived"}
 
-    def coverage(self) -> None:
-        for row in self.pending("coverage", [{"target": t, "mutant": ""} for t in practice.CALLS]):
+    def coverage(self, method: str) -> None:
+        name = f"coverage-{method}"
+        for row in self.pending(name, [{"target": t, "mutant": ""} for t in practice.CALLS]):
             with tempfile.TemporaryDirectory() as out:
                 words = ["--time", "60s", "--jobs", 1, "--seed", SEED, "--out", out]
-                if self.wavefuzz("run", row["target"], *words)["findings"]:
+                if self.wavefuzz("run", row["target"], *words, WAVEFUZZ_WITHOUT=METHODS[method])[
+                    "findings"
+                ]:
                     sys.exit(f"{row['target']} has a finding")
                 report = [self.args.build / "bin/wavefuzz", "report", out, "--json"]
                 (target,) = json.loads(subprocess.check_output(report, stderr=subprocess.DEVNULL))[
                     "targets"
                 ]
-            self.results.add("coverage", row | target["edges"] | {"cases": target["cases"]})
+            self.results.add(name, row | target["edges"] | {"cases": target["cases"]})
 
 
 def main() -> None:
@@ -168,13 +172,16 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=root / "build/power")
     args = parser.parse_args()
 
+    if (args.step, args.method) == ("coverage", "practice"):
+        parser.error("only a method that fuzzes has coverage")
+
     bench = Bench(args)
     if args.step in SAMPLES:
         bench.mutants(args.step, args.method)
     elif args.step == "defects":
         bench.defects(args.method)
     elif args.step == "coverage":
-        bench.coverage()
+        bench.coverage(args.method)
     else:
         print_tables(bench.results)
 

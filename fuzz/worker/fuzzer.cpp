@@ -67,20 +67,25 @@ std::optional<Case> Fuzzer::parse(std::string_view text) const {
 }
 
 Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view other_text,
-                               const Pace& pace, Rng rng, std::optional<Growth> growth) const {
+                               std::int64_t earlier_inputs, const Pace& pace, Rng rng,
+                               std::optional<Growth> growth) const {
   const Generator generator(*op_, job_->target(), pace);
   const std::optional<Case> parent = parse(parent_text);
   const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
   // A known bug that costs no process is still visited, in case another hides behind it.
   const bool visits = rng.one_in(4);
+  // The offspring of a young corpus are much alike, so feedback takes over only by degrees.
+  constexpr std::int64_t youth = 512;
+  bool afresh = rng.below(youth + earlier_inputs) < youth;
   for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
     std::optional<Case> grown =
         growth ? generator.grow(*std::exchange(growth, std::nullopt), rng) : std::nullopt;
     const bool is_grown = grown.has_value();
-    Case c = grown     ? std::move(*grown)
-             : !parent ? generator.fresh(rng)
-             : other   ? generator.cross(*parent, *other, rng)
-                       : generator.mutate(*parent, rng);
+    const bool is_fresh = std::exchange(afresh, false) || !parent;
+    Case c = grown      ? std::move(*grown)
+             : is_fresh ? generator.fresh(rng)
+             : other    ? generator.cross(*parent, *other, rng)
+                        : generator.mutate(*parent, rng);
     const auto triggered = [&](const Cause& cause) {
       return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
     };
@@ -102,8 +107,9 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
     const bool may_be_large = pace_.large_case_is_due() && !std::exchange(large_is_coming_, true);
     ahead_->submit(std::packaged_task<Input()>(
         [this, may_be_large, parent = std::string(parent), other = std::string(other),
-         seed = rng.next(), pace = may_be_large ? pace_ : pace_.for_small_cases()] {
-          Input input = generate(parent, other, pace, Rng(seed));
+         inputs = inputs_, seed = rng.next(),
+         pace = may_be_large ? pace_ : pace_.for_small_cases()] {
+          Input input = generate(parent, other, inputs, pace, Rng(seed));
           input.may_be_large = may_be_large;
           try {
             if (input.c) input.calls = prepare(*input.c, job_->evaluator().device_bytes());
@@ -128,8 +134,9 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
     if (last_.may_be_large) large_is_coming_ = false;
   } else {
     const bool grows = pace_.large_case_is_due() && rng.one_in(2);
-    last_ = generate(parent, other, pace_, rng, grows ? frontier_.take() : std::nullopt);
+    last_ = generate(parent, other, inputs_, pace_, rng, grows ? frontier_.take() : std::nullopt);
   }
+  ++inputs_;
   stopwatch.turn_to(Activity::feedback);
   if (last_.text.size() > to.size()) last_ = {"\n"};
   return last_.text.copy(to.data(), to.size());

@@ -40,8 +40,8 @@ class Fuzzer {
   };
 
   std::optional<Case> parse(std::string_view text) const;
-  Input generate(std::string_view parent, std::string_view other, const Pace& pace, Rng rng,
-                 std::optional<Growth> growth = {}) const;
+  Input generate(std::string_view parent, std::string_view other, std::int64_t earlier_inputs,
+                 const Pace& pace, Rng rng, std::optional<Growth> growth = {}) const;
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
 
   Job* job_;
@@ -50,6 +50,7 @@ class Fuzzer {
   Frontier frontier_;
   Compilations compilations_;
   Input last_;
+  std::int64_t inputs_ = 0;  ///< Given to libFuzzer so far.
   std::optional<Lookahead<Input>> ahead_;
   bool large_is_coming_ = false;
 };

@@ -68,9 +68,11 @@ def print_defects(results: Results) -> None:
 
 
 def print_coverage(results: Results) -> None:
-    table: list[list[object]] = [["target", "cases", "edges", "taken"]]
-    for row in results.read("coverage"):
-        table.append([row["target"], row["cases"], row["total"], share(row["taken"], row["total"])])
+    table: list[list[object]] = [["target", "method", "cases", "edges", "taken"]]
+    for method in METHODS:
+        for row in results.read(f"coverage-{method}"):
+            taken = share(row["taken"], row["total"])
+            table.append([row["target"], method, row["cases"], row["total"], taken])
     print_table(*table)
 
 
