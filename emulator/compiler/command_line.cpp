@@ -88,8 +88,10 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
     } else if (word == "-fgpu-rdc") {
       throw std::invalid_argument(
           "the emulator does not model -fgpu-rdc; define device functions in headers");
-    } else if (starts_with_any(word, {"--offload-arch=", "--amdgpu-target=", "-lamdhip64"})) {
-      continue;  // The emulator is the device and the runtime.
+    } else if (starts_with_any(word, {"--offload-arch=", "--amdgpu-target="})) {
+      command.architectures += " " + word.substr(word.find('=') + 1);
+    } else if (word.starts_with("-lamdhip64")) {
+      continue;  // The emulator is the runtime.
     } else if (word.starts_with("-M")) {
       add_to(command.dependency_flags);
     } else if (word.starts_with('-')) {

@@ -16,6 +16,7 @@ struct CommandLine {
   bool code_object = false;  ///< Write device code alone, for hipModuleLoad.
   bool help = false;
   std::string output;
+  std::string architectures;  ///< Those that were asked for. The wave's size alone decides.
   Words sources;
   Words flags;             ///< For every step.
   Words dependency_flags;  ///< For the host pass.

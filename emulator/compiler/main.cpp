@@ -153,6 +153,12 @@ int main(int argc, char** argv) {
       std::cout << kUsage;
       return 0;
     }
+    const char* modelled = command.wave_size == 64 ? "gfx942" : "gfx1100";
+    if (!command.architectures.empty() &&
+        command.architectures.find(modelled) == std::string::npos) {
+      std::cerr << "hipemu-cc: warning: building for " << modelled << ", not for"
+                << command.architectures << "; --wave 32|64 chooses the chip\n";
+    }
     Build(std::move(command), std::filesystem::canonical("/proc/self/exe").parent_path()).run();
     return 0;
   } catch (const ClangFailed&) {

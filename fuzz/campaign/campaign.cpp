@@ -139,9 +139,14 @@ CampaignResult Campaign::run() {
   std::error_code ignored;
   fs::remove_all(store_.work_folder(settings_.node), ignored);
 
-  CampaignResult result{{}, elapsed(), {}, errors_};
-  for (std::size_t i = 0; i < targets_.size(); ++i)
-    result.counts[targets_[i].name] = tallies_[i].counts;
+  CampaignResult result{{}, {}, elapsed(), {}, errors_};
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    const std::string& name = targets_[i].name;
+    result.counts[name] = tallies_[i].counts;
+    const Counts& counts =
+        resumed_seconds_ > 0 ? progress_.targets[name].counts : tallies_[i].counts;
+    if (!counts.any_passed()) result.unchecked.push_back(why_unchecked(name, counts));
+  }
   for (auto& [id, finding] : findings_) {
     finding.hits = 1 + progress_.hits[id];
     if (result.counts.contains(finding.target) && is_open(finding))

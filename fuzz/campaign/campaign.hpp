@@ -20,13 +20,17 @@ struct CampaignSettings {
   std::uint64_t cases = unlimited_cases;
   std::uint64_t seed = 0;
   bool stop_on_finding = false;
-  std::vector<std::string> known{};  ///< Identities of findings that do not fail the run.
+  std::vector<Finding> known{};  ///< Their like does not fail the run.
   /// The text of cases to start from, by target.
   std::map<std::string, std::vector<std::string>> seeds{};
 };
 
+/// What `--known PATH` stands for.
+std::vector<Finding> read_known(const fs::path& path);
+
 struct CampaignResult {
   std::map<std::string, Counts> counts;  ///< Of this run, by target.
+  std::vector<std::string> unchecked;    ///< Why, for each target on which no case passed.
   double seconds = 0;
   std::vector<Finding>
       findings;  ///< Of this run's targets, earlier ones too unless they are fixed.
@@ -87,8 +91,11 @@ class Campaign {
   bool merge_duplicate(const Finding& finding, const Json& original);
   /// As `Finding::only_on` names a GPU of this node.
   std::string gpu_name(int gpu) const { return fmt::format("gpu:{} of {}", gpu, settings_.node); }
-  void publish(const Finding& finding);
   bool is_open(const Finding& finding) const;
+
+  // known.cpp
+  void publish(const Finding& finding);
+  void check_spread(const Seat& seat, std::size_t target, const Finding& finding);
 
   CampaignSettings settings_;
   Device device_;

@@ -64,6 +64,18 @@ void examine(const Seat& seat, const BuiltTarget& target, Finding& finding) {
   if (diagnosis.message != finding.minimization.failure.message) finding.diagnosis = diagnosis;
 }
 
+bool has_spread(const Seat& seat, const BuiltTarget& target, const Finding& finding) {
+  const Json& passing = finding.minimization.nearest_passing;
+  // A flaky finding's may have passed by luck.
+  if (passing.is_null() || finding.flaky() || !finding.only_on.empty()) return false;
+  try {
+    const Verdict verdict = replay_one(seat, target, passing, Effort::shrinking);
+    return verdict.failed() && verdict.failure.kind == finding.kind;
+  } catch (const Error&) {
+    return false;  // As when the operator no longer allows that case.
+  }
+}
+
 bool is_mended(const Seat& seat, const BuiltTarget& target, const Finding& finding) {
   // Passing once proves nothing, and nor does passing on a GPU that always did.
   if (finding.flaky() || !finding.only_on.empty()) return false;

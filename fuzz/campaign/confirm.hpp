@@ -21,4 +21,7 @@ void examine(const Seat& seat, const BuiltTarget& target, Finding& finding);
 /// Whether the case as found and as minimized both pass now.
 bool is_mended(const Seat& seat, const BuiltTarget& target, const Finding& finding);
 
+/// Whether its nearest passing case now fails in the same way.
+bool has_spread(const Seat& seat, const BuiltTarget& target, const Finding& finding);
+
 }  // namespace wavefuzz

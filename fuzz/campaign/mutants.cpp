@@ -55,7 +55,7 @@ std::string source_line(const Mutant& mutant) {
     std::ifstream file(folder / mutant.file);
     std::string line;
     for (unsigned number = 1; std::getline(file, line); ++number) {
-      if (number == mutant.line) return line;
+      if (number == mutant.line) return line.substr(0, line.find('\r'));
     }
   }
   return "";

@@ -81,12 +81,11 @@ std::string report_junit(const Summary& s) {
                         f.kind + ": " + f.minimization.failure.message, describe(f));
   }
   for (const auto& [name, target] : s.targets) {
-    if (s.findings_of(name) > 0) continue;
-    const bool checked = target.counts.cases() > target.counts.declined && target.problem.empty();
+    const std::string problem = s.problem_of(name);
+    if (problem.empty() && s.findings_of(name) > 0) continue;
     ++tests;
-    errors += !checked;
-    cases += junit_case(name, "fuzz", checked ? "" : "error",
-                        target.problem.empty() ? "nothing was checked" : target.problem, "");
+    errors += !problem.empty();
+    cases += junit_case(name, "fuzz", problem.empty() ? "" : "error", problem, "");
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

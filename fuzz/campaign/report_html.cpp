@@ -98,11 +98,13 @@ std::string row(std::string_view label, std::string_view html) {
 
 std::string report_html(const Summary& s) {
   const std::size_t n = s.failures();
-  const std::string title = n > 0                  ? counted(n, "finding")
-                            : !s.damage.empty()    ? "Some files are damaged"
-                            : !s.findings.empty()  ? "Only known findings"
-                            : s.counts.cases() > 0 ? "No findings"
-                                                   : "Nothing was checked";
+  const std::vector<std::string> problems = s.problems();
+  const std::string title = n > 0                    ? counted(n, "finding")
+                            : !s.damage.empty()      ? "Some files are damaged"
+                            : !s.counts.any_passed() ? "Nothing was checked"
+                            : !problems.empty()      ? "Some targets were not checked"
+                            : !s.findings.empty()    ? "Only known findings"
+                                                     : "No findings";
   std::string html = fmt::format(
       "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport "
       "content=\"width=device-width\">"
@@ -124,9 +126,10 @@ std::string report_html(const Summary& s) {
                         : node.unfinished_seconds > 0 ? ", stopped early"
                                                       : "");
   }
-  for (const std::string& notice : s.notices)
-    html += fmt::format("<p class=bad>{}</p>", escaped(notice));
-  for (const std::string& why : s.damage) html += fmt::format("<p class=bad>{}</p>", escaped(why));
+  for (const auto* lines : {&s.notices, &s.damage, &problems}) {
+    for (const std::string& line : *lines)
+      html += fmt::format("<p class=bad>{}</p>", escaped(line));
+  }
   if (!s.findings.empty()) html += "<h2>Findings</h2>\n";
   for (const Finding& finding : s.findings) html += finding_html(s, finding);
   html += finding_list("Fixed", "These pass on the latest build.", s.fixed);

@@ -73,9 +73,9 @@ void Screen::show(const std::vector<Row>& rows, double elapsed, double left) {
     cases += row.cases;
     findings += row.findings;
   }
-  const std::string totals = fmt::format("{} run, {}{} cases, {} found", duration_text(elapsed),
+  const std::string totals = fmt::format("{} run, {}{}, {} found", duration_text(elapsed),
                                          std::isinf(left) ? "" : duration_text(left) + " left, ",
-                                         count_text(cases), findings);
+                                         counted(cases, "case"), findings);
   if (!is_terminal_) {
     if (elapsed < next_line_at_) return;
     next_line_at_ = elapsed + std::clamp(elapsed / 2, 5.0, 300.0);

@@ -17,9 +17,15 @@ auto Store::unless_damaged(const fs::path& path, Load load) const
   return std::nullopt;
 }
 
+std::string why_unchecked(const std::string& target, const Counts& counts) {
+  return fmt::format("nothing was checked of {}{}", target,
+                     counts.failed > 0 ? " but cases that fail in a known way" : "");
+}
+
 Store::Store(fs::path root, bool create, OnDamage on_damage)
     : root_(std::move(root)), on_damage_(std::move(on_damage)) {
   const fs::path marker = root_ / "campaign.json";
+  if (!create && !fs::exists(root_)) throw input_error("{} does not exist", root_.string());
   // A run prunes and sets aside what it finds in these folders, so they must be its own.
   const bool has_others = fs::exists(root_ / "corpus") || fs::exists(findings_folder());
   if (!fs::exists(marker) && !fs::exists(root_ / "progress") && (!create || has_others)) {

@@ -22,6 +22,9 @@ struct TargetProgress {
 };
 WAVEFUZZ_JSON_FIELDS(TargetProgress, counts, seconds, features, corpus, history, tested, problem)
 
+/// For a target on which no case passed, and whose findings are all known.
+std::string why_unchecked(const std::string& target, const Counts& counts);
+
 /// What one node has done, over all of its runs.
 struct Progress {
   int format = store_format;
@@ -37,10 +40,12 @@ struct Progress {
   std::map<std::string, std::uint64_t> hits{};  ///< By finding, beyond the first.
   std::vector<std::string> fixed{};             ///< Findings that the latest build passes.
   std::vector<std::string> known{};             ///< Findings that --known matched.
+  std::vector<std::string> spread{};  ///< Known ones whose nearest passing case now fails.
   std::vector<std::string> notices{};
 };
 WAVEFUZZ_JSON_FIELDS(Progress, format, node, device, seconds, updated, running, turns,
-                     unfinished_seconds, unfinished_cases, targets, hits, fixed, known, notices)
+                     unfinished_seconds, unfinished_cases, targets, hits, fixed, known, spread,
+                     notices)
 
 class Store {
  public:

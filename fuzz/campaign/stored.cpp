@@ -20,6 +20,12 @@ bool is_case_name(const fs::path& file) {
 }
 
 StoredCase read_case(const fs::path& file, const std::string& target) {
+  if (file.extension() == ".hip" || file.extension() == ".py") {
+    throw input_error(
+        "{} is source, not a case. A reproducer's first lines say how to run it, and a target goes "
+        "after --target",
+        file.string());
+  }
   StoredCase stored{file, read_json(file), target};
   const std::string op = about(file, [&] { return operator_of(stored.c); });
   if (const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
@@ -42,6 +48,7 @@ StoredCase read_case(const fs::path& file, const std::string& target) {
         file.string(), excerpt(op));
   }
   stored.target = op;
+  stored.target_is_assumed = true;
   return stored;
 }
 

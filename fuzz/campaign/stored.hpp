@@ -11,6 +11,7 @@ struct StoredCase {
   std::string target;  ///< The finding's, or else the operator's correct one.
   fs::path finding{};  ///< Its folder, if it has one.
   bool all_checkers = false;
+  bool target_is_assumed = false;
 };
 
 /// A case file, a libFuzzer artifact, a finding (its minimized case), or a folder of any of them.

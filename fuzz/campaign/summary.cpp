@@ -20,11 +20,12 @@ void merge(TargetProgress& total, const TargetProgress& part) {
 
 void add_findings(Summary& summary, std::vector<Finding> findings) {
   std::map<std::string, std::uint64_t> hits;
-  std::set<std::string> fixed, known;
+  std::set<std::string> fixed, known, spread;
   for (const Progress& node : summary.nodes) {
     for (const auto& [id, count] : node.hits) hits[id] += count;
     fixed.insert(node.fixed.begin(), node.fixed.end());
     known.insert(node.known.begin(), node.known.end());
+    spread.insert(node.spread.begin(), node.spread.end());
   }
   // Of two copies of one bug, the one whose triage came further is shown.
   std::ranges::sort(findings, std::greater{},
@@ -32,7 +33,8 @@ void add_findings(Summary& summary, std::vector<Finding> findings) {
   std::map<std::string, std::size_t> places;
   for (Finding& finding : findings) {
     finding.hits = 1 + hits[finding.id()];
-    finding.known = finding.known || known.contains(finding.id());
+    finding.known =
+        (finding.known || known.contains(finding.id())) && !spread.contains(finding.id());
     if (fixed.contains(finding.id())) {
       summary.fixed.push_back(std::move(finding));
       continue;
@@ -56,7 +58,7 @@ void compare(Summary& summary, const Summary& earlier) {
   for (const Finding& finding : earlier.findings) {
     before.insert(finding.identity());
     const auto target = summary.targets.find(finding.target);
-    const bool was_fuzzed = target != summary.targets.end() && target->second.counts.cases() > 0;
+    const bool was_fuzzed = target != summary.targets.end() && target->second.counts.any_passed();
     if (was_fuzzed && !now.contains(finding.identity())) summary.gone.push_back(finding);
   }
   for (const Finding& finding : summary.findings) {
@@ -72,6 +74,25 @@ std::size_t Summary::failures() const {
 
 std::int64_t Summary::findings_of(const std::string& target) const {
   return std::ranges::count(findings, target, &Finding::target);
+}
+
+std::string Summary::problem_of(const std::string& target) const {
+  const auto fails = [&](const Finding& f) { return f.target == target && !f.known; };
+  if (std::ranges::any_of(findings, fails)) return "";
+  const TargetProgress& progress = targets.at(target);
+  if (!progress.problem.empty() && findings_of(target) == 0)
+    return fmt::format("{} is no longer fuzzed: {}", target, progress.problem);
+  return progress.counts.any_passed() ? "" : why_unchecked(target, progress.counts);
+}
+
+std::vector<std::string> Summary::problems() const {
+  std::vector<std::string> all;
+  if (targets.empty()) all.emplace_back("nothing was checked");
+  for (const auto& entry : targets) {
+    if (std::string problem = problem_of(entry.first); !problem.empty())
+      all.push_back(std::move(problem));
+  }
+  return all;
 }
 
 Summary summarize(const fs::path& root, const fs::path& earlier) {

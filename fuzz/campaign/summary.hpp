@@ -27,6 +27,9 @@ struct Summary {
   /// Findings that are not marked as known.
   std::size_t failures() const;
   std::int64_t findings_of(const std::string& target) const;
+  /// Why a target that has no failure cannot be said to pass; or else empty.
+  std::string problem_of(const std::string& target) const;
+  std::vector<std::string> problems() const;
 };
 
 /// Changes nothing on disk. A damaged file is named in `damage`.

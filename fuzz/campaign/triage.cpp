@@ -67,14 +67,6 @@ void Campaign::load_findings() {
   }
 }
 
-void Campaign::publish(const Finding& finding) {
-  const std::scoped_lock lock(mutex_);
-  Finding& held = findings_[finding.id()] = finding;
-  if (std::ranges::count(settings_.known, held.identity()) == 0 || held.known) return;
-  held.known = true;
-  if (std::ranges::count(progress_.known, held.id()) == 0) progress_.known.push_back(held.id());
-}
-
 /// For a finding of an earlier run: whether it is still there, with triage left for this node.
 bool Campaign::still_stands(const Seat& seat, const Chore& chore) {
   const Finding& finding = chore.finding;
@@ -92,6 +84,7 @@ bool Campaign::still_stands(const Seat& seat, const Chore& chore) {
       return false;
     }
   }
+  if (finding.stage != Stage::found) check_spread(seat, chore.target, finding);
   return finding.node == settings_.node && finding.stage != Stage::complete;
 }
 
@@ -162,6 +155,7 @@ void Campaign::triage(const Seat& seat, const Chore& chore) {
     finding.stage = Stage::minimized;
     save_finding(finding);
     publish(finding);
+    check_spread(seat, chore.target, finding);
   }
   try {
     finding.reproducer =

@@ -113,6 +113,8 @@ int replay_verb(const Options& options) {
     });
   }
   say(options, fmt::format("{}; {} failed\n", counts_text(counts), counts.failed));
+  if (counts.failed == 0 && std::ranges::any_of(bench.cases, &StoredCase::target_is_assumed))
+    say(options, "note: a case file names no target, so the correct one ran; see --target\n");
   Json json = bench.result(counts);
   json.update({{"findings", findings}, {"results", results}});
   print_json(options, json);
@@ -141,8 +143,8 @@ int minimize_verb(const Options& options) {
   const Minimization m = minimize(bench.seat, target, c.c, verdict, effort, most_seconds);
   say(options, fmt::format("{}: {}, minimized in {} evaluations\n{}", c.target, m.failure.kind,
                            m.evaluations, describe(m)));
-  const fs::path out =
-      !options.out.empty() ? fs::path(options.out) : fs::path(c.file.stem().string() + ".min.json");
+  const std::string name = c.finding.empty() ? c.file.stem() : fs::canonical(c.finding).filename();
+  const fs::path out = !options.out.empty() ? options.out : name + ".min.json";
   try {
     make_directories(out.parent_path());
     write_file(out, case_text(m.minimized));

@@ -4,6 +4,8 @@
 
 #include "fuzz/campaign/process.hpp"
 #include "fuzz/cli/verbs.hpp"
+#include "fuzz/core/error.hpp"
+#include "fuzz/core/json.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -152,7 +154,8 @@ bool take_compiler_arguments(std::vector<std::string> words, Options& options) {
     }
   }
   std::vector<std::string>& rest = options.operands;
-  if (rest.size() < 2 || rest[0] != "cc" || rest[1] == "--help" || rest[1] == "-h") return false;
+  if (rest.empty() || rest[0] != "cc") return false;
+  if (rest.size() > 1 && (rest[1] == "--help" || rest[1] == "-h")) return false;
   rest.erase(rest.begin());
   return true;
 }
@@ -166,6 +169,9 @@ int run(int argc, char** argv, Options& options) {
   try {
     line.app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (const auto words = line.app.remaining();
+        line.app.get_subcommands().empty() && !words.empty() && !words[0].starts_with('-'))
+      throw input_error("there is no command {}; see wavefuzz --help", excerpt(words[0]));
     return line.app.exit(error) == 0 ? 0 : 2;
   }
   if (line.verb == nullptr) {

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-
 #include <random>
 
 #include "fuzz/campaign/trial.hpp"
@@ -16,6 +15,10 @@ namespace {
 
 constexpr double usual_trial_seconds = 20;
 
+bool is_called(const Mutant& mutant, const std::string& name) {
+  return name == mutant.mutant || name == short_name(mutant);
+}
+
 std::vector<Mutant> choose_mutants(const Options& options, const std::vector<BuiltTarget>& targets,
                                    std::uint64_t sample, std::uint64_t seed) {
   std::vector<Mutant> mutants;
@@ -24,14 +27,15 @@ std::vector<Mutant> choose_mutants(const Options& options, const std::vector<Bui
   const std::size_t all = mutants.size();
   shuffle_mutants(mutants, seed);
   for (const std::string& name : options.only) {
-    if (std::ranges::count(mutants, name, &Mutant::mutant) == 0)
+    if (std::ranges::none_of(mutants, [&](const Mutant& m) { return is_called(m, name); }))
       throw input_error("--only {}: there is no such mutant; see --list --sample all", name);
   }
   if (options.only.empty()) {
     mutants.resize(std::min<std::uint64_t>(all, sample));
   } else {
-    std::erase_if(mutants,
-                  [&](auto& m) { return std::ranges::count(options.only, m.mutant) == 0; });
+    std::erase_if(mutants, [&](const Mutant& m) {
+      return std::ranges::none_of(options.only, std::bind_front(is_called, m));
+    });
   }
   say(options, fmt::format("{} of {}, seed {}\n", mutants.size(), counted(all, "mutant"), seed));
   return mutants;

@@ -18,18 +18,6 @@ namespace {
 
 constexpr double short_campaign_seconds = 60;
 
-std::vector<std::string> known_identities(const fs::path& path) {
-  if (fs::exists(path / "finding.json")) return {load_finding(path).identity()};
-  if (!fs::is_directory(path))
-    throw input_error("--known {}: give a finding, a folder of them, or a campaign", path.string());
-  std::vector<std::string> identities;
-  for (const fs::path& folder :
-       list_directory(fs::exists(path / "campaign.json") ? path / "findings" : path)) {
-    if (fs::is_directory(folder)) identities.push_back(load_finding(folder).identity());
-  }
-  return identities;
-}
-
 void start_from(const std::vector<StoredCase*>& cases, const BuiltTarget& target,
                 CampaignSettings& settings) {
   validate(target, cases);
@@ -86,13 +74,7 @@ void add_shapes(const Options& options, const std::string& path,
 int conclude(const Options& options, const Device& device, const CampaignSettings& settings,
              const CampaignResult& result) {
   Counts total;
-  std::vector<Error> errors = result.errors;
-  for (const auto& [target, counts] : result.counts) {
-    total += counts;
-    const bool checked = counts.passed + counts.partial + counts.failed > 0;
-    if (!checked && result.errors.empty() && result.findings.empty())
-      errors.push_back(machine_error("nothing was checked of {}", target));
-  }
+  for (const auto& entry : result.counts) total += entry.second;
   Json json = result_json(device, total, result.seconds);
   json.update({{"seed", settings.seed}, {"known", Json::array()}, {"targets", result.counts}});
   std::string text;
@@ -103,7 +85,11 @@ int conclude(const Options& options, const Device& device, const CampaignSetting
   const std::size_t failures = json["findings"].size();
   say(options, fmt::format("{} in {}; {}\n{}", counts_text(total), duration_text(result.seconds),
                            counted(failures, "finding"), text));
+  std::vector<Error> errors = result.errors;
   if (stop_requested() && errors.empty()) say(options, "stopped; the same command resumes\n");
+  if (failures == 0 && errors.empty()) {
+    for (const std::string& why : result.unchecked) errors.push_back(machine_error("{}", why));
+  }
   for (const Error& error : errors) complain({}, error);
   if (!errors.empty()) json["error"] = errors.front().what();
   print_json(options, json);
@@ -126,7 +112,7 @@ CampaignSettings campaign_settings(const Options& options) {
     throw input_error("--node {}: give up to 64 letters, digits, dots and dashes", options.node);
   }
   for (const std::string& path : options.known)
-    std::ranges::move(known_identities(path), std::back_inserter(settings.known));
+    std::ranges::move(read_known(path), std::back_inserter(settings.known));
   return settings;
 }
 

@@ -16,13 +16,18 @@ int conclude(const Options& options, const Summary& s) {
     say(options, fmt::format("since {}: {} new, {} fixed or not met again\n", s.earlier.string(),
                              s.new_findings.size(), s.gone.size()));
   }
-  print_json(options, report_json(s));
-  if (s.failures() > 0) return found;
-  if (!s.damage.empty())
-    return complain({},
-                    input_error("a damaged file may hide a finding; the next run sets it aside"));
-  return s.counts.cases() > 0 ? nothing_found
-                              : complain({}, machine_error("nothing has been checked"));
+  std::vector<Error> errors;
+  if (s.failures() == 0) {
+    if (!s.damage.empty())
+      errors.push_back(
+          input_error("a damaged file may hide a finding; the next run sets it aside"));
+    for (const std::string& problem : s.problems()) errors.push_back(machine_error("{}", problem));
+  }
+  Json json = report_json(s);
+  for (const Error& error : errors) complain({}, error);
+  if (!errors.empty()) json["error"] = errors.front().what();
+  print_json(options, json);
+  return s.failures() > 0 ? found : errors.empty() ? nothing_found : errors.front().status;
 }
 
 }  // namespace

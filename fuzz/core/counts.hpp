@@ -18,6 +18,8 @@ struct Counts {
   /// A skipped case is not one.
   std::uint64_t cases() const { return passed + partial + declined + failed; }
 
+  bool any_passed() const { return passed + partial > 0; }
+
   void add(Status status) {
     passed += status == Status::passed;
     partial += status == Status::partial;

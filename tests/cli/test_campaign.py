@@ -3,12 +3,11 @@
 import json
 import os
 import pty
-import shutil
 import signal
 from pathlib import Path
 
 import pytest
-from support import DEVICE, FAULTY, faulty, read, result, start, wait_until, wavefuzz
+from support import DEVICE, faulty, read, result, start, wait_until, wavefuzz
 
 
 def progress():
@@ -93,24 +92,6 @@ def test_a_terminal_gets_one_live_table(monkeypatch):
         run.terminate()
     for words in b"left", b"cases/s", b"coverage", b"last new", b"findings":
         assert words in shown
-
-
-def test_known_findings_do_not_fail_the_run():
-    run = "run", faulty("unwritten"), "--cases", 300, "--seed", 1
-    (finding,) = result(*run, "--out", "first", status=1)["findings"]
-    assert len(result(*run, "--out", "second", "--known", "first", status=0)["known"]) == 1
-    wavefuzz("status", "second", status=0)
-    Path(finding["path"], "known").touch()
-    assert result(*run, "--out", "first", status=0)["findings"] == []
-
-
-def test_a_finding_that_a_new_build_mends_is_fixed():
-    source = Path(shutil.copy(FAULTY, "it's mine.hip"))
-    run = "run", f"{source}:unwritten", "--cases", 300, "--seed", 1
-    wavefuzz(*run, status=1)
-    source.write_text(source.read_text().replace("i == 70", "i < 0"))
-    assert "fixed:" in wavefuzz(*run, status=0).stdout
-    assert len(result("status", "wavefuzz-out", status=0)["fixed"]) == 1
 
 
 def test_a_damaged_file_is_named_and_set_aside():

@@ -50,7 +50,11 @@ def test_a_byte_order_mark_and_crlf_change_nothing(encoding):
         (["run", "--frobnicate"], "--frobnicate"),
         (["replay", "missing.json"], "missing.json"),
         (["replay", "."], "holds no case"),
+        (["replay", FAULTY], "is source, not a case"),
         (["status", "."], "not a campaign"),
+        (["status", "nigth"], "nigth does not exist"),
+        (["stauts", "night"], 'no command "stauts"'),
+        (["cc"], "cc needs a file"),
     ],
 )
 def test_bad_usage(arguments, words):

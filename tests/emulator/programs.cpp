@@ -51,9 +51,10 @@ TEST_CASE("the portable programs print what they print on a GPU") {
 
 TEST_CASE("a program in several files runs, and stops at a fault") {
   REQUIRE(shell("cc --wave 32 -O1 -MD -c \"$S/library.hip\"").status == 0);
-  REQUIRE(shell("cc --wave=32 -O2 --offload-arch=gfx90a " SANITIZER_FLAGS
-                " \"$S/main.hip\" library.o -o app")
-              .status == 0);
+  const Result built = shell("cc --wave=32 -O2 --offload-arch=gfx90a " SANITIZER_FLAGS
+                             " \"$S/main.hip\" library.o -o app");
+  REQUIRE(built.status == 0);
+  CHECK_THAT(built.output, ContainsSubstring("building for gfx1100, not for gfx90a"));
   CHECK(contents(kScratch + "/library.d").starts_with("library.o:"));
   CHECK_THAT(contents(kScratch + "/library.d"), ContainsSubstring("hip_runtime.h"));
   CHECK(shell("./app").output == "32 lanes\n285\n");
