@@ -55,8 +55,11 @@ class Bench:
     def code_of(self, mutant: Row) -> str:
         """Names a mutant by its text, so that an argument outlives a change of line numbers."""
         path = self.args.build / "share/wavefuzz/source" / mutant["file"]
-        line, column = path.read_text().splitlines()[mutant["line"] - 1], mutant["column"] - 1
-        return f"{mutant['kind']} {path.name}: " + f"{line[:column]}»{line[column:]}".strip()
+        *earlier, line = path.read_text().splitlines()[: mutant["line"]]
+        column = mutant["column"] - 1
+        text = f"{line[:column]}»{line[column:]}".strip()
+        twins = [each.strip() for each in earlier].count(line.strip())
+        return f"{mutant['kind']} {path.name}: {text}" + (f" #{twins + 1}" if twins else "")
 
     def fuzz(self, method: str, mutants: list[Row]) -> Iterator[Row]:
         for target in sorted({m["target"] for m in mutants}):
