@@ -19,20 +19,29 @@ foreach(header control.hpp device_library.h old_headers.h)
   configure_file(include/hipemu/${header} "${HIPEMU_DIR}/include/hipemu/${header}" COPYONLY)
 endforeach()
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS api/*.cpp checkers/*.cpp executor/*.cpp memory/*.cpp)
-add_library(hipemu SHARED ${runtime_sources} program/image.cpp)
-target_include_directories(hipemu PUBLIC include)
-target_include_directories(hipemu SYSTEM PUBLIC "${HIP_INCLUDE_DIR}")
-target_compile_definitions(hipemu PUBLIC __HIP_PLATFORM_AMD__ PRIVATE HIPEMU_CPU="${HIPEMU_CPU}")
+add_library(hipemu-options INTERFACE)
+target_include_directories(hipemu-options INTERFACE include)
+target_include_directories(hipemu-options SYSTEM INTERFACE "${HIP_INCLUDE_DIR}"
+                           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(hipemu-options INTERFACE __HIP_PLATFORM_AMD__ HIPEMU_CPU="${HIPEMU_CPU}")
 # Registers are read as whatever type an instruction needs, and its rounding is the program's to
 # choose. Rows never cross a function boundary by value, so their calling convention is moot.
-target_compile_options(hipemu PRIVATE -O2 -fno-strict-aliasing -ffp-contract=off -fno-math-errno
-                       -fno-semantic-interposition -Wno-psabi -Wno-pass-failed)
-file(GLOB simd_sources checkers/*.cpp executor/*.cpp)
-set_source_files_properties(${simd_sources} PROPERTIES
-                            COMPILE_OPTIONS "-march=${HIPEMU_CPU};-mprefer-vector-width=512;-fmax-type-align=16")
-target_include_directories(hipemu SYSTEM PRIVATE
-                           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(hipemu-options INTERFACE -O2 -fno-strict-aliasing -ffp-contract=off
+                       -fno-math-errno -fno-semantic-interposition -Wno-psabi -Wno-pass-failed)
+
+file(GLOB simd_sources CONFIGURE_DEPENDS checkers/*.cpp executor/*.cpp)
+add_library(hipemu-simd OBJECT ${simd_sources})
+target_link_libraries(hipemu-simd PRIVATE hipemu-options)
+target_compile_options(hipemu-simd PRIVATE -march=${HIPEMU_CPU} -mprefer-vector-width=512
+                       -fmax-type-align=16)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS api/*.cpp memory/*.cpp)
+add_library(hipemu SHARED ${runtime_sources} program/image.cpp)
+set_target_properties(hipemu hipemu-simd PROPERTIES UNITY_BUILD ON POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(hipemu PRIVATE hipemu-options hipemu-simd)
+target_include_directories(hipemu INTERFACE include)
+target_include_directories(hipemu SYSTEM INTERFACE "${HIP_INCLUDE_DIR}")
+target_compile_definitions(hipemu INTERFACE __HIP_PLATFORM_AMD__)
 target_link_options(hipemu PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
 foreach(arch gfx942 gfx1100)
