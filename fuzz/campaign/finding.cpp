@@ -29,9 +29,11 @@ Finding load_finding(const fs::path& folder) {
     return read;
   });
   finding.folder = folder;
-  finding.known = fs::exists(folder / "known");
+  finding.known = is_marked_known(finding);
   return finding;
 }
+
+bool is_marked_known(const Finding& finding) { return fs::exists(finding.folder / "known"); }
 
 void create_finding(const Finding& finding, const Json& c) {
   make_directories(finding.folder.parent_path());

@@ -50,6 +50,9 @@ WAVEFUZZ_JSON_FIELDS(Finding, format, target, kind, stage, node, found_at, found
 
 Finding load_finding(const fs::path& folder);
 
+/// Whether the user has put a file named `known` in its folder.
+bool is_marked_known(const Finding& finding);
+
 /// The folder appears whole or not at all.
 void create_finding(const Finding& finding, const Json& c);
 void save_finding(const Finding& finding);

@@ -31,14 +31,14 @@ void Campaign::publish(const Finding& finding) {
       std::ranges::count(settings_.known, held.identity(), &Finding::identity) > 0;
   if (is_listed && std::ranges::count(progress_.known, held.id()) == 0)
     progress_.known.push_back(held.id());
-  held.known = (is_listed || fs::exists(held.folder / "known")) &&
-               std::ranges::count(progress_.spread, held.id()) == 0;
+  held.known =
+      (is_listed || is_marked_known(held)) && std::ranges::count(progress_.spread, held.id()) == 0;
 }
 
 /// Failures that differ only in their sizes look alike, so a known one could hide a worse one.
 void Campaign::check_spread(const Seat& seat, std::size_t index, const Finding& finding) {
   std::vector<Finding> excuses;
-  if (fs::exists(finding.folder / "known")) excuses.push_back(finding);
+  if (is_marked_known(finding)) excuses.push_back(finding);
   std::ranges::copy_if(settings_.known, std::back_inserter(excuses), [&](const Finding& known) {
     return known.identity() == finding.identity();
   });

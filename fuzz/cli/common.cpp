@@ -96,6 +96,14 @@ void print_json(const Options& options, const Json& json) {
   if (options.json) std::puts(dump(json, 2).c_str());
 }
 
+int end_campaign_verb(const Options& options, Json json, std::size_t failures,
+                      const std::vector<Error>& errors) {
+  for (const Error& error : errors) complain({}, error);
+  if (!errors.empty()) json["error"] = errors.front().what();
+  print_json(options, json);
+  return failures > 0 ? found : errors.empty() ? nothing_found : errors.front().status;
+}
+
 std::string counts_text(const Counts& counts) {
   std::vector<std::string> details;
   for (const auto& [n, what] : {std::pair{counts.huge, "past 2^31 elements"},

@@ -90,10 +90,7 @@ int conclude(const Options& options, const Device& device, const CampaignSetting
   if (failures == 0 && errors.empty()) {
     for (const std::string& why : result.unchecked) errors.push_back(machine_error("{}", why));
   }
-  for (const Error& error : errors) complain({}, error);
-  if (!errors.empty()) json["error"] = errors.front().what();
-  print_json(options, json);
-  return failures > 0 ? found : errors.empty() ? nothing_found : errors.front().status;
+  return end_campaign_verb(options, std::move(json), failures, errors);
 }
 
 }  // namespace

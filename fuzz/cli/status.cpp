@@ -23,11 +23,7 @@ int conclude(const Options& options, const Summary& s) {
           input_error("a damaged file may hide a finding; the next run sets it aside"));
     for (const std::string& problem : s.problems()) errors.push_back(machine_error("{}", problem));
   }
-  Json json = report_json(s);
-  for (const Error& error : errors) complain({}, error);
-  if (!errors.empty()) json["error"] = errors.front().what();
-  print_json(options, json);
-  return s.failures() > 0 ? found : errors.empty() ? nothing_found : errors.front().status;
+  return end_campaign_verb(options, report_json(s), s.failures(), errors);
 }
 
 }  // namespace

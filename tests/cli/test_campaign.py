@@ -1,13 +1,12 @@
 """A campaign that someone starts and walks away from."""
 
-import json
 import os
 import pty
 import signal
 from pathlib import Path
 
 import pytest
-from support import DEVICE, faulty, read, result, start, wait_until, wavefuzz
+from support import DEVICE, faulty, read, result, start, wait_until, wavefuzz, write_case
 
 
 def progress():
@@ -30,8 +29,7 @@ def test_one_bug_is_one_finding_with_a_count_and_two_are_two():
 def test_a_kernel_that_never_ends_is_a_hang_and_the_campaign_goes_on():
     if DEVICE != "emulator":
         pytest.skip("a GPU is never hung on purpose")
-    case = {"format": 1, "operator": "square_plus", "calls": [{"n": 4}]}
-    Path("case.json").write_text(json.dumps(case))
+    write_case(Path("case.json"), "square_plus", {"n": 4})
     targets = faulty("spins"), faulty("correct")
     done = result("run", *targets, "--corpus", "case.json", "--cases", 60, "--seed", 1, status=1)
     assert [finding["kind"] for finding in done["findings"]] == ["hang"]
@@ -41,7 +39,7 @@ def test_a_kernel_that_never_ends_is_a_hang_and_the_campaign_goes_on():
 def test_a_hang_is_told_from_much_work_on_few_elements():
     if DEVICE != "emulator":
         pytest.skip("a GPU is never hung on purpose")
-    Path("case.json").write_text(json.dumps({"format": 1, "operator": "churn", "calls": [{}]}))
+    write_case(Path("case.json"), "churn", {})
     source = Path(__file__).with_name("endless.hip")
     assert result("replay", "case.json", "--target", f"{source}:ends", status=0)["passed"] == 1
     done = result("replay", "case.json", "--target", f"{source}:endless", status=1)
