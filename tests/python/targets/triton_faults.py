@@ -21,7 +21,7 @@ def narrow_kernel(x, out, n, BLOCK: tl.constexpr):
 
 
 tuned_kernel = triton.autotune(
-    [triton.Config({"BLOCK": 256, "SLACK": 0}), triton.Config({"BLOCK": 256, "SLACK": -1})], key=[]
+    [triton.Config({"BLOCK": 1024, "SLACK": slack}) for slack in (0, -1)], key=[]
 )(negate_kernel)
 
 
@@ -56,7 +56,7 @@ def overruns_its_own(x: Tensor, n: int) -> Tensor:
 
 @negate.target
 def one_bad_config(x: Tensor, out: Tensor, n: int) -> None:
-    tuned_kernel[(triton.cdiv(n, 256),)](x, out, n)
+    tuned_kernel[(triton.cdiv(n, 1024),)](x, out, n)
 
 
 @negate.target
