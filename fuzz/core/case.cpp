@@ -186,11 +186,15 @@ Json to_json(const Case& c) {
   Json& calls = json["calls"];
   for (const CaseCall& call : c.calls) {
     Json& object = calls.emplace_back(Json::object());
+    // An ordered object copies all of its fields whenever it grows.
+    object.get_ref<Json::object_t&>().reserve(call.params.values.size() + 1);
     for (std::size_t p = 0; p < call.params.values.size(); ++p) {
       const ParameterSpec& spec = c.op().parameters[p];
-      Json list = Json::array();
-      for (const std::int64_t v : call.params.values[p]) list.push_back(value_to_json(spec, v));
-      object[spec.name] = std::move(spec.is_list ? list : list[0]);
+      const std::vector<std::int64_t>& values = call.params.values[p];
+      Json& field = object[spec.name] =
+          spec.is_list ? Json::array() : value_to_json(spec, values.front());
+      if (!spec.is_list) continue;
+      for (const std::int64_t v : values) field.push_back(value_to_json(spec, v));
     }
     if (call.values.empty()) continue;
     const Plan plan(call.params, c.seed_of(calls.size() - 1));

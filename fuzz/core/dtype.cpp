@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "fuzz/core/error.hpp"
@@ -15,7 +16,7 @@ struct Entry {
 };
 
 // In the order of DType.
-constexpr std::array<Entry, 14> entries{{
+constexpr std::array<Entry, dtype_count> entries{{
     {"fp32", {Format::ieee, 4, 23, 127}},
     {"fp16", {Format::ieee, 2, 10, 15}},
     {"bf16", {Format::ieee, 2, 7, 127}},
@@ -31,6 +32,20 @@ constexpr std::array<Entry, 14> entries{{
     {"uint32", {Format::integer, 4}},
     {"int64", {Format::integer, 8}},
 }};
+
+/// To nearest, with ties to even. Past the format's range it goes on counting binades.
+std::uint64_t rounded_magnitude(const Format& f, double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(std::abs(value));
+  const int field = std::max(static_cast<int>(bits >> 52), 1);
+  const std::uint64_t significand = bits - (static_cast<std::uint64_t>(field - 1) << 52);
+  const int exponent = std::max(field - 1023, 1 - f.bias);
+  const int dropped = std::min(52 - f.mantissa + exponent - (field - 1023), 54);
+  if (dropped == 0) return bits;
+  const std::uint64_t under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
+  const std::uint64_t digits = (significand + under_half + (significand >> dropped) % 2) >> dropped;
+  // Digits that round up to the next binade carry into the exponent by themselves.
+  return (static_cast<std::uint64_t>(exponent + f.bias - 1) << f.mantissa) + digits;
+}
 
 }  // namespace
 
@@ -50,16 +65,11 @@ std::uint64_t to_bits(DType dtype, double value) {
 
   const std::uint64_t nan = f.kind == Format::fnuz ? f.sign() : f.sign() - 1;
   if (std::isnan(value)) return nan;
-  std::uint64_t magnitude = value == 0 ? 0 : f.largest() + 1;
-  if (std::isfinite(value) && value != 0) {
-    // Digits that round up to the next binade carry into the exponent by themselves.
-    const int exponent = std::max(std::ilogb(value), 1 - f.bias);
-    const auto digits = std::llrint(std::ldexp(std::abs(value), f.mantissa - exponent));
-    magnitude = (static_cast<std::uint64_t>(exponent + f.bias - 1) << f.mantissa) + digits;
-  }
+  const std::uint64_t magnitude = rounded_magnitude(f, value);
   if (magnitude > f.largest() && f.kind != Format::ieee) return nan;
   if (magnitude == 0 && f.kind == Format::fnuz) return 0;
-  return std::min(magnitude, f.largest() + 1) | (std::signbit(value) ? f.sign() : 0);
+  const std::uint64_t sign = std::bit_cast<std::uint64_t>(value) >> 63 << (8 * f.bytes - 1);
+  return std::min(magnitude, f.largest() + 1) | sign;
 }
 
 std::string to_text(DType dtype, std::uint64_t bits) {

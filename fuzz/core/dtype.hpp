@@ -7,6 +7,8 @@
 
 namespace wavefuzz {
 
+inline constexpr std::size_t dtype_count = 14;
+
 const Format& format_of(DType dtype);
 
 /// The shortest decimal that names the element, or "nan", "inf" or "-inf".

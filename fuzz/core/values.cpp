@@ -3,94 +3,21 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
-#include "fuzz/core/dtype.hpp"
-#include "fuzz/core/random.hpp"
+#include "fuzz/core/drawer.hpp"
 
 namespace wavefuzz {
 namespace {
 
 using detail::TensorSpec;
 
-/// The sum of 12 uniform numbers. Unlike a logarithm, it has the same bits on every machine.
-double nearly_normal(std::uint64_t h) {
-  double sum = -6;
-  for (std::uint64_t i = 0; i < 12; ++i) sum += static_cast<double>(mix(h, i) >> 32) * 0x1p-32;
-  return sum;
+const Drawer& drawer_for(DType dtype) {
+  static const auto drawers = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array{Drawer(static_cast<DType>(I))...};
+  }(std::make_index_sequence<dtype_count>{});
+  return drawers[static_cast<std::size_t>(dtype)];
 }
-
-/// Makes elements of one format from uniform bits `h`. The low 12 bits choose; the rest are digits.
-struct Drawer {
-  DType dtype;
-  Format f;
-
-  std::uint64_t fraction(std::uint64_t h) const { return (h >> 12) & ((1ULL << f.mantissa) - 1); }
-  std::uint64_t signed_as(std::uint64_t h, std::uint64_t magnitude) const {
-    const bool negative = h % 2 == 1 && (magnitude != 0 || f.kind != Format::fnuz);
-    return std::min(magnitude, f.largest() + (f.kind == Format::ieee)) | (negative ? f.sign() : 0);
-  }
-  std::uint64_t with_exponent(int exponent, std::uint64_t digits) const {
-    return static_cast<std::uint64_t>(std::max(f.bias + exponent, 0)) << f.mantissa | digits;
-  }
-  std::uint64_t ordinary(std::uint64_t h) const {
-    return signed_as(h, with_exponent(static_cast<int>(h / 2 % 8) - 5, fraction(h)));
-  }
-
-  /// Few digits, half a last place apart in this format or a narrower one.
-  std::uint64_t tie(std::uint64_t h) const {
-    constexpr std::array<int, 4> kept_digits{7, 10, 3, 52};
-    const int kept = std::min(kept_digits[h / 2 % 4], f.mantissa);
-    if (h / 8 % 3 == 0) return signed_as(h, with_exponent(-kept - 1, 0));
-    const std::uint64_t last_place = 1ULL << (f.mantissa - kept);
-    return signed_as(h, with_exponent(0, (fraction(h) & (3 * last_place)) | last_place / 2));
-  }
-
-  /// `pure` leaves out the ordinary values that otherwise dilute a special one.
-  std::uint64_t floating(Recipe recipe, std::uint64_t h, std::uint64_t shared, bool pure) const {
-    const std::uint64_t chance = pure ? 0 : h / 64 % 64;
-    switch (recipe) {
-      case Recipe::integers: return to_bits(dtype, static_cast<double>(h % 31) - 15);
-      case Recipe::ties: return tie(h);
-      case Recipe::clusters: return signed_as(h, f.magnitude(ordinary(shared)) + h / 2 % 4);
-      case Recipe::subnormals:
-        if (chance >= 56) break;
-        return signed_as(h, h / 2 % 4 == 0 ? 1 + h / 8 % 4 : fraction(h) << (h / 8 % 2));
-      case Recipe::zeros:
-        if (chance >= 48) break;
-        return signed_as(pure ? shared : h, 0);
-      case Recipe::infinities:
-        if (chance >= 6) break;
-        return signed_as(h, f.largest() + 1 - h / 2 % 2);
-      case Recipe::nans:
-        if (chance >= 3) break;
-        return to_bits(dtype, NAN);
-      case Recipe::wide: return signed_as(h, (h >> 1) % (f.largest() + 1));
-      case Recipe::normal: return to_bits(dtype, nearly_normal(h));
-      default: break;
-    }
-    return ordinary(h);
-  }
-
-  std::uint64_t integer(Recipe recipe, std::uint64_t h) const {
-    const std::uint64_t all = 2 * f.sign() - 1;
-    if (recipe == Recipe::integers) return h % 16;
-    if (recipe == Recipe::zeros && h % 4 != 0) return 0;
-    if (recipe == Recipe::infinities && h % 4 == 0) return f.sign() - h / 4 % 2;
-    return mix(h) & all;
-  }
-
-  std::uint64_t draw(Recipe recipe, std::uint64_t row_seed, std::uint64_t h,
-                     std::uint64_t tensor_seed) const {
-    constexpr int plain_recipes = static_cast<int>(Recipe::mixed);
-    const bool whole_row = recipe == Recipe::rows;
-    if (recipe == Recipe::mixed || whole_row) {
-      const std::uint64_t choice = mix(whole_row ? row_seed : h) % (2 * plain_recipes);
-      recipe = choice < plain_recipes ? static_cast<Recipe>(choice) : Recipe::ordinary;
-    }
-    if (f.kind == Format::integer) return integer(recipe, h);
-    return floating(recipe, h, whole_row ? row_seed : tensor_seed, whole_row);
-  }
-};
 
 /// Calls `element(row, column)` along the last axis of every part, and stores what it returns.
 template <class Element>
@@ -117,6 +44,21 @@ void for_each_element(const TensorSpec& spec, std::span<unsigned char> memory, E
     case 4: store_all(std::uint32_t{}); break;
     default: store_all(std::uint64_t{});
   }
+}
+
+void draw_by_recipe(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
+                    std::span<unsigned char> memory) {
+  const Drawer drawer = drawer_for(spec.dtype);  // A copy, which no store of a byte can alias.
+  const auto fill = [&](auto element) {
+    for_each_element(spec, memory, [&](std::int64_t row, std::int64_t) {
+      return
+          [&, row_seed = mix(seed, row)](std::int64_t column) { return element(row_seed, column); };
+    });
+  };
+  // Half of all cases take this loop, which has no call or branch.
+  if (recipe == Recipe::ordinary && drawer.is_float())
+    return fill([&](auto row_seed, auto column) { return drawer.ordinary(mix(row_seed, column)); });
+  fill([&](auto row_seed, auto column) { return drawer.draw(recipe, row_seed, column, seed); });
 }
 
 void draw_from_range(const TensorSpec& spec, std::uint64_t seed, std::span<unsigned char> memory) {
@@ -147,23 +89,14 @@ std::uint64_t Values::random(std::int64_t row, std::int64_t column) const {
 }
 
 std::uint64_t Values::bits(DType dtype, std::int64_t row, std::int64_t column) const {
-  const std::uint64_t row_seed = mix(seed_, row);
-  return Drawer{dtype, format_of(dtype)}.draw(static_cast<Recipe>(recipe_), row_seed,
-                                              mix(row_seed, column), seed_);
+  return drawer_for(dtype).draw(static_cast<Recipe>(recipe_), mix(seed_, row), column, seed_);
 }
 
 void draw_tensor(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
                  std::span<unsigned char> memory) {
   seed = hash_text(spec.name, seed);
   switch (spec.draw) {
-    case TensorSpec::Draw::recipe: {
-      const Drawer drawer{spec.dtype, format_of(spec.dtype)};
-      return for_each_element(spec, memory, [&](std::int64_t row, std::int64_t) {
-        return [&, row_seed = mix(seed, row)](std::int64_t column) {
-          return drawer.draw(recipe, row_seed, mix(row_seed, column), seed);
-        };
-      });
-    }
+    case TensorSpec::Draw::recipe: return draw_by_recipe(spec, seed, recipe, memory);
     case TensorSpec::Draw::integers:
     case TensorSpec::Draw::powers_of_two: return draw_from_range(spec, seed, memory);
     case TensorSpec::Draw::constant: {

@@ -22,6 +22,22 @@ TEST_CASE("every narrow float survives its value, and halfway values go to the e
   }
 }
 
+TEST_CASE("any double is rounded to fp32 as the processor rounds it, and is itself in fp64") {
+  Rng rng(1);
+  int wrong = 0;
+  for (int i = 0; i < 100000; ++i) {
+    // Few digits make ties. Half of the values are moved to where fp32 has its range.
+    const std::uint64_t bits = rng.next() & ~0ULL << rng.below(53);
+    double value = std::bit_cast<double>(bits);
+    if (std::isnan(value)) continue;
+    wrong += to_bits(DType::fp64, value) != bits;
+    int exponent = 0;
+    if (i % 2 == 0) value = std::ldexp(std::frexp(value, &exponent), rng.between(-155, 130));
+    wrong += to_bits(DType::fp32, value) != std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("formats have their published limits") {
   const auto largest = [](DType dtype) {
     return format_of(dtype).value(format_of(dtype).largest());
