@@ -35,4 +35,4 @@ cmake --build "$build/sanitized" --target host-tests --parallel "$jobs"
 ctest --test-dir "$build/sanitized" --output-on-failure --parallel "$jobs"
 
 step "The command line, and Python"
-WAVEFUZZ_NO_BUILD=1 "$build/venv/bin/python" -m pytest -q --numprocesses "$jobs" tests/cli tests/python
+WAVEFUZZ_NO_BUILD=1 "$build/venv/bin/python" -m pytest -q --numprocesses "$jobs" --dist loadfile tests/cli tests/python
