@@ -55,8 +55,10 @@ std::string describe(const Minimization& m) {
   if (!m.nearest_passing.is_null()) {
     text += labelled("passes", difference_of(m.nearest_passing, m.minimized));
   }
-  if (!m.crossings.empty()) text += labelled("boundary", m.crossings.front());
-  return text;
+  if (m.crossings.empty()) return text;
+  const char* const doubt =
+      m.cause.floor < 0x1p16 ? "; at so small a size, that may be chance" : "";
+  return text + labelled("boundary", m.crossings.front() + doubt);
 }
 
 }  // namespace wavefuzz

@@ -24,6 +24,8 @@ std::string first_lines(const std::string& text) {
 
 Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string& source,
                   const Verdict& verdict) {
+  if (verdict.status == Status::declined)
+    return {false, "this target declines the case: " + verdict.reason};
   if (!verdict.failed()) return {false, "the case does not fail on this target"};
   if (verdict.failure.kind == "hang" && seat.platform != Platform::emulator) {
     return {false, "it would hang the GPU"};

@@ -63,7 +63,9 @@ std::string Amalgam::include(const std::string& name, const fs::path& beside) {
     if (!fs::is_regular_file(folder / name)) continue;
     const fs::path file = fs::canonical(folder / name);
     if (!included_.insert(file).second) return "";
-    return expand(read_file(file), file.parent_path());
+    // A report cites files by name. The folders above a user's file are theirs to keep.
+    const fs::path shown = fs::path(name).is_absolute() ? file.filename() : fs::path(name);
+    return as_comment("---- " + shown.string()) + expand(read_file(file), file.parent_path());
   }
   return fmt::format("#include \"{}\"\n", name);
 }

@@ -98,6 +98,14 @@ std::uint64_t element_from_json(DType dtype, const Json& json, const std::string
                           to_hex(dtype, to_bits(dtype, 1))));
 }
 
+std::string listable_in(const Plan& plan) {
+  std::vector<std::string_view> names;
+  for (const TensorSpec& spec : plan.full.specs) {
+    if (plan.may_list(spec)) names.emplace_back(spec.name);
+  }
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+}
+
 void read_values(const Json& json, const std::string& field, std::uint64_t seed, CaseCall& call) {
   if (!json.is_object()) throw wrong(field, json, "give an object of lists, by tensor");
   const Plan plan(call.params, seed);
@@ -105,8 +113,10 @@ void read_values(const Json& json, const std::string& field, std::uint64_t seed,
     const std::string place = fmt::format("{}.{}", field, name);
     const auto spec = std::ranges::find(plan.full.specs, name, &TensorSpec::name);
     if (spec == plan.full.specs.end() || !plan.may_list(*spec)) {
-      throw input_error("field {}: remove it; only free inputs of a small call can be listed",
-                        excerpt(place));
+      throw input_error(
+          "field {}: remove it; only inputs of a small call that may hold any value can be listed, "
+          "and here that leaves {}",
+          excerpt(place), listable_in(plan));
     }
     if (!list.is_array() || static_cast<double>(list.size()) != elements_of(*spec)) {
       throw wrong(place, list, fmt::format("give a list of {} elements", elements_of(*spec)));

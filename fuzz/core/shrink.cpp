@@ -37,11 +37,21 @@ std::string factors_of(Measure measure, const Params& params, std::uint64_t seed
   return factors.empty() ? "" : fmt::format(" ({})", fmt::join(factors, " × "));
 }
 
+bool has_output(const Case& c) {
+  const Tensors tensors = declare(c.calls.back().params, c.seed_of(c.calls.size() - 1));
+  return std::ranges::any_of(tensors.specs, [](const detail::TensorSpec& spec) {
+    using enum detail::TensorSpec::Role;
+    return (spec.role == output || spec.role == inout) && elements_of(spec) > 0;
+  });
+}
+
 /// Valid cases one step from `c`: a size lower, a call fewer, a list shorter, an option simpler.
 std::vector<Case> neighbours(const Case& c) {
   std::vector<Case> near;
   const auto add = [&](const std::optional<Case>& valid) {
-    if (valid && simpler(*valid, c)) near.push_back(*valid);
+    // That a call passes once it has nothing to compute says nothing about the bug.
+    if (valid && simpler(*valid, c) && (has_output(*valid) || !has_output(c)))
+      near.push_back(*valid);
   };
   const std::size_t last = c.calls.size() - 1;
   for (const Slot& slot : size_slots(c, last)) add(step_down(c, slot));

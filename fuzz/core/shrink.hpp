@@ -24,7 +24,7 @@ std::vector<Crossing> crossings(const Case& passing, const Case& failing);
 struct Shrunk {
   Case minimized;
   Verdict verdict;
-  std::optional<Case> nearest_passing;  ///< Never one that was only sampled.
+  std::optional<Case> nearest_passing;  ///< Never one that was only sampled, or emptied.
   std::vector<Crossing> crossings;
   int evaluations = 0;
 };

@@ -19,6 +19,17 @@ std::string describe_value(const Json& value) {
   return fmt::format("[{}]", fmt::join(items, ","));
 }
 
+/// Such as "k from 64 to 128".
+std::string describe_changes(const Json& earlier, const Json& later) {
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : later.items()) {
+    if (name == "values" || !earlier.contains(name) || earlier[name] == value) continue;
+    changes.push_back(fmt::format("{} from {} to {}", name, describe_value(earlier[name]),
+                                  describe_value(value)));
+  }
+  return fmt::format("{}", fmt::join(changes, ", "));
+}
+
 }  // namespace
 
 std::string describe_call(const Json& call) {
@@ -48,6 +59,7 @@ std::string describe(const Failure& failure, const Json& c) {
     line(calls.size() == 1 ? "call" : fmt::format("call {}", i + 1),
          describe_call(calls[i]) + (calls.size() > 1 && i == failure.call ? "  <- fails" : ""));
   }
+  if (calls.size() == 2) line("changes", describe_changes(calls[0], calls[1]));
   line("what", failure.message);
   if (failure.message.find(failure.location) == std::string::npos) line("where", failure.location);
   if (const Difference& d = failure.difference; d.count > 0) {

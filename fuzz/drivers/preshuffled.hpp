@@ -38,7 +38,7 @@ inline void apply_format_rules(wf::Rules& r, const char* width, const char* dept
                                std::int64_t weight_rows_per_column) {
   const std::string_view dtype = r.word("dtype");
   const char* const no_pair = "there is no kernel for this pair of types";
-  if (dtype == "fp4") r.one_of("weight_type", {"fp4"}, no_pair);
+  if (dtype == "fp4") r.one_of("weight_type", {"fp4"}, "with fp4 activations, name it outright");
   if (dtype == "fp8_e4m3fn") r.one_of("weight_type", {"same", "fp4"}, no_pair);
   if (dtype == "bf16" || dtype == "int8") r.one_of("weight_type", {"same", "int4"}, no_pair);
   if (dtype == "fp16" || dtype == "fp8_e4m3fnuz") r.one_of("weight_type", {"same"}, no_pair);
@@ -46,9 +46,9 @@ inline void apply_format_rules(wf::Rules& r, const char* width, const char* dept
   if (r.word("weight_type") == "fp4") {
     r.one_of("scaling", {"mx"}, "fp4 weights need e8m0 scales");
   } else if (dtype.starts_with("fp8")) {
-    r.one_of("scaling", {"none", "row", "block"}, "e8m0 scales need fp4 weights");
+    r.one_of("scaling", {"none", "row", "block"}, "mx needs fp4 weights");
   } else {
-    r.one_of("scaling", {"none", "row"}, "block scales need fp8 or fp4");
+    r.one_of("scaling", {"none", "row"}, "block needs fp8, and mx needs fp4 weights");
   }
 
   const std::int64_t step = r.word("scaling") == "block" ? 128 : 64;

@@ -66,6 +66,19 @@ def test_published_triggers(defect, calls, fails):
     assert result("replay", case, status=0)["declined"] == (calls == split(4096))
 
 
+def test_a_declined_case_does_not_look_compared():
+    case = write_case(Path("case.json"), "splitk_gemm", {"m": 16, "k": 128, "split_k": 4})
+    (verdict,) = result("replay", case, status=0)["results"]
+    assert (verdict["status"], verdict["checked_share"]) == ("declined", 0)
+    assert "declines" in result("repro", case, "--out", "out", status=0)["note"]
+
+
+def test_a_report_names_what_changes_between_two_calls():
+    case = write_case(Path("case.json"), "preshuffle_gemm", *gemms(16, 64))
+    report = wavefuzz("replay", case, "--target", "preshuffle_gemm@stale-bound", status=1).stdout
+    assert "changes   m from 16 to 64\n" in report
+
+
 def test_the_whole_corpus_passes_on_the_correct_targets():
     done = result("replay", ROOT / "corpus", status=0)
     assert done["cases"] == len(list(ROOT.glob("corpus/*/*.json")))
@@ -82,7 +95,8 @@ def test_a_stored_failure_and_its_reproducer_tell_the_defect_from_the_fix(defect
 
     assert not result("repro", case, "--out", "good", status=0)["verified"]
     wavefuzz("cc", "-O2", "good/repro.hip", "-o", "good/repro", status=0)
-    assert subprocess.run(["good/repro"]).returncode == 0
+    ran = subprocess.run(["good/repro"], capture_output=True, text=True, check=True)
+    assert ("declined" in ran.stdout + ran.stderr) == (defect == "splitk_gemm@unchecked-grid")
 
 
 def test_one_campaign_reports_every_defect_as_few_findings():

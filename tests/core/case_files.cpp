@@ -68,7 +68,7 @@ TEST_CASE("a bad call is refused by field, with the remedy") {
       {R"({"bags": []})", "give a list of 1 to 64 items"},
       {R"({"bags": 3})", "give a list"},
       {R"({"columns": 6, "tile": 4})", R"(columns": 6 must be a multiple of 4 (tiles are whole))"},
-      {R"({"values": {"y": [1]}})", "only free inputs"},
+      {R"({"values": {"y": [1]}})", "here that leaves x"},
       {R"({"values": {"x": [1]}})", "give a list of 20 elements"},
       {R"({"rows": 1, "columns": 1, "dtype": "int8", "values": {"x": [128]}})", "of type int8"},
       {R"({"rows": 1, "columns": 1, "dtype": "int8", "values": {"x": ["0x100"]}})", "of type int8"},

@@ -114,6 +114,20 @@ TEST_CASE("the kind of failure is kept, and a sampled pass is never the nearest 
   CHECK_FALSE(shrunk.nearest_passing);
 }
 
+TEST_CASE("a call with nothing left to compute is not the nearest passing case") {
+  OperatorSpec spec = toy();
+  spec.parameters[spec.index_of("rows")].min = 0;
+  spec.tensors = [](Tensors& t) { t.output("y", DType::fp32, {t["rows"], t["columns"]}); };
+  const Evaluate evaluate = [](const Case& c) {
+    const Params& p = c.calls[0].params;
+    return p["rows"] > 0 && p["columns"] > 2 ? failing({"mismatch"}) : Verdict{};
+  };
+  const Case start{.calls = {{Params(spec)}}};
+  const Case passing = shrink(start, evaluate(start), evaluate, 1000).nearest_passing.value();
+  CHECK(passing.calls[0].params["rows"] == 1);
+  CHECK(passing.calls[0].params["columns"] == 2);
+}
+
 TEST_CASE(
     "whatever the verdicts, the result failed, is no less simple, and was found within the limit") {
   for (const Case& start : generated(toy(), 60, false)) {

@@ -114,7 +114,8 @@ struct Buffer {
 inline std::list<Buffer> buffers;
 
 inline hipError_t guarded_malloc_bytes(void** data, std::size_t bytes) {
-  *data = buffers.emplace_back("an allocation", bytes, 256, nullptr).data;
+  static int made = 0;
+  *data = buffers.emplace_back("allocation " + std::to_string(++made), bytes, 256, nullptr).data;
   return hipSuccess;
 }
 

@@ -123,14 +123,17 @@ inline void run_step(Call& call, void (*launch)(Call&), void (*tune)(Call&)) {
 [[noreturn]] inline void run_case(const std::deque<Step>& steps, void (*launch)(Call&),
                                   void (*tune)(Call&)) {
   set_up(hipSetDevice(0));
+  bool any_ran = false;
   for (run = 0; run < 2; ++run) {
     std::shared_ptr<void> instance;
     for (const Step& step : steps) {
       Call call{step, instance};
       run_step(call, launch, tune);
+      any_ran = any_ran || !call.declined;
     }
   }
-  finish(0, "no bug: every check passed");
+  finish(0, any_ran ? "no bug: every check passed"
+                    : "no bug: the call was declined, as it may be, so no output was compared");
 }
 
 }  // namespace repro
