@@ -8,6 +8,7 @@ option(WAVEFUZZ_SANITIZE "Build host code with ASan and UBSan" OFF)
 option(WAVEFUZZ_EMULATOR "Build for the emulator, if LLVM allows" ON)
 option(WAVEFUZZ_AMD "Build for AMD GPUs, if HIP is installed" ON)
 option(WAVEFUZZ_NVIDIA "Build for NVIDIA GPUs, if CUDA is installed" ON)
+option(WAVEFUZZ_GPU_DEFECTS "Build the defects for GPUs at once, and not when first run" ON)
 
 include(cmake/Host.cmake)
 include(cmake/Platforms.cmake)

@@ -17,22 +17,32 @@ jobs=$(nproc)
 options=(-DWAVEFUZZ_TESTS=ON "-DWAVEFUZZ_WERROR=${WAVEFUZZ_WERROR:-OFF}")
 
 step "Building"
-configure "$build" "${options[@]}"
+configure "$build" "${options[@]}" "-DWAVEFUZZ_GPU_DEFECTS=${WAVEFUZZ_GPU_DEFECTS:-ON}"
 scripts/setup_python.sh &
 python_setup=$!
 cmake --build "$build" --parallel "$jobs"
 wait "$python_setup"
 
-step "Host code against HIP 7's headers"
-scripts/check_hip7.sh
-
 step "Unit tests"
 ctest --test-dir "$build" --output-on-failure --parallel "$jobs"
 
-step "Unit tests under ASan and UBSan"
-configure "$build/sanitized" "${options[@]}" -DWAVEFUZZ_SANITIZE=ON -DWAVEFUZZ_NVIDIA=OFF
-cmake --build "$build/sanitized" --target host-tests --parallel "$jobs"
-ctest --test-dir "$build/sanitized" --output-on-failure --parallel "$jobs"
+# The tests of whole campaigns often wait, so this gets the time that they leave.
+sanitized_tests() {
+  renice -n 19 "$BASHPID" >/dev/null
+  scripts/check_hip7.sh
+  configure "$build/sanitized" "${options[@]}" -DWAVEFUZZ_SANITIZE=ON -DWAVEFUZZ_NVIDIA=OFF
+  cmake --build "$build/sanitized" --target host-tests --parallel "$jobs"
+  ctest --test-dir "$build/sanitized" --output-on-failure --parallel "$jobs"
+}
+sanitized_tests >"$build/sanitized.log" 2>&1 &
+sanitizing=$!
+status=0
 
 step "The command line, and Python"
-WAVEFUZZ_NO_BUILD=1 "$build/venv/bin/python" -m pytest -q --numprocesses "$jobs" --dist loadfile tests/cli tests/python
+WAVEFUZZ_NO_BUILD=1 "$build/venv/bin/python" -m pytest -q \
+  --numprocesses "$jobs" --dist loadfile tests/cli tests/python || status=$?
+
+step "Host code against HIP 7's headers, and unit tests under ASan and UBSan"
+wait "$sanitizing" || status=$?
+cat "$build/sanitized.log"
+exit "$status"
