@@ -41,9 +41,11 @@ target_compile_options(wavefuzz-host INTERFACE ${warnings} -ffp-contract=off)
 
 # Most of a first build would go into parsing the same large headers, so sources are compiled a few
 # at a time. Names in anonymous namespaces must therefore differ within one folder.
+set(WAVEFUZZ_UNIT_SIZE 14 CACHE STRING "Sources compiled together; 0 for a whole library")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE ${WAVEFUZZ_UNIT_SIZE})
 function(wavefuzz_objects name optimization)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
   target_link_libraries(${name} PUBLIC wavefuzz-host)
   target_compile_options(${name} PRIVATE ${optimization})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
 endfunction()

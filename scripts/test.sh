@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds for every device that has a toolchain here, and runs every test.
+# Arguments go to CMake.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -14,10 +15,10 @@ install_packages
 
 step() { printf '\n== %s (after %d s)\n' "$1" "$SECONDS"; }
 jobs=$(nproc)
-options=(-DWAVEFUZZ_TESTS=ON "-DWAVEFUZZ_WERROR=${WAVEFUZZ_WERROR:-OFF}")
+options=(-DWAVEFUZZ_TESTS=ON "-DWAVEFUZZ_WERROR=${WAVEFUZZ_WERROR:-OFF}" "$@")
 
 step "Building"
-configure "$build" "${options[@]}" "-DWAVEFUZZ_GPU_DEFECTS=${WAVEFUZZ_GPU_DEFECTS:-ON}"
+configure "$build" "${options[@]}"
 scripts/setup_python.sh &
 python_setup=$!
 cmake --build "$build" --parallel "$jobs"

@@ -9,7 +9,7 @@ namespace wavefuzz {
 namespace {
 
 /// One size, or one item of a list of sizes, as a measure's only variable.
-struct Search {
+struct OneSize {
   const Params& start;
   std::uint64_t seed;
   const Measure& measure;
@@ -82,8 +82,8 @@ std::optional<Params> solve_boundary(Params params, std::uint64_t seed, const Me
     for (const std::size_t p : sizes) {
       if (params.values[p].empty()) continue;
       const detail::ParameterSpec& spec = params.op->parameters[p];
-      const Search search{params, seed, measure, p,
-                          static_cast<std::size_t>(rng.below(params.values[p].size()))};
+      const OneSize search{params, seed, measure, p,
+                           static_cast<std::size_t>(rng.below(params.values[p].size()))};
       const double least = search.at(spec.min), most = search.at(spec.max);
       if (least >= most) continue;
       if (least < boundary && boundary <= most) {
