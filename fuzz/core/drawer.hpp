@@ -80,7 +80,7 @@ class Drawer {
     switch (recipe) {
       case Recipe::integers: return whole_[h % whole_.size()];
       case Recipe::ties: return tie(h);
-      case Recipe::clusters: return signed_as(h, (ordinary(shared) & ~sign_) + h / 2 % 4);
+      case Recipe::clusters: return signed_as(h, f_.magnitude(ordinary(shared)) + h / 2 % 4);
       case Recipe::subnormals:
         if (chance >= 56) break;
         return signed_as(h, h / 2 % 4 == 0 ? 1 + h / 8 % 4 : fraction(h) << (h / 8 % 2));

@@ -48,10 +48,10 @@ bool has_output(const Case& c) {
 /// Valid cases one step from `c`: a size lower, a call fewer, a list shorter, an option simpler.
 std::vector<Case> neighbours(const Case& c) {
   std::vector<Case> near;
+  // That a call passes once it has nothing to compute says nothing about the bug.
+  const bool may_be_empty = !has_output(c);
   const auto add = [&](const std::optional<Case>& valid) {
-    // That a call passes once it has nothing to compute says nothing about the bug.
-    if (valid && simpler(*valid, c) && (has_output(*valid) || !has_output(c)))
-      near.push_back(*valid);
+    if (valid && simpler(*valid, c) && (may_be_empty || has_output(*valid))) near.push_back(*valid);
   };
   const std::size_t last = c.calls.size() - 1;
   for (const Slot& slot : size_slots(c, last)) add(step_down(c, slot));

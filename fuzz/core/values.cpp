@@ -55,7 +55,7 @@ void draw_by_recipe(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
           [&, row_seed = mix(seed, row)](std::int64_t column) { return element(row_seed, column); };
     });
   };
-  // Half of all cases take this loop, which has no call or branch.
+  // Half of all cases take this loop, which chooses no recipe for each element.
   if (recipe == Recipe::ordinary && drawer.is_float())
     return fill([&](auto row_seed, auto column) { return drawer.ordinary(mix(row_seed, column)); });
   fill([&](auto row_seed, auto column) { return drawer.draw(recipe, row_seed, column, seed); });
