@@ -54,11 +54,21 @@ endif()
 if(emulator IN_LIST platforms)
   set(worker "${PROJECT_SOURCE_DIR}/fuzz/worker")
   wavefuzz_hip(emulator "${CMAKE_CURRENT_BINARY_DIR}/tasks.o" "${worker}/tasks.hip" FLAGS -c)
-  wavefuzz_test(gpu-backend worker/gpu_backend.cpp "${CMAKE_CURRENT_BINARY_DIR}/tasks.o"
-                "${worker}/gpu_backend.cpp" "${worker}/staging.cpp" "${worker}/pool.cpp"
-                "${worker}/memory.cpp" "${worker}/oracles.cpp" "${worker}/interpose.cpp")
-  target_link_libraries(gpu-backend-tests PRIVATE wavefuzz-core hipemu ${CMAKE_DL_LIBS})
-  set_target_properties(gpu-backend-tests PROPERTIES INSTALL_RPATH "${HIPEMU_DIR}")
+  wavefuzz_objects(emulated-gpu-backend -O0 "${worker}/gpu_backend.cpp" "${worker}/staging.cpp")
+  target_link_libraries(emulated-gpu-backend PUBLIC wavefuzz-core hipemu ${CMAKE_DL_LIBS}
+                        INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/tasks.o")
+  add_custom_target(emulated-tasks DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/tasks.o")
+  add_dependencies(emulated-gpu-backend emulated-tasks)
+  wavefuzz_test(gpu-backend worker/gpu_backend.cpp "${worker}/pool.cpp" "${worker}/memory.cpp"
+                "${worker}/oracles.cpp" "${worker}/evidence.cpp" "${worker}/interpose.cpp")
+  target_link_libraries(gpu-backend-tests PRIVATE emulated-gpu-backend wavefuzz-core)
+
+  # A GPU's worker over the emulator's runtime, for cli/mock_node.py.
+  add_executable(mock-gpu-worker "${worker}/main.cpp" cli/mock_gpu.cpp)
+  target_link_libraries(mock-gpu-worker PRIVATE emulated-gpu-backend hip-worker-objects wavefuzz-core
+                        "${LIBFUZZER}" Threads::Threads)
+  set_target_properties(gpu-backend-tests mock-gpu-worker PROPERTIES ENABLE_EXPORTS ON
+                        INSTALL_RPATH "${HIPEMU_DIR}")
   set_tests_properties(gpu-backend PROPERTIES ENVIRONMENT HIPEMU_CHECKS=bounds)
   add_subdirectory(emulator)
   add_dependencies(host-tests emulator_tests)

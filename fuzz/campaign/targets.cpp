@@ -116,8 +116,7 @@ Json BuiltTarget::request(std::string_view job) const {
           {"python", python},
           {"drivers", (library_folder(platform) / "drivers").string()},
           {"isolate", !user_file.empty()},
-          {"implements_bundled", !user_file.empty() && find_bundled(operator_name) != nullptr},
-          {"bundled", user_file.empty()}};
+          {"implements_bundled", !user_file.empty() && find_bundled(operator_name) != nullptr}};
 }
 
 std::string BuiltTarget::build_id() const {

@@ -51,7 +51,8 @@ std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target
     if (!failed) throw machine_error("its worker was killed");
   }
   trial.counts += worker.journal().counts();
-  return failed ? remembered_cases(worker.journal()) : std::vector<Json>{};
+  return failed ? remembered_cases(worker.journal(), worker.journal().recorded - 1)
+                : std::vector<Json>{};
 }
 
 /// Why no case could have shown a mutant, where that is plain.

@@ -3,6 +3,7 @@
 
 #include "fuzz/campaign/campaign.hpp"
 #include "fuzz/campaign/corpus.hpp"
+#include "fuzz/campaign/culprit.hpp"
 #include "fuzz/campaign/finally.hpp"
 #include "fuzz/campaign/scratch.hpp"
 #include "fuzz/campaign/worker.hpp"
@@ -49,8 +50,8 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
                   {"listing", listing.string()},
                   {"new_corpus", kept.string()}});
   request["known"] = Json::array();
-  // Bundled references are known to be safe on several threads. The emulator needs the cores.
-  if (target.user_file.empty() && seat.platform != Platform::emulator) {
+  const bool is_gpu = seat.platform != Platform::emulator;
+  if (is_gpu) {  // The emulator needs the cores.
     request["reference_threads"] =
         std::clamp<int>(usable_cores() / seats_.places.size() - 1, 1, 12);
   }
@@ -59,6 +60,8 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
     const std::scoped_lock lock(mutex_);
     load_findings();
     request["seed"] = mix(hash_text(settings_.node, settings_.seed), turn.number) % 0x7fffffff + 1;
+    if (is_gpu && !tallies_[turn.target].flies_alone)
+      request["in_flight"] = Journal::most_in_flight;
     request["given"] = std::exchange(settings_.seeds[target.name], {});
     for (const auto& [id, finding] : findings_) {
       if (finding.target != target.name || finding.stage == Finding::Stage::found ||
@@ -140,7 +143,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
       const bool was_given =
           reached < std::min<std::uint64_t>(request["given"].size(), worker.journal().recorded);
       if (!failure && was_given)
-        say_unchecked(remembered_cases(worker.journal()).back(),
+        say_unchecked(parse_json(worker.journal().text_of(worker.journal().recorded - 1)),
                       {Status::skipped, "its worker was killed"});
       account({.skipped = !failure && was_given, .failed = failure.has_value()});
     }
@@ -149,6 +152,7 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
   }
   worker.stop();  // Or it would go on changing the journal and the corpus that are read next.
   account(newly_counted(worker.journal(), seen));
+  drop_unjudged(kept, worker.journal());
   const std::size_t size = update_corpus(corpus, kept, loaded && ended ? listing : fs::path());
   {
     const std::scoped_lock lock(mutex_);
@@ -157,12 +161,19 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
   if (interrupted && (!failure || fuzzing_ends_)) throw Interrupted{};
   if (!failure) return std::nullopt;
 
-  std::vector<Json> cases = remembered_cases(worker.journal());
-  Catch caught{std::move(cases.back()), *failure, {}};
-  cases.pop_back();
-  caught.earlier = std::move(cases);
   result.fatal = is_fatal(failure->failure.kind);
   result.hung = failure->failure.kind == "hang";
+  const Journal& journal = worker.journal();
+  const Culprit culprit = result.fatal ? trace_culprit(seat, target, journal, *failure)
+                                       : Culprit{journal.judged, *failure};
+  if (!culprit.is_traced) {
+    const std::scoped_lock lock(mutex_);
+    tallies_[turn.target].flies_alone = true;
+  }
+  std::vector<Json> cases = remembered_cases(journal, culprit.number);
+  Catch caught{std::move(cases.back()), culprit.verdict, {}};
+  cases.pop_back();
+  caught.earlier = std::move(cases);
   if (ended || known_ids.empty()) return caught;
 
   // A worker that died could not say whether the cause was known, so another is asked.

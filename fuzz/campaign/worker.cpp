@@ -66,7 +66,6 @@ Worker::Worker(const Seat& seat, Json request)
       shared_(memory_file("", sizeof(Journal))),
       journal_(map_journal(shared_), [](Journal* journal) { munmap(journal, sizeof *journal); }) {
   request["checking"] = seat.checking;
-  request["checking"]["default_stream_only"] = request.value("bundled", false);
   const std::string text = dump(request);
   const Descriptor input = memory_file(text, text.size());
   const int output = output_.write_end.get();
@@ -145,35 +144,36 @@ std::optional<Verdict> Worker::post_mortem() {
                           : signal != 0
                               ? fmt::format("died of signal {} ({})", signal, strsignal(signal))
                               : fmt::format("exited with status {}", WEXITSTATUS(status));
-  if (journal_->stage == Journal::Stage::reference) {
+  // Before HIP 7 a fault aborts the process, in words that vary by release. With cases in flight
+  // that may happen at any stage.
+  const auto said = [&](const char* words) {
+    return last_output_.find(words) != std::string::npos;
+  };
+  const bool faulted = said("emory access fault") || said("HSA_STATUS_ERROR");
+  const bool is_overtaken = (faulted || said("GPU Hang")) && journal_->judged < journal_->recorded;
+  if (journal_->stage == Journal::Stage::reference && !is_overtaken) {
     throw input_error("the operator's reference {}{}", how, last_output_);
   }
   if (journal_->stage == Journal::Stage::compiling && stalled_) {
     throw machine_error("the target's compiler did not end within {} s; see --compile-timeout{}",
                         compile_patience_, last_output_);
   }
-  if (!journal_->in_target()) {
+  if (!journal_->in_target() && !is_overtaken) {
     throw machine_error("a worker {} outside the target{}", how, last_output_);
   }
-  // Before HIP 7 a fault aborts the process, in words that vary by release.
-  const auto said = [&](const char* words) {
-    return last_output_.find(words) != std::string::npos;
-  };
-  Failure failure{"crash", fmt::format("the target {}{}", how, last_output_)};
-  if (said("emory access fault") || said("HSA_STATUS_ERROR")) failure.kind = "fault";
+  Failure failure{faulted ? "fault" : "crash", fmt::format("the target {}{}", how, last_output_)};
   if (stalled_ || said("GPU Hang"))
     failure = {"hang", fmt::format("the call did not end within {} s", patience())};
   failure.call = journal_->call;
   return failing(std::move(failure));
 }
 
-std::vector<Json> remembered_cases(const Journal& journal) {
-  const std::uint64_t end = journal.recorded,
+std::vector<Json> remembered_cases(const Journal& journal, std::uint64_t last) {
+  const std::uint64_t end = last + 1,
                       begin = end - std::min<std::uint64_t>(end, Journal::remembered);
   std::vector<Json> cases;
-  if (begin > 0) cases.push_back(parse_json(journal.first.text()));
-  for (std::uint64_t i = begin; i < end; ++i)
-    cases.push_back(parse_json(journal.recent[i % Journal::remembered].text()));
+  if (begin > 0) cases.push_back(parse_json(journal.text_of(0)));
+  for (std::uint64_t i = begin; i < end; ++i) cases.push_back(parse_json(journal.text_of(i)));
   return cases;
 }
 

@@ -53,8 +53,8 @@ class Worker {
 
 Command worker_command(const Seat& seat);
 
-/// Oldest first. The last is the case that was running.
-std::vector<Json> remembered_cases(const Journal& journal);
+/// Oldest first, up to and with the case of number `last`, which must have been in flight.
+std::vector<Json> remembered_cases(const Journal& journal, std::uint64_t last);
 
 /// Runs a job, through as many workers as it takes, and returns its result with
 /// "verdicts" added. `on_verdict` may change the request for the workers to come, and returns false

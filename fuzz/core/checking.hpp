@@ -14,9 +14,7 @@ struct Checking {
   std::uint64_t memory_limit = 0;  ///< 0 takes most of what is free.
   bool guard_pages = true;
   bool all_checkers = false;
-  /// Known of bundled targets. Another stream might not follow the default one, and needs waits.
-  bool default_stream_only = false;
 };
-WAVEFUZZ_JSON_FIELDS(Checking, memory_limit, guard_pages, all_checkers, default_stream_only)
+WAVEFUZZ_JSON_FIELDS(Checking, memory_limit, guard_pages, all_checkers)
 
 }  // namespace wavefuzz

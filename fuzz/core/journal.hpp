@@ -27,18 +27,19 @@ struct Journal {
     std::array<char, max_generated_bytes> bytes;
     std::string_view text() const { return {bytes.data(), size}; }
   };
-  static constexpr std::size_t remembered = 16;
+  /// How many cases a finding may be traced back over, and how many may await their verdicts.
+  static constexpr std::size_t remembered = 16, most_in_flight = 16;
 
   std::atomic<Stage> stage;
   std::atomic<bool> warming;  ///< The target may be filling its caches, and gets a compiler's time.
   std::atomic<std::uint64_t> beat;
   std::atomic<std::uint64_t> call;
-  std::atomic<std::uint64_t> recorded;
+  std::atomic<std::uint64_t> recorded, judged;  ///< The cases between them are in flight.
   std::array<std::atomic<std::uint64_t>, Counts::fields.size()> counted;
 
   /// The first case, which is what a cache tends to keep, and a ring of the latest.
   Entry first;
-  std::array<Entry, remembered> recent;
+  std::array<Entry, remembered + most_in_flight> recent;
 
   void enter(Stage next) {
     stage.store(next, std::memory_order_relaxed);
@@ -57,12 +58,16 @@ struct Journal {
     return total;
   }
 
+  std::string_view text_of(std::uint64_t number) const {
+    return (number == 0 ? first : recent[number % recent.size()]).text();
+  }
+
   void record(std::string_view text) {
     const auto copy_to = [&](Entry& entry) {
       entry.size = static_cast<std::uint32_t>(text.copy(entry.bytes.data(), entry.bytes.size()));
     };
     if (recorded == 0) copy_to(first);
-    copy_to(recent[recorded % remembered]);
+    copy_to(recent[recorded % recent.size()]);
     ++recorded;
   }
 };

@@ -4,6 +4,7 @@
 
 WAVEFUZZ_OPERATOR(moe_gemm_stage1, op) {
   op.summary("The gate and up projections of each slot's expert, and their activation");
+  op.thread_safe();
   drivers::declare_experts(op);
   op.one_of("activation", {"silu", "swiglu"});
   op.flag("interleaved");

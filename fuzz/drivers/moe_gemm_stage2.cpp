@@ -17,6 +17,7 @@ std::optional<std::int64_t> term_limit(const wf::Params& p) {
 
 WAVEFUZZ_OPERATOR(moe_gemm_stage2, op) {
   op.summary("The down projection of each slot's expert, summed over a token's slots");
+  op.thread_safe();
   drivers::declare_experts(op);
   op.one_of("mode", {"reduce", "atomic"}).defaults_to_word("atomic");
 

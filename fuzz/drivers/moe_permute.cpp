@@ -4,6 +4,7 @@
 
 WAVEFUZZ_OPERATOR(moe_permute, op) {
   op.summary("Copies each token's row to its slots' places in expert order");
+  op.thread_safe();
   drivers::declare_routing(op);
   op.one_of("tile_rows", {1, 4, 16, 64, 128, 256, 512}).defaults_to(16).configuration();
 

@@ -4,6 +4,7 @@
 
 WAVEFUZZ_OPERATOR(moe_permute_bwd, op) {
   op.summary("Sums the gradients of each token's permuted rows");
+  op.thread_safe();
   drivers::declare_routing(op);
   op.one_of("tile_rows", {1, 4, 16, 64}).defaults_to(4).configuration();
 

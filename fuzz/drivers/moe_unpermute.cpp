@@ -4,6 +4,7 @@
 
 WAVEFUZZ_OPERATOR(moe_unpermute, op) {
   op.summary("Mixes each token's permuted rows by the router's probabilities");
+  op.thread_safe();
   drivers::declare_routing(op);
   op.one_of("tile_rows", {1, 4, 16, 64}).defaults_to(4).configuration();
   op.flag("with_probs");

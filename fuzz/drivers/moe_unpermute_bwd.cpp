@@ -4,6 +4,7 @@
 
 WAVEFUZZ_OPERATOR(moe_unpermute_bwd, op) {
   op.summary("The gradients of moe_unpermute, for its rows and its probabilities");
+  op.thread_safe();
   drivers::declare_routing(op);
   op.flag("with_probs");
 

@@ -189,6 +189,7 @@ void run_reference(const wf::Arguments& a) {
 
 WAVEFUZZ_OPERATOR(nbit_embedding_bag, op) {
   op.summary("Looks up and pools rows of quantized embedding tables");
+  op.thread_safe();
   op.size("lengths", 0, 1 << 14).list(1, 256).defaults_to({1});
   op.size("dims", 1, 4096).list(1, kernels::kMaxTables).defaults_to({4});
   op.size("rows", 1, std::int64_t{1} << 33).defaults_to(100);

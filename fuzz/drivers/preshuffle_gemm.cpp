@@ -4,6 +4,7 @@
 
 WAVEFUZZ_OPERATOR(preshuffle_gemm, op) {
   op.summary("A scaled GEMM over preshuffled weights, with a plan cached by type and tile");
+  op.thread_safe();
   op.size("m", 1, 1 << 24);
   op.size("n", 64, 1 << 24);
   op.size("k", 64, 1 << 16);

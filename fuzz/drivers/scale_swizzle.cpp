@@ -7,6 +7,7 @@
 
 WAVEFUZZ_OPERATOR(scale_swizzle, op) {
   op.summary("Rearranges groups of block scales into padded 128x4 tiles, in a tensor it allocates");
+  op.thread_safe();
   op.size("group_rows", 0, 1 << 28).list(1, 256).defaults_to({1});
   op.size("cols", 1, 1 << 20);
   op.one_of("dtype", {"uint8", "fp16", "fp32"});

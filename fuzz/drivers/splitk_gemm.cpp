@@ -29,6 +29,7 @@ void judge_configuration(wf::Tensors& t) {
 
 WAVEFUZZ_OPERATOR(splitk_gemm, op) {
   op.summary("A bf16 GEMM split along K, whose blocks meet at a fixed array of semaphores");
+  op.thread_safe();
   op.size("m", 1, 1 << 24);
   op.size("n", 64, 1 << 24);
   op.size("k", 64, 1 << 16);

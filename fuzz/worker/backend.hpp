@@ -60,11 +60,16 @@ class Backend {
   /// Images from earlier cases may be gone.
   virtual void begin_case() {}
   virtual void begin_call(const Plan& plan, Effort effort) = 0;
-  /// The contents are in place after `flush`. An image must live until `detach`.
+  /// After `flush`, the default stream sees the contents. An image must live until `detach`.
   virtual void attach(const std::string& name, const Contents& contents) = 0;
   virtual void flush() = 0;
-  /// Waits for the target, then fills in the checks, unless it failed or was abandoned.
+  /// Waits for every stream.
+  virtual void wait() {}
+  /// Compares what the default stream leaves, unless the call failed or was abandoned. The checks
+  /// must live until `settle`, and may count nothing wrong before it.
   virtual Ending end_call(std::span<Check> checks) = 0;
+  /// Waits for all that has been started. Returns a fault, if there has ever been one.
+  virtual std::optional<Failure> settle() { return std::nullopt; }
   virtual void detach(unsigned char* data) = 0;
 };
 

@@ -16,25 +16,11 @@ std::uint64_t usable_memory(std::uint64_t limit) {
   return std::min<std::uint64_t>(limit == 0 ? free : limit, free / 10 * 9);
 }
 
-Verdict skipped(std::string reason) {
-  return {.status = Status::skipped, .reason = std::move(reason), .checked_share = 0};
-}
-
 /// A GPU passes over the whole of an output, whatever is specified.
 void count_only_slices(Check& check) {
   const Image* image = check.expected.image;
   if (image == nullptr || image->sliced_bytes == 0) return;
   check.compared = std::min(check.compared, image->sliced_bytes / image->element_bytes);
-}
-
-double share_compared(std::span<const Check> checks) {
-  double compared = 0, elements = 0;
-  for (const Check& check : checks) {
-    if (!check.initial) continue;
-    compared += static_cast<double>(check.compared);
-    elements += static_cast<double>(check.expected.bytes) / check.contract.format.bytes;
-  }
-  return elements == 0 ? 1 : compared / elements;
 }
 
 }  // namespace
@@ -60,6 +46,27 @@ Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
       memory_(pool_, *backend_) {}
 
 Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls) {
+  effort_ = effort;
+  lags_ = false;
+  return run_case(c, std::move(calls));
+}
+
+Verdict Evaluator::start(const Case& c, std::vector<PreparedCall> calls) {
+  effort_ = Effort::fuzzing;
+  lags_ = true;
+  return run_case(c, std::move(calls));
+}
+
+std::optional<Failure> Evaluator::settle() {
+  journal_->enter(Journal::Stage::target);
+  stopwatch_.turn_to(Activity::comparing);
+  std::optional<Failure> fault = backend_->settle();
+  journal_->enter(Journal::Stage::engine);
+  stopwatch_.turn_to(Activity::feedback);
+  return fault;
+}
+
+Verdict Evaluator::run_case(const Case& c, std::vector<PreparedCall> calls) {
   trace_ = {};
   const auto lists_values = [](const CaseCall& call) { return !call.values.empty(); };
   if (target_.needs_integers &&
@@ -72,9 +79,10 @@ Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCa
     journal_->enter(Journal::Stage::reference);
     stopwatch_.turn_to(Activity::reference);
     trace_.calls = calls.empty() ? prepare(c, device_bytes()) : std::move(calls);
-    verdict = run_sequence(0, effort);
+    trace_.evidence.reserve(2 * trace_.calls.size());
+    verdict = run_sequence(0);
     if (verdict.status == Status::passed || verdict.status == Status::partial) {
-      verdict = run_sequence(1, effort);
+      verdict = run_sequence(1);
     }
   } catch (const TooLarge& error) {
     memory_.end_call();
@@ -85,23 +93,12 @@ Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCa
   return verdict;
 }
 
-Verdict Evaluator::run_sequence(int run, Effort effort) {
+Verdict Evaluator::run_sequence(int run) {
   memory_.start_run(run);
   std::shared_ptr<void> state;
   Verdict total{.status = Status::declined};
   for (std::size_t i = 0; i < trace_.calls.size(); ++i) {
-    Verdict verdict;
-    try {
-      journal_->call = i;
-      journal_->enter(Journal::Stage::target);
-      verdict = run_call(trace_.calls[i], state, run, effort);
-    } catch (const TooLarge& error) {
-      // The lack of room may itself come from a fault.
-      std::optional<Failure> failure = backend_->end_call({}).failure;
-      verdict = failure ? failing(std::move(*failure)) : skipped(error.what());
-    }
-    memory_.end_call();
-    verdict.failure.call = i;
+    Verdict verdict = judge(trace_.evidence.emplace_back(witness_call(i, run, state)));
     const bool ends_case = verdict.failed() || verdict.status == Status::skipped;
     // The sequence is declined only if every call is, and partial if any call is.
     if (ends_case || total.status == Status::declined ||
@@ -118,18 +115,38 @@ Verdict Evaluator::run_sequence(int run, Effort effort) {
   return total;
 }
 
-Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>& state, int run,
-                            Effort effort) {
+/// Whatever goes wrong may come from a fault, so the device is asked about that first.
+Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<void>& state) {
+  journal_->call = index;
+  journal_->enter(Journal::Stage::target);
+  Evidence evidence{&trace_.calls[index], index, run};
+  try {
+    run_call(evidence, state);
+  } catch (const TooLarge& error) {
+    evidence.no_room = error.what();
+    if (backend_->is_emulator()) evidence.ending.failure = backend_->end_call({}).failure;
+  } catch (const Error&) {
+    evidence.failure = backend_->settle();
+    if (!evidence.failure) throw;
+  }
+  if (!lags_ || evidence.failure || evidence.no_room) {
+    if (auto fault = backend_->settle()) evidence.ending.failure = std::move(fault);
+  }
+  memory_.end_call();
+  return evidence;
+}
+
+void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
+  const PreparedCall& prepared = *e.call;
   stopwatch_.turn_to(Activity::filling);
-  backend_->begin_call(prepared.plan, effort);
+  backend_->begin_call(prepared.plan, effort_);
   Call call(prepared.plan.full, state);
   call.specs = &prepared.plan.full.specs;
-  std::vector<Check> checks;
-  std::vector<const PreparedTensor*> checked;
+  e.checks.reserve(3 * prepared.tensors.size());
   const auto expect = [&](const PreparedTensor& tensor, const Contents& initial) {
     if (!tensor.before && !tensor.after) return;
-    checks.push_back(check_for(tensor, initial));
-    checked.push_back(&tensor);
+    e.checks.push_back(check_for(tensor, initial));
+    e.checked.push_back(&tensor);
   };
   for (const PreparedTensor& tensor : prepared.tensors) {
     if (tensor.spec.returned) continue;
@@ -140,56 +157,41 @@ Verdict Evaluator::run_call(const PreparedCall& prepared, std::shared_ptr<void>&
     expect(tensor, initial);
   }
   backend_->flush();
+  if (!lags_ || !keeps_to_default_stream()) backend_->wait();
 
   stopwatch_.turn_to(Activity::target);
-  std::optional<Failure> failure = launch(call);
+  e.failure = launch(call);
   stopwatch_.turn_to(Activity::comparing);
-  if (!failure) failure = judge_offer(target_, prepared.plan.full, call.declined);
+  if (!lags_ || !keeps_to_default_stream()) backend_->wait();
+  if (!e.failure) e.failure = judge_offer(target_, prepared.plan.full, call.declined);
   for (const PreparedTensor& tensor : prepared.tensors) {
     if (!tensor.spec.returned || call.declined) continue;
     const auto found = std::ranges::find(call.given, tensor.spec.name, &Call::Given::name);
     const Call::Given* given = found == call.given.end() ? nullptr : &*found;
     Memory::Allocation* allocation =
         given != nullptr ? memory_.find_targets(given->data, target_.is_python) : nullptr;
-    if (!failure) failure = judge_returned(tensor, given, allocation);
+    if (!e.failure) e.failure = judge_returned(tensor, given, allocation);
     if (allocation == nullptr) continue;
     if (!target_.is_python) allocation->retired = true;
     expect(tensor, allocation->initial);
   }
-  if (failure || call.declined) {
-    checks.clear();
-    checked.clear();
+  if (e.failure || call.declined) {
+    e.checks.clear();
+    e.checked.clear();
   }
-  const std::vector<const Memory::Allocation*> owners = memory_.add_canary_checks(checks);
-  Ending ending = backend_->end_call(checks);
-  trace_.emulated_seconds += ending.emulated_seconds;
-  std::ranges::for_each(checks, count_only_slices);
+  e.declined = std::move(call.declined);
+  e.returned = std::move(call.given);
+  e.notes = std::move(call.notes);
+  memory_.testify(e);
+  e.ending = backend_->end_call(e.checks);
+  trace_.emulated_seconds += e.ending.emulated_seconds;
+  std::ranges::for_each(e.checks, count_only_slices);
 
   // What the host made of unfinished work is not the target's fault.
-  if ((ending.abandoned || ending.sampled) && failure && failure->kind == "exception") {
-    failure.reset();
-    ending.abandoned = true;
+  if ((e.ending.abandoned || e.ending.sampled) && e.failure && e.failure->kind == "exception") {
+    e.failure.reset();
+    e.ending.abandoned = true;
   }
-  // A bad access comes first: it may be what caused the rest.
-  if (ending.failure) failure = std::move(ending.failure);
-  for (std::size_t i = 0; i < owners.size() && !failure; ++i) {
-    failure = judge_canary(checks[checked.size() + i], *owners[i]);
-  }
-  for (std::size_t i = 0; i < checked.size() && !failure; ++i) {
-    failure = judge_contents(*checked[i], checks[i], run);
-  }
-  if (failure) {
-    memory_.identify_buffer(*failure, call.given);
-    failure->notes.insert(failure->notes.end(), ending.notes.begin(), ending.notes.end());
-    failure->notes.insert(failure->notes.end(), call.notes.begin(), call.notes.end());
-    return failing(std::move(*failure));
-  }
-  if (call.declined) return {.status = Status::declined, .reason = *call.declined};
-  if (ending.abandoned) return skipped("it outlasted the emulator's budget, and cannot be sampled");
-  const double share = share_compared(checks);
-  if (!ending.sampled && (!prepared.plan.is_sliced() || share == 1)) return {};
-  if (share == 0) return skipped("the workgroups that were sampled wrote nothing");
-  return {.status = Status::partial, .checked_share = std::min(share, 0.999999)};
 }
 
 }  // namespace wavefuzz

@@ -10,9 +10,10 @@
 
 namespace wavefuzz {
 
-/// What the last evaluation did, for feedback and pacing.
+/// What an evaluation did, for its verdict, feedback and pacing. It may be moved, but not copied.
 struct Trace {
   std::vector<PreparedCall> calls{};
+  std::vector<Evidence> evidence{};  ///< It points into `calls`.
   std::vector<Launch> launches{};
   double emulated_seconds = 0;
 
@@ -35,7 +36,14 @@ class Evaluator final : private Watcher {
   /// `calls` may hold the case prepared already.
   Verdict evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls = {});
 
+  /// As `evaluate`, but a GPU may still be at work, and the verdict is only the host's. The trace
+  /// must be kept until `settle`, after which its evidence is complete.
+  Verdict start(const Case& c, std::vector<PreparedCall> calls);
+  /// Waits for the cases that were started. Returns a fault, which any of them may have caused.
+  std::optional<Failure> settle();
+
   const Trace& trace() const { return trace_; }
+  Trace take_trace() { return std::move(trace_); }
   Stopwatch& stopwatch() { return stopwatch_; }
   const Target& target() const { return target_; }
   bool is_emulator() const { return backend_->is_emulator(); }
@@ -43,10 +51,12 @@ class Evaluator final : private Watcher {
   double device_bytes() const { return static_cast<double>(pool_.limit()); }
 
  private:
-  Verdict run_sequence(int run, Effort effort);
-  Verdict run_call(const PreparedCall& prepared, std::shared_ptr<void>& state, int run,
-                   Effort effort);
+  Verdict run_case(const Case& c, std::vector<PreparedCall> calls);
+  Verdict run_sequence(int run);
+  Evidence witness_call(std::size_t index, int run, std::shared_ptr<void>& state);
+  void run_call(Evidence& evidence, std::shared_ptr<void>& state);
   std::optional<Failure> launch(Call& call);
+  bool keeps_to_default_stream() const;
 
   bool on_launch(const Launch& launch) override;
   void* on_malloc(std::size_t bytes) override;
@@ -60,6 +70,9 @@ class Evaluator final : private Watcher {
   Memory memory_;
   Trace trace_;
   Stopwatch stopwatch_;
+  Effort effort_ = Effort::fuzzing;
+  bool lags_ = false;  ///< The present case came by `start`.
+  bool has_seen_launch_ = false;
   std::string geometry_error_, no_room_;
 };
 

@@ -60,13 +60,18 @@ class Reporter {
         tested_(job.op()),
         // A Python target compiles its kernels as it goes, so there is no total to cover.
         edges_(job.target().is_python ? std::vector<EdgeCounter>{}
-                                      : job.evaluator().edge_counters()) {}
+                                      : job.evaluator().edge_counters()) {
+    fuzzer.flights.limit =
+        std::min(job.request().value("in_flight", std::uint64_t{1}), cases_left_);
+  }
 
-  void report(const Case& c, const Verdict& verdict, bool is_seed) {
+  void report(const Flight& flight) {
+    const auto& [c, verdict, trace, is_seed] = flight;
     const double elapsed = clock_seconds(cpu_time_) - start_;
     const bool is_given = given_left_ > 0, is_from_corpus = is_seed && !is_given;
     given_left_ -= is_given;
-    record(verdict, is_from_corpus);
+    record(verdict, trace, is_from_corpus);
+    fuzzer_->flights.limit = std::min(fuzzer_->flights.limit, cases_left_);
     if (is_given && verdict.checked_share < 1)
       emit("unchecked", {{"case", to_json(c)}, {"verdict", verdict}});
 
@@ -88,9 +93,16 @@ class Reporter {
     leave();
   }
 
+  /// There is no result, so the supervisor asks which case it was, and whether that is known.
+  [[noreturn]] void report_lost(const Failure& fault) {
+    job_->journal().count({.failed = 1});
+    emit("tested", take_news());
+    emit("failure", failing(fault));
+    leave();
+  }
+
  private:
-  void record(const Verdict& verdict, bool is_from_corpus) {
-    const Trace& trace = job_->evaluator().trace();
+  void record(const Verdict& verdict, const Trace& trace, bool is_from_corpus) {
     if (!is_from_corpus || verdict.failed()) {
       Counts counts{.huge = verdict.checked() && trace.is_huge()};
       counts.add(verdict.status);
@@ -166,7 +178,8 @@ void fuzz(Job& job) {
     fuzzer.seeds.push_front(dump(c));
   }
   Reporter reporter(job, fuzzer, !seeds.empty());
-  fuzzer.on_verdict = std::bind_front(&Reporter::report, &reporter);
+  fuzzer.flights.on_verdict = std::bind_front(&Reporter::report, &reporter);
+  fuzzer.flights.on_lost = std::bind_front(&Reporter::report_lost, &reporter);
   // The supervisor watches for signals and stalls itself.
   fuzzer.run({"wavefuzz-worker", fmt::format("-seed={}", request["seed"].get<unsigned>()),
               "-reload=0", "-timeout=0", "-report_slow_units=1000000", "-handle_segv=0",

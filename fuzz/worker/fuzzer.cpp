@@ -32,12 +32,16 @@ auto guarded(Action action) {
 }  // namespace
 
 Fuzzer::Fuzzer(Job& job)
-    : job_(&job),
+    : flights(job.evaluator(), job.journal()),
+      job_(&job),
       op_(&job.op()),
       pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()),
       frontier_(job.evaluator().edge_counters()) {
   const int threads = job.request().value("reference_threads", 0);
-  if (threads > 0 && !job.target().is_python) ahead_.emplace(threads);
+  // A user's tuner may share state with its launcher, so the two must not run at once.
+  const bool has_users_tuner =
+      job.request().value("isolate", false) && job.target().tune != nullptr;
+  if (threads > 0 && op_->is_thread_safe && !has_users_tuner) ahead_.emplace(threads);
 }
 
 void Fuzzer::run(std::vector<std::string> arguments) {
@@ -101,10 +105,11 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
 
 /// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
 void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
-  constexpr std::size_t depth = 48;
+  constexpr std::size_t depth = 128;
   while (ahead_->size() < depth) {
     // One large case must be paid for before the next is ordered.
-    const bool may_be_large = pace_.large_case_is_due() && !std::exchange(large_is_coming_, true);
+    const bool may_be_large = pace_.large_case_is_due() && !large_input_;
+    if (may_be_large) large_input_ = inputs_ + ahead_->size();
     ahead_->submit(std::packaged_task<Input()>(
         [this, may_be_large, parent = std::string(parent), other = std::string(other),
          inputs = inputs_, seed = rng.next(),
@@ -123,6 +128,8 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
 
 std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
                            Rng rng) {
+  const bool may_be_large = ahead_ ? large_input_ == inputs_ : pace_.large_case_is_due();
+  if (may_be_large) flights.land();  // Or their verdicts would wait for its reference.
   Stopwatch& stopwatch = job_->evaluator().stopwatch();
   stopwatch.turn_to(Activity::generating);
   if (!seeds.empty()) {
@@ -131,10 +138,11 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
   } else if (ahead_) {
     generate_ahead(parent, other, rng);
     last_ = ahead_->take();
-    if (last_.may_be_large) large_is_coming_ = false;
+    if (last_.may_be_large) large_input_.reset();
   } else {
-    const bool grows = pace_.large_case_is_due() && rng.one_in(2);
+    const bool grows = may_be_large && rng.one_in(2);
     last_ = generate(parent, other, inputs_, pace_, rng, grows ? frontier_.take() : std::nullopt);
+    last_.may_be_large = may_be_large;
   }
   ++inputs_;
   stopwatch.turn_to(Activity::feedback);
@@ -144,15 +152,19 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
 
 bool Fuzzer::test(std::string_view text) {
   Input input = text == last_.text ? std::exchange(last_, {}) : Input{};
-  const std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
+  std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
   if (!c) {
     note_empty_input();
     return is_blank(text);
   }
-  job_->journal().record(text);
   compilations_.record(*c);
-  const Verdict verdict = job_->evaluator().evaluate(*c, effort, std::move(input.calls));
-  const Trace& trace = job_->evaluator().trace();
+  // These are the likeliest to fail, and libFuzzer must know that before it keeps one.
+  const bool alone = input.is_seed || input.may_be_large ||
+                     std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); });
+  const Flight& flight = flights.launch(text, {std::move(*c), {}, {}, input.is_seed},
+                                        std::move(input.calls), effort, alone);
+  const Verdict& verdict = flight.verdict;
+  const Trace& trace = flight.trace;
 
   double seconds = trace.emulated_seconds;
   const bool large = trace.is_large();
@@ -162,13 +174,15 @@ bool Fuzzer::test(std::string_view text) {
   }
   pace_.spent(seconds, large);
   if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
-  if (!large && verdict.status == Status::passed) frontier_.consider(*c, trace.calls.back().plan);
+  if (!large && verdict.status == Status::passed)
+    frontier_.consider(flight.c, trace.calls.back().plan);
   if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(seconds);
-  note_features(*c, trace, verdict.status);
-  on_verdict(*c, verdict, input.is_seed);
+  note_features(flight.c, trace, verdict.status);
 
   // Large cases are grown from small ones when their time comes; kept, they would be rerun often.
-  return !large && !verdict.failed() && verdict.status != Status::skipped;
+  const bool may_be_kept = !large && !verdict.failed() && verdict.status != Status::skipped;
+  large ? flights.land() : flights.land_if_due();
+  return may_be_kept;
 }
 
 }  // namespace wavefuzz

@@ -8,6 +8,7 @@
 #include "fuzz/core/cause.hpp"
 #include "fuzz/core/generator.hpp"
 #include "fuzz/worker/compilations.hpp"
+#include "fuzz/worker/flights.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/lookahead.hpp"
 
@@ -20,7 +21,7 @@ class Fuzzer {
   std::deque<std::string> seeds;  ///< Given to libFuzzer in place of its first mutations.
   std::vector<Cause> known;       ///< Bugs to steer away from.
   Effort effort = Effort::fuzzing;
-  std::function<void(const Case&, const Verdict&, bool is_seed)> on_verdict;
+  Flights flights;
   std::function<void(const Error&)> on_invalid;
 
   [[noreturn]] void run(std::vector<std::string> arguments);
@@ -52,7 +53,7 @@ class Fuzzer {
   Input last_;
   std::int64_t inputs_ = 0;  ///< Given to libFuzzer so far.
   std::optional<Lookahead<Input>> ahead_;
-  bool large_is_coming_ = false;
+  std::optional<std::int64_t> large_input_;  ///< The number of the one ahead that may be large.
 };
 
 }  // namespace wavefuzz

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <numeric>
 
 #include "fuzz/worker/backend.hpp"
 #include "fuzz/worker/staging.hpp"
@@ -9,18 +10,27 @@
 namespace wavefuzz {
 namespace {
 
-Block flat_block(std::uint64_t bytes) { return {0, bytes, 0, 1, {{bytes, 1, 0}}}; }
+/// One axis of bytes.
+Block flat_block(std::uint64_t period, std::uint64_t repeats) {
+  return {0, period * repeats, 0, 1, {{period, repeats, 0}}};
+}
+
+/// The bytes after which a block starts over: whole pieces, enough for a few workgroups, and whole
+/// cache lines if that still leaves many copies.
+std::uint64_t stride_of(std::uint64_t period_bytes, std::uint64_t repeats) {
+  constexpr std::uint64_t least = 8 * Task::chunk_bytes, line = 128, piece = 16;
+  const bool spares_lines = repeats * std::gcd(period_bytes, line) / line >= Task::copies_at_once;
+  const std::uint64_t unit = std::lcm(period_bytes, spares_lines ? line : piece);
+  return (least + unit - 1) / unit * unit;
+}
 
 class GpuBackend final : public Backend {
  public:
-  explicit GpuBackend(bool default_stream_only) : default_stream_only_(default_stream_only) {}
-
   bool is_emulator() const override { return false; }
 
   void begin_case() override {
-    staging_.clear();
     staged_.clear();
-    tasks_.clear();
+    if (is_settled_) staging_.clear();
   }
 
   void begin_call(const Plan&, Effort) override {}
@@ -30,24 +40,37 @@ class GpuBackend final : public Backend {
   }
 
   void flush() override {
-    if (tasks_.empty()) return;
-    launch(launch_fill);
-    if (!default_stream_only_) require(hipDeviceSynchronize(), "filling tensors");
+    if (!tasks_.empty()) require(launch_fill(upload()), "filling tensors");
   }
+
+  void wait() override { require(hipDeviceSynchronize(), "waiting for the device"); }
 
   Ending end_call(std::span<Check> checks) override {
     tasks_.clear();  // A call that ran out of room leaves fills, which must not run as comparisons.
-    try {
-      if (!default_stream_only_) require(hipDeviceSynchronize(), "waiting for the target");
-      compare(checks);
-      return {};
-    } catch (const Error&) {
-      // A fault is sticky, and surfaces in whichever call comes next.
-      const hipError_t status = hipDeviceSynchronize();
-      if (status == hipSuccess) throw;
-      return {.failure =
-                  Failure{"fault", fmt::format("a kernel faulted: {}", hipGetErrorName(status))}};
+    if (any_wrong_ == nullptr) any_wrong_ = stage_value(0U);
+    for (Check& check : checks) {
+      check.compared = check.expected.bytes / check.contract.format.bytes;
+      unsettled_.push_back({&check, stage_value(DeviceTally{})});
+      add_tasks(check.expected, check.contract, check.picture, unsettled_.back().tally);
     }
+    const Tasks tasks = upload();
+    if (tasks.count > 0) require(launch_compare(tasks, any_wrong_), "comparing tensors");
+    return {};
+  }
+
+  std::optional<Failure> settle() override {
+    tasks_.clear();
+    const std::vector<Unsettled> unsettled = std::exchange(unsettled_, {});
+    unsigned any_wrong = 0;
+    hipError_t status = any_wrong_ != nullptr ? download(any_wrong, any_wrong_) : hipSuccess;
+    // A fault is sticky, and surfaces in whichever call comes next.
+    if (const hipError_t last = hipDeviceSynchronize(); last != hipSuccess) status = last;
+    if (status != hipSuccess && !fault_)
+      fault_ = {"fault", fmt::format("a kernel faulted: {}", hipGetErrorName(status))};
+    if (any_wrong != 0 && !fault_) std::ranges::for_each(unsettled, read_tally);
+    any_wrong_ = nullptr;
+    is_settled_ = true;
+    return fault_;
   }
 
   void detach(unsigned char*) override {}
@@ -56,81 +79,102 @@ class GpuBackend final : public Backend {
   struct Staged {
     const unsigned char *folded, *specified;
   };
+  struct Unsettled {
+    Check* check;
+    DeviceTally* tally;
+  };
 
-  void compare(std::span<Check> checks) {
-    const Staging::Place tallies = staging_.reserve(checks.size() * sizeof(Tally));
-    std::uninitialized_default_construct_n(reinterpret_cast<Tally*>(tallies.host), checks.size());
-    for (std::size_t i = 0; i < checks.size(); ++i) {
-      add_tasks(checks[i].expected, checks[i].contract, checks[i].picture,
-                reinterpret_cast<Tally*>(tallies.device) + i);
-    }
-    if (tasks_.empty()) return require(hipDeviceSynchronize(), "waiting for the target");
-    launch(launch_compare);
-    require(hipMemcpy(tallies.host, tallies.device, checks.size() * sizeof(Tally),
-                      hipMemcpyDeviceToHost),
-            "comparing tensors");
-    for (std::size_t i = 0; i < checks.size(); ++i) {
-      Check& check = checks[i];
-      const int width = check.contract.format.bytes;
-      check.tally = reinterpret_cast<Tally*>(tallies.host)[i];
-      check.compared = check.expected.bytes / width;
-      if (check.tally.count == 0) continue;
-      require(hipMemcpy(&check.first_actual, check.expected.data + check.tally.first * width, width,
-                        hipMemcpyDeviceToHost),
-              "reading a wrong element");
+  template <class T>
+  static hipError_t download(T& to, const T* from) {
+    return hipMemcpy(&to, from, sizeof to, hipMemcpyDeviceToHost);
+  }
+
+  static void read_tally(const Unsettled& unsettled) {
+    DeviceTally found;
+    require(download(found, unsettled.tally), "reading a comparison");
+    unsettled.check->tally = found.tally;
+    for (int part = 0; part < DeviceTally::parts; ++part) {
+      const std::uint64_t digits = static_cast<std::uint16_t>(found.first_actual[part]);
+      unsettled.check->first_actual |= digits << part * DeviceTally::part_bits;
     }
   }
 
-  const unsigned char* stage(const Bytes& bytes) {
-    if (bytes.empty()) return nullptr;
-    const Staging::Place place = staging_.reserve(bytes.size());
-    std::memcpy(place.host, bytes.data(), bytes.size());
-    return place.device;
+  template <class T>
+  T* stage_all(std::span<const T> values) {
+    if (values.empty()) return nullptr;
+    const Staging::Place place = staging_.reserve(values.size_bytes());
+    std::memcpy(place.host, values.data(), values.size_bytes());
+    return reinterpret_cast<T*>(place.device);
+  }
+
+  template <class T>
+  T* stage_value(const T& value) {
+    return stage_all<T>({&value, 1});
   }
 
   /// Once for each case: both of its runs, and the check of an input, read the same copy.
   Staged stage(const Image& image) {
     if (const auto found = staged_.find(&image); found != staged_.end()) return found->second;
-    if (!image.formula) return staged_[&image] = {stage(image.folded), stage(image.specified)};
+    if (!image.formula) {
+      return staged_[&image] = {stage_all<unsigned char>(image.folded),
+                                stage_all<unsigned char>(image.specified)};
+    }
     const Staging::Place place = staging_.reserve(image.size);
     image.read(0, image.size, place.host);
     return staged_[&image] = {place.device, nullptr};
   }
 
-  void add_tasks(const Contents& contents, Contract contract, Picture picture, Tally* tally) {
+  void add_tasks(const Contents& contents, Contract contract, Picture picture, DeviceTally* tally) {
     if (contents.bytes == 0) return;
     const Image* image = contents.image;
     const Staged source = image != nullptr ? stage(*image) : Staged{};
-    const Block flat = flat_block(contents.bytes);
+    const Block flat =
+        image != nullptr ? flat_block(contents.bytes, 1) : flat_block(1, contents.bytes);
     for (const Block& block :
          image != nullptr && !image->formula ? std::span(image->blocks) : std::span(&flat, 1)) {
-      const std::uint64_t chunk =
-          tasks_.empty() ? 0 : tasks_.back().first_chunk + tasks_.back().chunks();
-      tasks_.push_back({chunk, contents.data, block, source.folded, source.specified,
-                        contents.constant, contract, picture, tally});
+      const Task task{contents.data,     block,    source.folded, source.specified,
+                      contents.constant, contract, picture,       tally};
+      const auto [period, repeats, tail] = block.axes[0];
+      const std::uint64_t period_bytes = block.bytes / (period * repeats + tail) * period;
+      const std::uint64_t stride = repeats > 1 ? stride_of(period_bytes, repeats) : 0;
+      const std::uint64_t copies = stride > 0 ? period_bytes * repeats / stride : 0;
+      add_stretch(task, 0, stride, copies);
+      add_stretch(task, stride * copies, block.bytes - stride * copies, 1);
     }
   }
 
-  void launch(decltype(launch_fill) kernel) {
-    const Staging::Place place = staging_.reserve(tasks_.size() * sizeof(Task));
-    std::memcpy(place.host, tasks_.data(), tasks_.size() * sizeof(Task));
-    staging_.upload();
-    require(kernel(reinterpret_cast<const Task*>(place.device), tasks_.size(),
-                   tasks_.back().first_chunk + tasks_.back().chunks()),
-            "launching the worker's own kernel");
-    tasks_.clear();
+  void add_stretch(Task task, std::uint64_t begin, std::uint64_t bytes, std::uint64_t copies) {
+    if (bytes * copies == 0) return;
+    task.begin = begin;
+    task.bytes = bytes;
+    task.copies = copies;
+    task.first_share = shares();
+    tasks_.push_back(task);
   }
 
-  bool default_stream_only_;
+  std::uint64_t shares() const {
+    return tasks_.empty() ? 0 : tasks_.back().first_share + tasks_.back().shares();
+  }
+
+  Tasks upload() {
+    const Tasks tasks{stage_all<Task>(tasks_), static_cast<unsigned>(tasks_.size()), shares()};
+    tasks_.clear();
+    is_settled_ = false;
+    staging_.upload();
+    return tasks;
+  }
+
   Staging staging_;
   std::map<const Image*, Staged> staged_;
   std::vector<Task> tasks_;
+  std::vector<Unsettled> unsettled_;
+  unsigned* any_wrong_ = nullptr;  ///< For all of those, so that one small copy can pass them.
+  bool is_settled_ = true;
+  std::optional<Failure> fault_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(const Checking& checking) {
-  return std::make_unique<GpuBackend>(checking.default_stream_only);
-}
+std::unique_ptr<Backend> make_backend(const Checking&) { return std::make_unique<GpuBackend>(); }
 
 }  // namespace wavefuzz

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <atomic>
 #include <utility>
 
 // On NVIDIA the HIP names are macros, so these give CUDA's.
@@ -14,8 +15,10 @@ namespace wavefuzz {
 namespace {
 
 thread_local Watcher* current = nullptr;
+std::atomic<bool> other_streams = false;
 
-bool allow(const Launch& launch) {
+bool allow(const Launch& launch, hipStream_t stream) {
+  if (stream != nullptr) note_other_stream();
   Watcher* const watcher = current;
   const Watching pause(nullptr);
   return watcher == nullptr || watcher->on_launch(launch);
@@ -50,6 +53,9 @@ Watching::Watching(Watcher* watcher) : outer_(std::exchange(wavefuzz::current, w
 Watching::~Watching() { wavefuzz::current = outer_; }
 Watcher* Watching::current() { return wavefuzz::current; }
 
+bool has_other_streams() { return other_streams; }
+void note_other_stream() { other_streams = true; }
+
 hipError_t real_malloc(void** data, std::size_t bytes) {
   using Function = hipError_t(void**, std::size_t);
   static Function* const next = WAVEFUZZ_NEXT(hipMalloc);
@@ -78,15 +84,29 @@ extern "C" hipError_t hipFree(void* data) {
   return watcher != nullptr && watcher->on_free(data) ? hipSuccess : wavefuzz::real_free(data);
 }
 
+// A stream from hipStreamCreate keeps in order with the default one. These two may make any kind.
+extern "C" hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
+  using Function = hipError_t(hipStream_t*, unsigned);
+  wavefuzz::note_other_stream();
+  return WAVEFUZZ_NEXT(hipStreamCreateWithFlags)(stream, flags);
+}
+
+extern "C" hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags,
+                                                  int priority) {
+  using Function = hipError_t(hipStream_t*, unsigned, int);
+  wavefuzz::note_other_stream();
+  return WAVEFUZZ_NEXT(hipStreamCreateWithPriority)(stream, flags, priority);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define WAVEFUZZ_WATCH_LAUNCHES(name, Kernel)                                          \
-  extern "C" hipError_t name(Kernel kernel, dim3 grid, dim3 block, void** arguments,   \
-                             std::size_t shared_bytes, hipStream_t stream) {           \
-    using Function = hipError_t(Kernel, dim3, dim3, void**, std::size_t, hipStream_t); \
-    static Function* const next = WAVEFUZZ_NEXT(name);                                 \
-    if (!wavefuzz::allow({kernel, grid, block})) return hipErrorInvalidConfiguration;  \
-    const wavefuzz::Watching pause(nullptr);                                           \
-    return next(kernel, grid, block, arguments, shared_bytes, stream);                 \
+#define WAVEFUZZ_WATCH_LAUNCHES(name, Kernel)                                                 \
+  extern "C" hipError_t name(Kernel kernel, dim3 grid, dim3 block, void** arguments,          \
+                             std::size_t shared_bytes, hipStream_t stream) {                  \
+    using Function = hipError_t(Kernel, dim3, dim3, void**, std::size_t, hipStream_t);        \
+    static Function* const next = WAVEFUZZ_NEXT(name);                                        \
+    if (!wavefuzz::allow({kernel, grid, block}, stream)) return hipErrorInvalidConfiguration; \
+    const wavefuzz::Watching pause(nullptr);                                                  \
+    return next(kernel, grid, block, arguments, shared_bytes, stream);                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

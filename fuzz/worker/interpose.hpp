@@ -1,4 +1,5 @@
-// The worker defines the runtime's launch and allocation calls itself, and so sees the target's.
+// The worker defines the runtime's launch, allocation and stream calls itself, and so sees the
+// target's.
 #pragma once
 
 #include <hip/hip_runtime_api.h>
@@ -43,6 +44,10 @@ class Watching {
  private:
   Watcher* outer_;
 };
+
+/// Whether this process has ever had a stream that may not keep in order with the default one.
+bool has_other_streams();
+void note_other_stream();
 
 hipError_t real_malloc(void** data, std::size_t bytes);
 hipError_t real_free(void* data);

@@ -33,8 +33,14 @@ std::optional<Failure> Evaluator::launch(Call& call) {
                                              hipGetErrorName(static_cast<hipError_t>(call.error)))};
 }
 
+/// Where no launch has been seen, the target may have a runtime of its own, and any streams in it.
+bool Evaluator::keeps_to_default_stream() const {
+  return has_seen_launch_ && !target_.is_python && !has_other_streams();
+}
+
 bool Evaluator::on_launch(const Launch& launch) {
   trace_.launches.push_back(launch);
+  has_seen_launch_ = true;
   if (geometry_error_.empty()) geometry_error_ = geometry_error(launch);
   return geometry_error_.empty();
 }
@@ -43,6 +49,8 @@ void* Evaluator::on_malloc(std::size_t bytes) {
   try {
     const Memory::Allocation& allocation = memory_.allocate_for_target(bytes);
     backend_->flush();
+    // PyTorch ties an allocation to a stream, so its other libraries need not be in sight.
+    if (target_.is_python ? has_other_streams() : !keeps_to_default_stream()) backend_->wait();
     return allocation.buffer.data;
   } catch (const TooLarge& error) {
     no_room_ = error.what();
@@ -58,7 +66,7 @@ bool Evaluator::gave_out(const void* data) { return memory_.find_targets(data, t
 bool Evaluator::on_free(void* data) {
   Memory::Allocation* allocation = memory_.find_targets(data);
   if (allocation == nullptr) return false;
-  (void)hipDeviceSynchronize();  // As hipFree does.
+  if (!target_.is_python) (void)hipDeviceSynchronize();  // As hipFree does, and PyTorch does not.
   allocation->retired = true;
   return true;
 }

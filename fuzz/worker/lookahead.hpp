@@ -24,18 +24,24 @@ class Lookahead {
 
   void submit(std::packaged_task<Result()> task) {
     results_.push_back(task.get_future());
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     tasks_.push_back(std::move(task));
-    wake_.notify_one();
+    // A wake-up is a system call, so it waits for a backlog, which keeps a thread busy for long.
+    const bool wakes = tasks_.size() % backlog == 0;
+    lock.unlock();
+    if (wakes) wake_.notify_one();
   }
 
   Result take() {
     std::future<Result> oldest = std::move(results_.front());
     results_.pop_front();
+    if (oldest.wait_for(std::chrono::seconds(0)) != std::future_status::ready) wake_.notify_all();
     return oldest.get();
   }
 
  private:
+  static constexpr std::size_t backlog = 16;
+
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (wake_.wait(lock, stop, [&] { return !tasks_.empty(); })) {

@@ -1,6 +1,6 @@
 #include "fuzz/worker/memory.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -40,28 +40,6 @@ Memory::Allocation& Memory::allocate_for_target(std::uint64_t bytes) {
   return allocation;
 }
 
-void Memory::identify_buffer(Failure& failure, std::span<const Call::Given> returned) const {
-  constexpr std::size_t most_listed = 16;
-  const auto is_named = [&](const Allocation& a) {
-    return a.is_targets && a.name == failure.tensor;
-  };
-  const auto found = std::ranges::find_if(allocations_, is_named);
-  if (found == allocations_.end()) return;
-  for (const Call::Given& given : returned) {
-    if (given.data == found->buffer.data)
-      failure.notes.push_back(fmt::format("{} is returned as {}", found->name, given.name));
-  }
-  if (requested_.size() > 1 && !found->is_from_earlier_call) {
-    const auto listed = std::span(requested_).first(std::min(requested_.size(), most_listed));
-    failure.notes.push_back(
-        fmt::format("in this call the target allocated {}{} bytes, in that order",
-                    fmt::join(listed, ", "), requested_.size() > most_listed ? ", ..." : ""));
-  }
-  if (found->is_from_earlier_call)
-    failure.notes.push_back(fmt::format("an earlier call made an {}, and kept it", found->name));
-  failure.tensor = "the target's allocation";
-}
-
 Memory::Allocation* Memory::find_targets(const void* data, bool even_retired) {
   const auto found = std::ranges::find_if(allocations_, [&](const Allocation& a) {
     return a.is_targets && (even_retired || !a.retired) && a.buffer.data == data;
@@ -69,17 +47,18 @@ Memory::Allocation* Memory::find_targets(const void* data, bool even_retired) {
   return found == allocations_.end() ? nullptr : &*found;
 }
 
-std::vector<const Memory::Allocation*> Memory::add_canary_checks(std::vector<Check>& checks) const {
-  std::vector<const Allocation*> owners;
-  if (backend_->is_emulator()) return owners;
-  for (const Allocation& allocation : allocations_) {
-    for (const Contents& canary : canaries_of(allocation)) {
-      if (canary.bytes == 0) continue;
-      checks.push_back({.expected = canary, .picture = {1, canary.bytes}});
-      owners.push_back(&allocation);
+void Memory::testify(Evidence& evidence) const {
+  evidence.requested = requested_;
+  evidence.buffers.reserve(allocations_.size());
+  for (const Allocation& a : allocations_) {
+    for (const Contents& canary : canaries_of(a)) {
+      if (canary.bytes == 0 || backend_->is_emulator()) continue;
+      evidence.checks.push_back({.expected = canary, .picture = {1, canary.bytes}});
+      evidence.canary_owners.push_back(evidence.buffers.size());
     }
+    evidence.buffers.push_back(
+        {a.name, a.buffer.data, a.buffer.bytes, a.is_targets, a.is_from_earlier_call});
   }
-  return owners;
 }
 
 void Memory::end_call() {

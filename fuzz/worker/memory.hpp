@@ -4,7 +4,7 @@
 #include <list>
 #include <string>
 
-#include "fuzz/worker/backend.hpp"
+#include "fuzz/worker/evidence.hpp"
 #include "fuzz/worker/pool.hpp"
 
 namespace wavefuzz {
@@ -32,15 +32,11 @@ class Memory {
   /// As `allocate`. It is named by its place among the call's allocations.
   Allocation& allocate_for_target(std::uint64_t bytes);
 
-  /// For a failure in an allocation of the target's, adds what tells it from the others. Its number
-  /// may change from case to case, so that is kept out of what makes two failures one finding.
-  void identify_buffer(Failure& failure, std::span<const Call::Given> returned) const;
-
   /// Null unless `data` starts an allocation of the target's.
   Allocation* find_targets(const void* data, bool even_retired = false);
 
-  /// Adds a check of the slack on both sides of each allocation, and returns the owner of each.
-  std::vector<const Allocation*> add_canary_checks(std::vector<Check>& checks) const;
+  /// Records the allocations in `evidence`, and adds a check of the slack on both sides of each.
+  void testify(Evidence& evidence) const;
 
   /// Releases the tensors, and what the target has freed. What it keeps stays as it is.
   void end_call();

@@ -103,13 +103,13 @@ std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::
                  name};
 }
 
-std::optional<Failure> judge_canary(const Check& check, const Memory::Allocation& owner) {
+std::optional<Failure> judge_canary(const Check& check, const Evidence::Buffer& owner) {
   if (check.tally.count == 0) return std::nullopt;
-  const std::int64_t offset = check.expected.data + check.tally.first - owner.buffer.data;
+  const std::int64_t offset = check.expected.data + check.tally.first - owner.data;
   return Failure{
       "out-of-bounds",
       fmt::format("{} bytes were written outside {}, which has {}; the first at offset {}",
-                  check.tally.count, owner.name, owner.buffer.bytes, offset),
+                  check.tally.count, owner.name, owner.bytes, offset),
       owner.name};
 }
 

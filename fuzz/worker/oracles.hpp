@@ -16,7 +16,7 @@ std::optional<Failure> judge_offer(const Target& target, const Tensors& tensors,
 std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::Given* given,
                                       const Memory::Allocation* allocation);
 
-std::optional<Failure> judge_canary(const Check& check, const Memory::Allocation& owner);
+std::optional<Failure> judge_canary(const Check& check, const Evidence::Buffer& owner);
 
 /// What a tensor that started as `initial` must hold after the call. It must be an input or output.
 Check check_for(const PreparedTensor& tensor, const Contents& initial);

@@ -21,13 +21,14 @@ void fuzz_plainly(Job& job, int argc, char** argv) {
   fuzzer.on_invalid = [](const Error& error) {
     fmt::print(stderr, "wavefuzz: ignoring an input: {}\n", printable(error.what()));
   };
-  fuzzer.on_verdict = [&](const Case& c, const Verdict& verdict, bool) {
+  fuzzer.flights.on_verdict = [&](const Flight& flight) {
+    const Verdict& verdict = flight.verdict;
     if (replays && verdict.status == Status::skipped)
       throw machine_error("skipped: {}", verdict.reason);
     if (!verdict.failed()) return;
     const std::string name = job.request()["name"];
     fmt::print(stderr, "\n{}: {}\n{}  next      wavefuzz minimize ARTIFACT --target {}\n\n", name,
-               verdict.failure.kind, describe(verdict.failure, to_json(c)), name);
+               verdict.failure.kind, describe(verdict.failure, to_json(flight.c)), name);
     std::abort();  // libFuzzer saves the input.
   };
   fuzzer.run(std::move(arguments));

@@ -76,6 +76,7 @@ Pool::Buffer Pool::take(std::uint64_t bytes, std::uint64_t alignment, int run) {
   }
   if (best == nullptr) best = add_slot(size);
   if (best == nullptr) {
+    require(hipDeviceSynchronize(), "unmapping device memory");  // An idle slot may await a check.
     std::erase_if(slots_, [](const auto& slot) { return !slot->in_use; });
     best = add_slot(size);
   }

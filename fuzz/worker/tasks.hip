@@ -1,11 +1,11 @@
 #include <hip/hip_runtime.h>
 
+#include <algorithm>
+
 #include "fuzz/worker/tasks.hpp"
 
 namespace wavefuzz {
 namespace {
-
-constexpr unsigned threads = 256;
 
 /// 16 bytes in registers. Shifts count bytes, from 0 to 16.
 struct alignas(16) Piece {
@@ -36,111 +36,137 @@ __device__ Piece load(const unsigned char* from, unsigned bytes) {
   return piece.first(bytes);
 }
 
-/// Reads a block's bytes from its folded copy. It keeps its last run, since locating one divides.
-class Reader {
- public:
-  __device__ Reader(const Block& block, const unsigned char* folded)
-      : block_(block), folded_(folded) {}
-
-  __device__ Piece read(std::uint64_t at, unsigned bytes) {
-    Piece piece{0, 0};
-    for (unsigned done = 0; done < bytes;) {
-      const std::uint64_t left = seek(at + done);
-      const unsigned n = left < bytes - done ? left : bytes - done;
-      piece = piece | load(folded_ + run_.source + (at + done - start_), n).up(done);
-      done += n;
-    }
-    return piece;
+/// A block's bytes, from its folded copy.
+__device__ Piece unfold(const Block& block, const unsigned char* folded, std::uint64_t at,
+                        unsigned bytes) {
+  Piece piece{0, 0};
+  for (unsigned done = 0; done < bytes;) {
+    const Block::Run run = block.locate(at + done);
+    const unsigned n = run.bytes < bytes - done ? run.bytes : bytes - done;
+    piece = piece | load(folded + run.source, n).up(done);
+    done += n;
   }
+  return piece;
+}
 
- private:
-  __device__ std::uint64_t seek(std::uint64_t at) {
-    if (at - start_ >= run_.bytes) {
-      start_ = at;
-      run_ = block_.locate(at);
-    }
-    return run_.bytes - (at - start_);
-  }
-
-  const Block& block_;
-  const unsigned char* folded_;
-  std::uint64_t start_ = 0;
-  Block::Run run_{0, 0, 0};
+/// A thread's part of a share: one piece, in some copies.
+struct Pieces {
+  std::uint64_t at;  ///< The first, in the block.
+  unsigned bytes, copies;
+  std::uint64_t stride;
+  Piece expected;
 };
 
-__device__ const Task& task_of_workgroup(const Task* tasks, unsigned count) {
+__device__ const Task& task_of(Tasks tasks, std::uint64_t share) {
   unsigned low = 0;
-  while (count - low > 1) {
-    const unsigned middle = (low + count) / 2;
-    (tasks[middle].first_chunk <= blockIdx.x ? low : count) = middle;
+  for (unsigned high = tasks.count; high - low > 1;) {
+    const unsigned middle = (low + high) / 2;
+    (tasks.all[middle].first_share <= share ? low : high) = middle;
   }
-  return tasks[low];
+  return tasks.all[low];
 }
 
-/// Calls `visit(offset in the block, bytes, what they should hold)` for this thread's pieces.
 template <class Visit>
-__device__ void for_each_piece(const Task& task, Visit visit) {
-  const std::uint64_t lead = task.lead(), end = lead + task.block.bytes;
-  const std::uint64_t chunk = (blockIdx.x - task.first_chunk) * Task::chunk_bytes;
-  const unsigned char* const folded = task.folded;
-  const std::uint64_t constant = task.constant * 0x0101010101010101;
-  Reader reader(task.block, folded);
-  for (std::uint64_t at = chunk + 16 * threadIdx.x; at < end && at < chunk + Task::chunk_bytes;
-       at += 16 * threads) {
-    const std::uint64_t from = at < lead ? lead : at;
-    const auto bytes = static_cast<unsigned>((at + 16 < end ? at + 16 : end) - from);
-    visit(from - lead, bytes,
-          folded != nullptr ? reader.read(from - lead, bytes)
-                            : Piece{constant, constant}.first(bytes));
+__device__ void for_each_share(Tasks tasks, Visit visit) {
+  for (std::uint64_t share = blockIdx.x; share < tasks.shares; share += gridDim.x) {
+    const Task& task = task_of(tasks, share);
+    const std::uint64_t number = share - task.first_share, chunks = task.chunks();
+    const std::uint64_t lead = task.lead(), end = lead + task.bytes;
+    const std::uint64_t aligned = number % chunks * Task::chunk_bytes + 16 * threadIdx.x;
+    if (aligned >= end) continue;
+
+    const std::uint64_t from = aligned < lead ? lead : aligned;
+    const auto bytes = static_cast<unsigned>((aligned + 16 < end ? aligned + 16 : end) - from);
+    const std::uint64_t copy = number / chunks * Task::copies_at_once, left = task.copies - copy;
+    const std::uint64_t at = task.begin + from - lead;
+    const std::uint64_t constant = task.constant * 0x0101010101010101;
+    visit(task,
+          Pieces{at + copy * task.bytes, bytes,
+                 static_cast<unsigned>(left < Task::copies_at_once ? left : Task::copies_at_once),
+                 task.bytes,
+                 task.folded != nullptr ? unfold(task.block, task.folded, at, bytes)
+                                        : Piece{constant, constant}.first(bytes)});
   }
 }
 
-__global__ void __launch_bounds__(threads) fill(const Task* tasks, unsigned count) {
-  const Task& task = task_of_workgroup(tasks, count);
-  unsigned char* const base = task.tensor + task.block.offset;
-  for_each_piece(task, [&](std::uint64_t at, unsigned bytes, const Piece& piece) {
-    if (bytes == 16) {
-      *reinterpret_cast<Piece*>(base + at) = piece;
-      return;
+__global__ void __launch_bounds__(Task::threads) fill(Tasks tasks) {
+  for_each_share(tasks, [](const Task& task, const Pieces& pieces) {
+    unsigned char* to = task.tensor + task.block.offset + pieces.at;
+    for (unsigned copy = 0; copy < pieces.copies; ++copy, to += pieces.stride) {
+      if (pieces.bytes == 16) {
+        *reinterpret_cast<Piece*>(to) = pieces.expected;
+        continue;
+      }
+      for (unsigned i = 0; i < pieces.bytes; ++i)
+        to[i] = static_cast<unsigned char>(pieces.expected.get(i, 1));
     }
-    for (unsigned i = 0; i < bytes; ++i) base[at + i] = static_cast<unsigned char>(piece.get(i, 1));
   });
 }
 
-__global__ void __launch_bounds__(threads) compare(const Task* tasks, unsigned count) {
-  const Task& task = task_of_workgroup(tasks, count);
-  const unsigned char* const base = task.tensor + task.block.offset;
-  Reader mask(task.block, task.specified);
-  unsigned long long wrong = 0, first = 0;
-  for_each_piece(task, [&](std::uint64_t at, unsigned bytes, const Piece& expected) {
-    const Piece actual = load(base + at, bytes);
-    if (actual.low == expected.low && actual.high == expected.high) return;
-    const Piece specified = task.specified != nullptr ? mask.read(at, bytes) : Piece{~0ULL, ~0ULL};
-    const int width = task.contract.format.bytes;
-    for (unsigned i = 0; i < bytes; i += width) {
-      if (specified.get(i, 1) == 0) continue;
-      if (task.contract.accepts(expected.get(i, width), actual.get(i, width))) continue;
-      const std::uint64_t element = (task.block.offset + at + i) / width;
-      if (wrong++ == 0) first = element;
-      unsigned* const band = &task.tally->picture[task.picture.row_band(element)];
+/// The usual case. No load waits for a comparison, so several are in flight.
+__device__ bool are_whole_and_identical(const unsigned char* first, const Pieces& pieces) {
+  if (pieces.bytes != 16) return false;
+  std::uint64_t differences = 0;
+#pragma unroll 4
+  for (unsigned copy = 0; copy < pieces.copies; ++copy) {
+    const Piece actual = *reinterpret_cast<const Piece*>(first + copy * pieces.stride);
+    differences |= (actual.low ^ pieces.expected.low) | (actual.high ^ pieces.expected.high);
+  }
+  return differences == 0;
+}
+
+/// Returns how many elements the contract rejects.
+__device__ unsigned tally_elements(const Task& task, const Pieces& pieces) {
+  const Piece specified = task.specified != nullptr
+                              ? unfold(task.block, task.specified, pieces.at, pieces.bytes)
+                              : Piece{~0ULL, ~0ULL};
+  const int width = task.contract.format.bytes;
+  Tally& tally = task.tally->tally;
+  unsigned wrong = 0;
+  for (unsigned copy = 0; copy < pieces.copies; ++copy) {
+    const std::uint64_t at = task.block.offset + pieces.at + copy * pieces.stride;
+    const Piece actual = load(task.tensor + at, pieces.bytes);
+    for (unsigned i = 0; i < pieces.bytes; i += width) {
+      const std::uint64_t bits = actual.get(i, width);
+      if (specified.get(i, 1) == 0 || task.contract.accepts(pieces.expected.get(i, width), bits))
+        continue;
+      const unsigned long long element = (at + i) / width;
+      unsigned* const band = &tally.picture[task.picture.row_band(element)];
       const unsigned bit = task.picture.column_bit(element);
       if ((*band & bit) == 0) atomicOr(band, bit);
+      if (wrong++ != 0 || element > tally.first) continue;
+      atomicMin(&tally.first, element);
+      for (int part = 0; part < DeviceTally::parts; ++part) {
+        const auto digits = static_cast<std::uint16_t>(bits >> part * DeviceTally::part_bits);
+        atomicMin(&task.tally->first_actual[part], element << DeviceTally::part_bits | digits);
+      }
     }
-  });
-  if (wrong == 0) return;
-  atomicAdd(&task.tally->count, wrong);
-  atomicMin(&task.tally->first, first);
+  }
+  return wrong;
 }
+
+__global__ void __launch_bounds__(Task::threads) compare(Tasks tasks, unsigned* any_wrong) {
+  for_each_share(tasks, [=](const Task& task, const Pieces& pieces) {
+    if (are_whole_and_identical(task.tensor + task.block.offset + pieces.at, pieces)) return;
+    const unsigned long long wrong = tally_elements(task, pieces);
+    if (wrong == 0) return;
+    atomicAdd(&task.tally->tally.count, wrong);
+    if (*any_wrong == 0) atomicOr(any_wrong, 1U);
+  });
+}
+
+/// HIP allows under 2^32 threads.
+unsigned workgroups(Tasks tasks) { return std::min<std::uint64_t>(tasks.shares, 1 << 22); }
 
 }  // namespace
 
-hipError_t launch_fill(const Task* tasks, unsigned count, unsigned chunks) {
-  fill<<<chunks, threads>>>(tasks, count);
+hipError_t launch_fill(Tasks tasks) {
+  fill<<<workgroups(tasks), Task::threads>>>(tasks);
   return hipGetLastError();
 }
 
-hipError_t launch_compare(const Task* tasks, unsigned count, unsigned chunks) {
-  compare<<<chunks, threads>>>(tasks, count);
+hipError_t launch_compare(Tasks tasks, unsigned* any_wrong) {
+  compare<<<workgroups(tasks), Task::threads>>>(tasks, any_wrong);
   return hipGetLastError();
 }
 

@@ -8,29 +8,58 @@
 
 namespace wavefuzz {
 
-/// One block of one tensor. All pointers are the device's.
-struct Task {
-  static constexpr std::uint64_t chunk_bytes = 32 << 10;  ///< The share of one workgroup.
+/// What a comparison leaves on the device. It outlives the tensor, whose memory is soon reused.
+struct DeviceTally {
+  static constexpr int part_bits = 16, parts = 64 / part_bits;
 
-  std::uint64_t first_chunk;  ///< Counted over all the tasks of a launch.
+  Tally tally;
+  /// An element's index above a part of its bits, so the least of each is the first element's.
+  unsigned long long first_actual[parts] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
+};
+
+/// A stretch of one block of one tensor, and the copies of it that follow. Finding a piece in the
+/// folded tensor takes divisions, so a thread finds one and uses it for several copies. All
+/// pointers are the device's.
+struct Task {
+  static constexpr unsigned threads = 256;
+  static constexpr std::uint64_t chunk_bytes = 16 * std::uint64_t{threads}, copies_at_once = 16;
+
   unsigned char* tensor;
   Block block;
   const unsigned char* folded;     ///< Null: every byte is `constant`.
   const unsigned char* specified;  ///< Null: every element is.
   unsigned char constant;
 
-  Contract contract;
-  Picture picture;
-  Tally* tally;
+  Contract contract{};
+  Picture picture{};
+  DeviceTally* tally = nullptr;
 
-  /// Chunks start at multiples of 16 in memory, so the first may start before the block.
+  std::uint64_t begin = 0;  ///< In the block.
+  std::uint64_t bytes = 0;  ///< A multiple of 16, if there are several copies.
+  std::uint64_t copies = 1;
+  std::uint64_t first_share = 0;  ///< Counted over all the tasks of a launch.
+
+  /// Chunks start at multiples of 16 in memory, so the first may start before the stretch.
   WAVEFUZZ_ANYWHERE std::uint64_t lead() const {
-    return reinterpret_cast<std::uintptr_t>(tensor + block.offset) % 16;
+    return reinterpret_cast<std::uintptr_t>(tensor + block.offset + begin) % 16;
   }
-  std::uint64_t chunks() const { return (lead() + block.bytes + chunk_bytes - 1) / chunk_bytes; }
+  WAVEFUZZ_ANYWHERE std::uint64_t chunks() const {
+    return (lead() + bytes + chunk_bytes - 1) / chunk_bytes;
+  }
+  /// A workgroup takes one at a time: a chunk, in up to `copies_at_once` copies.
+  std::uint64_t shares() const {
+    return chunks() * ((copies + copies_at_once - 1) / copies_at_once);
+  }
 };
 
-hipError_t launch_fill(const Task* tasks, unsigned count, unsigned chunks);
-hipError_t launch_compare(const Task* tasks, unsigned count, unsigned chunks);
+struct Tasks {
+  const Task* all;
+  unsigned count;
+  std::uint64_t shares;
+};
+
+hipError_t launch_fill(Tasks tasks);
+/// Sets `any_wrong` if any tally counts an element.
+hipError_t launch_compare(Tasks tasks, unsigned* any_wrong);
 
 }  // namespace wavefuzz

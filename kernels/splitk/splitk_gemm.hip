@@ -55,10 +55,14 @@ __global__ __launch_bounds__(kGemmThreads) void splitk_tiles(const Arguments a) 
     semaphore.add(splits);
   }
 
+  // As constants, they leave the shared code for other types out of this kernel.
+  Product product = a.product;
+  product.types.activations = product.types.weights = Encoding::bf16;
+
   for (int first_row = top; first_row < bottom; first_row += kPanelSize) {
     for (int first_column = left; first_column < right; first_column += kPanelSize) {
       const auto panel = make_panel<Core>(
-          a.product, min(bottom - first_row, int{kPanelSize}),
+          product, min(bottom - first_row, int{kPanelSize}),
           [=](int row) { return first_row + row; },
           [=](int column) { return first_column + column; });
       Sums sums{};

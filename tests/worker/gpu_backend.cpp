@@ -19,7 +19,8 @@ struct Rig {
   Memory memory{pool, *backend};
 };
 
-Image any_image(DType dtype, Rng& rng) {
+/// A tall one repeats for long enough to be filled and compared in several copies at once.
+Image any_image(DType dtype, bool is_tall, Rng& rng) {
   const auto extent = [&](std::int64_t most) {
     const std::int64_t period = rng.log_between(1, most);
     return Extent(period, rng.log_between(1, 12), rng.below(period));
@@ -27,7 +28,9 @@ Image any_image(DType dtype, Rng& rng) {
   detail::TensorSpec spec{.dtype = dtype};
   Image image{.element_bytes = size_of(dtype)};
   for (std::int64_t parts = rng.between(1, 3); parts > 0; --parts) {
-    const Extent rows = extent(5), columns = extent(200);
+    Extent rows = extent(5), columns = extent(200);
+    const std::int64_t period_bytes = rows.period * columns.size() * size_of(dtype);
+    if (is_tall) rows.repeats += rng.log_between(1 << 16, 1 << 20) / period_bytes;
     spec.parts.push_back({rows, columns});
     image.size += rows.size() * columns.size() * size_of(dtype);
     std::generate_n(std::back_inserter(image.folded),
@@ -47,7 +50,7 @@ TEST_CASE("a device fills what the host reads, and counts exactly the elements t
   for (int trial = 0; trial < 120; ++trial) {
     const DType dtype = rng.pick(dtypes);
     const int width = size_of(dtype);
-    Image image = any_image(dtype, rng);
+    Image image = any_image(dtype, trial % 15 == 0, rng);
     Bytes expected(image.size), specified(image.size, 1);
     image.read(0, image.size, expected.data());
     for (std::size_t i = 0; trial % 2 == 1 && i < image.folded.size(); ++i)
@@ -66,11 +69,16 @@ TEST_CASE("a device fills what the host reads, and counts exactly the elements t
       contents.data[i * width + rng.below(width)] ^= 0x10;
       if (specified[i * width] != 0) changed.push_back(i);
     }
-    std::vector<Check> checks{{contents, {Contract::ordered, format_of(dtype)}, {1, elements}}};
-    rig.memory.add_canary_checks(checks);
-    REQUIRE_FALSE(rig.backend->end_call(checks).failure);
+    Evidence evidence{.checks = {{contents, {Contract::ordered, format_of(dtype)}, {1, elements}}}};
+    const std::vector<Check>& checks = evidence.checks;
+    rig.memory.testify(evidence);
+    rig.backend->end_call(evidence.checks);
+    REQUIRE_FALSE(rig.backend->settle());
     REQUIRE(checks[0].tally.count == changed.size());
-    if (!changed.empty()) REQUIRE(checks[0].tally.first == changed.front());
+    if (!changed.empty()) {
+      REQUIRE(checks[0].tally.first == changed.front());
+      REQUIRE(checks[0].first_actual == load_bits(contents.data + changed.front() * width, width));
+    }
     for (const Check& canary : std::span(checks).subspan(1)) REQUIRE(canary.tally.count == 0);
     rig.memory.end_call();
   }
@@ -86,14 +94,12 @@ TEST_CASE("a byte written beside a buffer is caught by its canary, with guard pa
   if (rig.pool.has_guard_pages())
     CHECK(reinterpret_cast<std::uintptr_t>(run == 0 ? data + 100 : data) % 4096 == 0);
   data[offset] = 0;
-  std::vector<Check> checks;
-  const auto owners = rig.memory.add_canary_checks(checks);
-  rig.backend->end_call(checks);
-  std::string messages;
-  for (std::size_t i = 0; i < checks.size(); ++i)
-    messages += judge_canary(checks[i], *owners[i]).value_or(Failure{}).message;
+  Evidence evidence;
+  rig.memory.testify(evidence);
+  rig.backend->end_call(evidence.checks);
+  rig.backend->settle();
   CHECK(
-      messages ==
+      judge(evidence).failure.message ==
       fmt::format("1 bytes were written outside x, which has 100; the first at offset {}", offset));
 }
 
@@ -101,7 +107,8 @@ TEST_CASE("fills left by a call that ran out of room do not run as comparisons")
   Rig rig(true);
   rig.memory.allocate("fits", 100, 4, nullptr);
   CHECK_THROWS_AS(rig.memory.allocate("does not", std::uint64_t{1} << 40, 4, nullptr), TooLarge);
-  CHECK_FALSE(rig.backend->end_call({}).failure);
+  rig.backend->end_call({});
+  CHECK_FALSE(rig.backend->settle());
 }
 
 TEST_CASE("the pool keeps within its limit, and gives up idle slots to do so") {

@@ -23,6 +23,7 @@ struct OperatorSpec {
   std::function<void(Tensors&)> tensors{};
   std::function<void(const Arguments&)> reference{};
   Arithmetic arithmetic{};
+  bool is_thread_safe = false;
 
   std::size_t index_of(std::string_view parameter) const;
 };
@@ -51,6 +52,10 @@ class Operator {
   void reference(std::function<void(const Arguments&)> compute) {
     spec_->reference = std::move(compute);
   }
+
+  /// Lets other cores make cases and run the reference while a GPU checks earlier ones. The rules,
+  /// the tensors and the reference must then share no mutable state, with each other or a target.
+  void thread_safe() { spec_->is_thread_safe = true; }
 
  private:
   detail::OperatorSpec* spec_;

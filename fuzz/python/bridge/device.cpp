@@ -54,7 +54,8 @@ extern "C" void* wavefuzz_allocate(std::size_t bytes) {
 }
 
 /// PyTorch would launch kernels on a null pointer, but turns an exception into its own.
-extern "C" void* wavefuzz_torch_allocate(std::size_t bytes, int /*device*/, hipStream_t) {
+extern "C" void* wavefuzz_torch_allocate(std::size_t bytes, int /*device*/, hipStream_t stream) {
+  if (stream != nullptr) note_other_stream();
   void* data = wavefuzz_allocate(bytes);
   if (data == nullptr && bytes != 0) throw std::runtime_error("no device memory could be had");
   return data;
@@ -63,6 +64,8 @@ extern "C" void* wavefuzz_torch_allocate(std::size_t bytes, int /*device*/, hipS
 extern "C" void wavefuzz_torch_free(void* data, std::size_t, int /*device*/, hipStream_t) {
   release(data);
 }
+
+extern "C" void wavefuzz_other_stream() { note_other_stream(); }
 
 extern "C" bool wavefuzz_owns(const void* data) {
   const Entering entering;

@@ -63,7 +63,7 @@ class Demands {
 }  // namespace
 
 void apply_python_rules(Rules& rules) {
-  static Demands demands;  // A process serves one target.
+  thread_local Demands demands;  // A process serves one target.
   for (const Json& demand : demands.of(rules)) {
     const auto text = [&](int i) -> const std::string& {
       return demand[i].get_ref<const std::string&>();

@@ -11,7 +11,7 @@ using Answer = void (*)(const char* question);
 
 // A process serves one target.
 Answer answer = nullptr;
-std::optional<std::string> reply_text;
+thread_local std::optional<std::string> reply_text;  // Rules are asked for on several threads.
 Journal* journal = nullptr;
 std::optional<OperatorSpec> operator_served;
 

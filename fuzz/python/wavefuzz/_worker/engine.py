@@ -21,6 +21,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "wavefuzz_compiling": (None, c_bool),
     "wavefuzz_dlpack": (c_void_p, c_void_p, c_size_t, c_bool, c_bool),
     "wavefuzz_launching": (c_bool, *[c_uint64] * 5),
+    "wavefuzz_other_stream": (None,),
     "wavefuzz_owns": (c_bool, c_void_p),
     "wavefuzz_reply": (None, c_char_p),
     "wavefuzz_warming": (None, c_bool),
@@ -50,6 +51,7 @@ class Engine:
         _calls.compiler_listeners.append(self.c.wavefuzz_compiling)
         if not self.emulated:
             self._take_over_gpu_memory(library)
+            self._watch_streams()
 
     def _take_over_gpu_memory(self, library: Path) -> None:
         platform = self.folder.name
@@ -66,6 +68,19 @@ class Engine:
                 str(library), "wavefuzz_torch_allocate", "wavefuzz_torch_free"
             )
         )
+
+    def _watch_streams(self) -> None:
+        """Until there is a second stream, an allocation need not wait for its poison."""
+        stream_type: Any = torch.cuda.Stream
+        make = stream_type.__new__
+
+        def making(*args: Any, **kwargs: Any) -> Any:
+            stream = make(*args, **kwargs)
+            if stream.cuda_stream != 0:
+                self.c.wavefuzz_other_stream()
+            return stream
+
+        stream_type.__new__ = staticmethod(making)
 
     def check_runtime(self) -> None:
         if not self.emulated and len(runtimes := _runtimes()) > 1:

@@ -1,0 +1,43 @@
+// The cases that have been launched, and whose verdicts are still to be reported.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "fuzz/worker/evaluator.hpp"
+
+namespace wavefuzz {
+
+struct Flight {
+  Case c;
+  Verdict verdict;  ///< Until it lands, only what the host has seen.
+  Trace trace;
+  bool is_seed = false;
+};
+
+class Flights {
+ public:
+  Flights(Evaluator& evaluator, Journal& journal) : evaluator_(&evaluator), journal_(&journal) {}
+
+  /// At 1, each case is waited for. At most Journal::most_in_flight.
+  std::size_t limit = 1;
+  /// Called in the order of launch. The journal counts a case as judged once this has returned.
+  std::function<void(const Flight&)> on_verdict;
+  /// For a fault with several cases in flight, of which none can be judged. It must not return.
+  std::function<void(const Failure&)> on_lost;
+
+  /// The result is valid until the next call. A case that flies `alone` has its final verdict.
+  const Flight& launch(std::string_view text, Flight flight, std::vector<PreparedCall> calls,
+                       Effort effort, bool alone);
+  void land_if_due();
+  void land();
+
+ private:
+  Evaluator* evaluator_;
+  Journal* journal_;
+  std::vector<Flight> flights_;
+  bool lags_ = false;
+  std::chrono::steady_clock::time_point first_launch_;
+};
+
+}  // namespace wavefuzz
