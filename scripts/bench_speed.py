@@ -11,6 +11,7 @@ bandwidth  the permutation and embedding kernels against a copy
 import argparse
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -70,18 +71,28 @@ class Bench:
         row("median", "", "", f"{statistics.median(ratios):.2f}")
 
     def bags(self) -> None:
-        heading("target", "mean elements gathered", "cases a second", "Hypothesis", "ratio")
         os.environ.update(WAVEFUZZ_FLAGS=f'"-I{ROOT}"', WAVEFUZZ_PYTHON=sys.executable)
         for target in "bags.hip", "bags.py":
             log = self.scratch / f"{target}.sizes"
             os.environ["BAG_SIZES"] = str(log)
-            ours = small_rate(self.fuzz(BENCH / target))
+            timing = self.fuzz(BENCH / target)
+            ours, small = small_rate(timing), timing["small"]
             device = "cpu" if self.args.device == "emulator" else "cuda"
             baseline = sys.executable, BENCH / "hypothesis_bags.py", device, log
             theirs = float(subprocess.check_output(baseline, cwd=self.scratch))
             sizes = [list(map(int, line.split())) for line in log.read_text().splitlines()]
             mean = statistics.mean(width * sum(lengths) for width, *lengths in sizes)
-            row(target, f"{mean:,.0f}", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}")
+            figures = {
+                "mean elements gathered": f"{mean:,.0f}",
+                "cases a second": f"{ours:,.0f}",
+                "Hypothesis": f"{theirs:,.0f}",
+                "ratio": f"{ours / theirs:.1f}",
+            }
+            for stage, seconds in small["seconds"].items():
+                figures[f"µs {stage}"] = f"{seconds / small['checked'] * 1e6:.0f}"
+            if target == "bags.hip":
+                heading("target", *figures)
+            row(target, *figures.values())
 
     def huge(self) -> None:
         def replay(count: int) -> Any:
@@ -94,11 +105,12 @@ class Bench:
         # The difference leaves out starting the device and mapping its memory.
         more = 100 if self.args.device != "emulator" else 2
         first, rest = replay(1), replay(1 + more)
-        heading("ms for each", "checked whole", "partly checked")
+        heading("ms for each", "checked whole", "partly checked", "most MiB resident")
         row(
-            f"{(rest['seconds'] - first['seconds']) / more * 1e3:.0f}",
+            f"{(rest['seconds'] - first['seconds']) / more * 1e3:.1f}",
             rest["passed"],
             rest["partial"],
+            resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,
         )
 
     def bandwidth(self) -> None:
