@@ -17,7 +17,7 @@ __host__ __device__ constexpr std::int64_t round_up(std::int64_t n, std::int64_t
 
 constexpr bool is_power_of_two(std::int64_t n) { return n > 0 && (n & (n - 1)) == 0; }
 
-inline bool is_aligned(const void* address, std::size_t bytes) {
+__host__ __device__ inline bool is_aligned(const void* address, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
 }
 

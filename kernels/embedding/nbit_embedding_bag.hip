@@ -5,6 +5,7 @@
 
 #include "kernels/embedding/gather_rows.hpp"
 #include "kernels/embedding/pool_bags.hpp"
+#include "kernels/embedding/pool_wide_bags.hpp"
 
 namespace kernels {
 namespace {
@@ -34,23 +35,28 @@ bool is_valid(const std::vector<EmbeddingTable>& tables, const BagLookup& lookup
 }
 
 /// How many bags of `row_pieces` share a slot: as many as both stages of the kernel have lanes for.
-SlotLayout packed_layout(RowType type, int row_pieces, const Launch& launch) {
+SlotLayout slot_layout(RowType type, int row_pieces, const Launch& launch) {
   const int pieces = type == RowType::int2 || type == RowType::fp8 ? 8 : 16;
   const bool packs =
       launch.config.packed && type != RowType::fp32 && launch.lookup.output != BagOutput::int8;
   const int bags = packs ? std::min(pieces, launch.wave_size / 4) / row_pieces : 1;
-  return {pieces, row_pieces, bags, static_cast<int>(launch.config.rows_in_flight)};
+  const int rows_in_flight = launch.config.rows_in_flight;
+  if (bags >= 2) return {pieces, row_pieces, bags, rows_in_flight};
+  int alone = 1;
+  while (alone < row_pieces) alone *= 2;
+  return {alone, alone, 1, rows_in_flight};
 }
 
-template <RowType kType, int kSlots, int kWords>
-void launch_pooling(const Launch& launch, const TableViews& tables, const SlotLayout& layout) {
-  const std::int64_t waves = ceil_div(launch.lookup.batch, kSlots * layout.bags);
+/// Each wave pools `bags` bags of one table, and stages them in `pieces` of shared memory.
+template <class Layout>
+void launch_pooling(void (*kernel)(BagLookup, TableViews, Layout, std::int64_t),
+                    const Launch& launch, const TableViews& tables, Layout layout, int bags,
+                    int pieces) {
+  const std::int64_t waves = ceil_div(launch.lookup.batch, bags);
   const dim3 block(launch.wave_size, std::min<std::int64_t>(waves, kBagWavesPerBlock));
-  const std::size_t shared_bytes =
-      block.y * kSlots * layout.rows_in_flight * layout.row_pitch() * sizeof(uint4);
-  pool_bags<kType, kSlots, kWords>
-      <<<tall_grid(tables.count, ceil_div(waves, block.y)), block, shared_bytes, launch.stream>>>(
-          launch.lookup, tables, layout, launch.out_pitch);
+  const dim3 grid = tall_grid(tables.count, ceil_div(waves, block.y));
+  kernel<<<grid, block, block.y * pieces * sizeof(uint4), launch.stream>>>(
+      launch.lookup, tables, layout, launch.out_pitch);
 }
 
 template <RowType kType>
@@ -65,20 +71,14 @@ void pool_tables_of_type(const Launch& launch) {
   }
   if (tables.count == 0) return;
 
-  const SlotLayout packed = packed_layout(kType, row_pieces, launch);
-  if (packed.bags >= 2) return launch_pooling<kType, 2, 1>(launch, tables, packed);
-
-  // Narrow rows take one word a lane in two slots; wide ones, up to 16 values a lane in one.
-  constexpr int kWideWords = std::clamp(16 / values_per_word(kType), 1, 4);
-  const int pieces_per_word = launch.wave_size / 4;
-  int pieces = 1;
-  while (pieces < std::min(row_pieces, kWideWords * pieces_per_word)) pieces *= 2;
-  const SlotLayout layout{pieces, pieces, 1, packed.rows_in_flight};
-  if constexpr (kWideWords > 1) {
-    if (pieces > pieces_per_word)
-      return launch_pooling<kType, 1, kWideWords>(launch, tables, layout);
+  const int rows_in_flight = launch.config.rows_in_flight;
+  if (4 * row_pieces > launch.wave_size) {
+    return launch_pooling(pool_wide_bags<kType>, launch, tables, rows_in_flight, 1,
+                          wide_staging_pieces(launch.wave_size, rows_in_flight));
   }
-  launch_pooling<kType, 2, 1>(launch, tables, layout);
+  const SlotLayout layout = slot_layout(kType, row_pieces, launch);
+  launch_pooling(pool_bags<kType>, launch, tables, layout, kSlots * layout.bags,
+                 kSlots * rows_in_flight * layout.row_pitch());
 }
 
 void launch_gather(const Launch& launch) {

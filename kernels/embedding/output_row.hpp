@@ -1,6 +1,7 @@
 // Writing one table's part of one output row, in any of the output types.
 #pragma once
 
+#include "kernels/common/launch.hpp"
 #include "kernels/common/wave.hpp"
 #include "kernels/embedding/rows.hpp"
 
@@ -11,7 +12,6 @@ constexpr int kInt8TrailerBytes = 8;
 
 class OutputRow {
  public:
-  OutputRow() = default;
   __device__ explicit OutputRow(int dim) : dim_(dim), low_(INFINITY), high_(-INFINITY) {}
 
   /// int8 output takes its range from the row's finite values. Every one of them must be seen here,
@@ -48,10 +48,21 @@ class OutputRow {
  private:
   template <class T, class Values>
   __device__ void store_as(void* out, std::int64_t first, const Values& values, int column) const {
+    constexpr std::size_t kBytes = sizeof(T) * Values::kCount;
+    struct alignas(kBytes < 16 ? kBytes : 16) Vector {
+      T at[Values::kCount];
+    } vector;
+#pragma unroll
+    for (int i = 0; i < Values::kCount; ++i) vector.at[i] = narrow<T>(values.at[i]);
+
     T* to = static_cast<T*>(out) + first + column;
+    if (column + Values::kCount <= dim_ && is_aligned(to, alignof(Vector))) {
+      *reinterpret_cast<Vector*>(to) = vector;
+      return;
+    }
 #pragma unroll
     for (int i = 0; i < Values::kCount; ++i) {
-      if (column + i < dim_) to[i] = narrow<T>(values.at[i]);
+      if (column + i < dim_) to[i] = vector.at[i];
     }
   }
 

@@ -45,19 +45,27 @@ __device__ inline std::int64_t load_index(const BagLookup& lookup, const void* a
                              : static_cast<const std::int32_t*>(array)[i];
 }
 
-/// code * scale + bias in fp16, rounded once, for the code in each half of `codes`.
-__device__ inline float2 dequantize_pair(std::uint32_t codes, std::uint32_t header) {
+/// code * scale + bias in fp16, rounded once, for the code at `bit` of each half of `word`.
+template <int kBits>
+__device__ inline float2 dequantize_pair(std::uint32_t word, int bit, std::uint32_t header) {
+  constexpr std::uint32_t kMask = ((1u << kBits) - 1) * 0x10001;
 #ifdef __HIP_PLATFORM_NVIDIA__
-  // As fp16, 0x6400 | code is 1024 + code, which saves a conversion.
-  constexpr std::uint32_t k1024 = 0x64006400;
+  // Bit `place` of the fp16 number 2^(10 - place) is worth 1, so a code that is left there needs
+  // neither a conversion nor a shift of its own. The lop3 is (a & b) | c.
+  const int place = bit % 8;
+  const std::uint32_t power = 0x64006400 - place * 0x04000400;
   std::uint32_t pair;
-  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(pair) : "r"(codes | k1024), "r"(k1024));
+  asm("lop3.b32 %0, %1, %2, %3, 0xEA;"
+      : "=r"(pair)
+      : "r"(word >> (bit - place)), "r"(kMask << place), "r"(power));
+  asm("sub.rn.f16x2 %0, %0, %1;" : "+r"(pair) : "r"(power));
   asm("fma.rn.f16x2 %0, %0, %1, %2;"
       : "+r"(pair)
       : "r"(__byte_perm(header, 0, 0x1010)), "r"(__byte_perm(header, 0, 0x3232)));
   return {widen(Half{static_cast<std::uint16_t>(pair)}),
           widen(Half{static_cast<std::uint16_t>(pair >> 16)})};
 #else
+  const std::uint32_t codes = word >> bit & kMask;
   const auto scale = bit_cast<_Float16>(static_cast<std::uint16_t>(header));
   const auto bias = bit_cast<_Float16>(static_cast<std::uint16_t>(header >> 16));
   return {static_cast<float>(__builtin_fmaf16(static_cast<_Float16>(codes & 0xFFFF), scale, bias)),
@@ -88,17 +96,19 @@ __device__ inline WordValues<kType> decode_word(std::uint32_t word, std::uint32_
   } else if constexpr (kType == RowType::fp8) {
     // With its exponent in fp32's field, a code is off by a power of two alone, subnormals too.
     const float rebias = __uint_as_float(static_cast<std::uint32_t>(254 - lookup.fp8_bias) << 23);
+    const int shift = 16 + lookup.fp8_exponent_bits;
+    const std::uint32_t fields = 0x80000000 | 0x7Fu << shift;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i, word >>= 8) {
-      const std::uint32_t magnitude = (word & 0x7F) << (16 + lookup.fp8_exponent_bits);
-      values.at[i] = __uint_as_float((word & 0x80) << 24 | magnitude) * rebias;
+    for (int i = 0; i < kCount; ++i) {
+      const auto sign_extended = static_cast<std::uint32_t>(
+          bit_cast<std::int8_t>(static_cast<std::uint8_t>(word >> 8 * i)));
+      values.at[i] = __uint_as_float(sign_extended << shift & fields) * rebias;
     }
   } else {
     constexpr int kBits = 32 / kCount;
-    constexpr std::uint32_t kMask = ((1u << kBits) - 1) * 0x10001;
 #pragma unroll
     for (int i = 0; i < kCount / 2; ++i) {
-      const float2 pair = dequantize_pair(word >> (kBits * i) & kMask, header);
+      const float2 pair = dequantize_pair<kBits>(word, kBits * i, header);
       values.at[i] = pair.x;
       values.at[i + kCount / 2] = pair.y;
     }
