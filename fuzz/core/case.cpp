@@ -190,22 +190,25 @@ Json value_to_json(const ParameterSpec& spec, std::int64_t value) {
   return value;
 }
 
+Json params_json(const Params& params) {
+  Json object = object_with_room(params.values.size() + 1);
+  for (std::size_t p = 0; p < params.values.size(); ++p) {
+    const ParameterSpec& spec = params.op->parameters[p];
+    const std::vector<std::int64_t>& values = params.values[p];
+    Json& field = object[spec.name] =
+        spec.is_list ? Json::array() : value_to_json(spec, values.front());
+    if (!spec.is_list) continue;
+    for (const std::int64_t v : values) field.push_back(value_to_json(spec, v));
+  }
+  return object;
+}
+
 Json to_json(const Case& c) {
   Json json{{"format", case_format}, {"operator", c.op().name}, {"seed", c.seed}};
   json["data"] = recipe_names[static_cast<std::size_t>(c.recipe)];
   Json& calls = json["calls"];
   for (const CaseCall& call : c.calls) {
-    Json& object = calls.emplace_back(Json::object());
-    // An ordered object copies all of its fields whenever it grows.
-    object.get_ref<Json::object_t&>().reserve(call.params.values.size() + 1);
-    for (std::size_t p = 0; p < call.params.values.size(); ++p) {
-      const ParameterSpec& spec = c.op().parameters[p];
-      const std::vector<std::int64_t>& values = call.params.values[p];
-      Json& field = object[spec.name] =
-          spec.is_list ? Json::array() : value_to_json(spec, values.front());
-      if (!spec.is_list) continue;
-      for (const std::int64_t v : values) field.push_back(value_to_json(spec, v));
-    }
+    Json& object = calls.emplace_back(params_json(call.params));
     if (call.values.empty()) continue;
     const Plan plan(call.params, c.seed_of(calls.size() - 1));
     for (const auto& [name, elements] : call.values) {

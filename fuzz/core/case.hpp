@@ -44,6 +44,7 @@ Case case_from_json(const Json& json, const OperatorSpec& op);
 
 /// Every parameter is written out.
 Json to_json(const Case& c);
+Json params_json(const Params& params);
 Json value_to_json(const detail::ParameterSpec& spec, std::int64_t value);
 
 /// For files: a call on each line.

@@ -91,6 +91,12 @@ std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+Json object_with_room(std::size_t fields) {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(fields);
+  return object;
+}
+
 std::string one_line(const Json& json) {
   if (!json.is_structured()) return dump(json);
   std::vector<std::string> items;

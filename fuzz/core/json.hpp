@@ -21,6 +21,9 @@ Json parse_json(std::string_view text);
 /// Never throws: bytes that are not UTF-8, as in a path or a kernel's output, become U+FFFD.
 std::string dump(const Json& json, int indent = -1);
 
+/// An object copies all of its fields whenever it grows, and so does one that is built from braces.
+Json object_with_room(std::size_t fields);
+
 /// As `dump`, with a space after each separator.
 std::string one_line(const Json& json);
 

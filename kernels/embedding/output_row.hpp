@@ -20,7 +20,7 @@ class OutputRow {
   __device__ void see(const Values& values, int column) {
 #pragma unroll
     for (int i = 0; i < Values::kCount; ++i) {
-      if (column < 0 || column + i >= dim_ || !isfinite(values.at[i])) continue;
+      if (!holds(column + i) || !isfinite(values.at[i])) continue;
       low_ = fminf(low_, values.at[i]);
       high_ = fmaxf(high_, values.at[i]);
     }
@@ -35,7 +35,7 @@ class OutputRow {
   template <class Values>
   __device__ void store(const BagLookup& lookup, std::int64_t first, const Values& values,
                         int column) const {
-    if (column < 0 || column >= dim_) return;
+    if (!holds(column)) return;
     switch (lookup.output) {
       case BagOutput::fp32: return store_as<float>(lookup.out, first, values, column);
       case BagOutput::fp16: return store_as<Half>(lookup.out, first, values, column);
@@ -46,6 +46,11 @@ class OutputRow {
   }
 
  private:
+  /// A header's columns are negative.
+  __device__ bool holds(int column) const {
+    return static_cast<unsigned>(column) < static_cast<unsigned>(dim_);
+  }
+
   template <class T, class Values>
   __device__ void store_as(void* out, std::int64_t first, const Values& values, int column) const {
     constexpr std::size_t kBytes = sizeof(T) * Values::kCount;
@@ -56,14 +61,16 @@ class OutputRow {
     for (int i = 0; i < Values::kCount; ++i) vector.at[i] = narrow<T>(values.at[i]);
 
     T* to = static_cast<T*>(out) + first + column;
-    if (column + Values::kCount <= dim_ && is_aligned(to, alignof(Vector))) {
-      *reinterpret_cast<Vector*>(to) = vector;
-      return;
-    }
+    if constexpr (Values::kCount > 1) {
+      if (column + Values::kCount > dim_ || !is_aligned(to, alignof(Vector))) {
 #pragma unroll
-    for (int i = 0; i < Values::kCount; ++i) {
-      if (column + i < dim_) to[i] = vector.at[i];
+        for (int i = 0; i < Values::kCount; ++i) {
+          if (column + i < dim_) to[i] = vector.at[i];
+        }
+        return;
+      }
     }
+    *reinterpret_cast<Vector*>(to) = vector;
   }
 
   template <class Values>

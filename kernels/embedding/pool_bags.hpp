@@ -113,7 +113,7 @@ __global__ __launch_bounds__(kBagWavesPerBlock *
     wave_sync();
   }
 
-  const int column = sums_a_word ? WordValues<kType>::first_column(sum_word) : -1;
+  const int column = sums_a_word ? WordValues<kType>::first_column(sum_word) : table.dim;
 #pragma unroll
   for (int slot = 0; slot < kSlots; ++slot) {
     const std::int64_t number = first_bag + slot * layout.bags + sum_position;

@@ -15,8 +15,9 @@ OperatorSpec define_operator(const Job& job, const Json& definition);
 /// The operator's and then the target's.
 void apply_python_rules(Rules& rules);
 
-Json params_json(const Params& params);
 Json spec_json(const detail::TensorSpec& spec);
+/// The parameters, and each tensor with its address.
+Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
 
 /// While it lives, PyTorch's allocations and Triton's launches go to this thread's watcher.
 class Serving {

@@ -79,14 +79,9 @@ void declare_tensors(Tensors& t, const std::map<std::string, bool>& folding) {
 }
 
 void run_reference(const Arguments& arguments) {
-  Json tensors = Json::array();
-  for (const TensorSpec& spec : declare(arguments, 0).specs) {
-    tensors.push_back(spec_json(spec));
-    tensors.back()["address"] = reinterpret_cast<std::uintptr_t>(arguments.data(spec.name));
-  }
-  ask("reference", {{"params", params_json(arguments)},
-                    {"tensors", tensors},
-                    {"slice", {{"start", arguments.start()}, {"total", arguments.total()}}}});
+  Json call = call_json(arguments, declare(arguments, 0).specs);
+  call["slice"] = {{"start", arguments.start()}, {"total", arguments.total()}};
+  ask("reference", std::move(call));
 }
 
 OperatorSpec own_operator(const Json& definition) {
@@ -125,17 +120,28 @@ OperatorSpec define_operator(const Job& job, const Json& definition) {
   return op;
 }
 
-Json params_json(const Params& params) { return to_json(Case{.calls = {{params}}})["calls"][0]; }
-
 Json spec_json(const TensorSpec& spec) {
   constexpr std::array roles{"input", "output", "inout", "scratch"};
-  return {{"name", spec.name},
-          {"role", roles.at(static_cast<std::size_t>(spec.role))},
-          {"dtype", name_of(spec.dtype)},
-          {"shape", sizes_of(spec.shape)},
-          {"bytes", static_cast<std::uint64_t>(elements_of(spec)) * size_of(spec.dtype)},
-          {"returned", spec.returned},
-          {"any_strides", spec.any_strides}};
+  Json json = object_with_room(8);
+  json["name"] = spec.name;
+  json["role"] = roles.at(static_cast<std::size_t>(spec.role));
+  json["dtype"] = name_of(spec.dtype);
+  json["shape"] = sizes_of(spec.shape);
+  json["bytes"] = static_cast<std::uint64_t>(elements_of(spec)) * size_of(spec.dtype);
+  json["returned"] = spec.returned;
+  json["any_strides"] = spec.any_strides;
+  return json;
+}
+
+Json call_json(const Arguments& arguments, const std::deque<TensorSpec>& specs) {
+  Json call = object_with_room(4);
+  call["params"] = params_json(arguments);
+  Json& tensors = call["tensors"] = Json::array();
+  for (const TensorSpec& spec : specs) {
+    tensors.push_back(spec_json(spec));
+    tensors.back()["address"] = reinterpret_cast<std::uintptr_t>(arguments.data(spec.name));
+  }
+  return call;
 }
 
 }  // namespace wavefuzz::python

@@ -16,19 +16,15 @@ Journal* journal = nullptr;
 std::optional<OperatorSpec> operator_served;
 
 void launch(Call& call) {
-  Json tensors = Json::array();
-  for (const detail::TensorSpec& spec : *call.specs) {
-    tensors.push_back(spec_json(spec));
-    tensors.back()["address"] = reinterpret_cast<std::uintptr_t>(call.data(spec.name));
-  }
-  const bool first = !std::exchange(call.state<bool>(), true);
+  Json question = call_json(call, *call.specs);
+  question["first"] = !std::exchange(call.state<bool>(), true);
   const Serving serving;
-  const Json reply =
-      ask("launch", {{"params", params_json(call)}, {"tensors", tensors}, {"first", first}});
+  const Json reply = ask("launch", std::move(question));
   call.notes = reply["notes"];
   if (reply.contains("failure")) throw Rejected(reply["failure"]);
   if (reply.contains("declined")) call.decline(reply["declined"]);
-  for (const Json& given : reply.value("given", Json::array())) {
+  if (!reply.contains("given")) return;
+  for (const Json& given : reply["given"]) {
     call.give(given["name"], reinterpret_cast<void*>(given["address"].get<std::uintptr_t>()),
               given["shape"], given["strides"]);
   }

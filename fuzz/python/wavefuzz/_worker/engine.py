@@ -91,8 +91,11 @@ class Engine:
             )
 
     def work(self, answer: Callable[[Json], Json]) -> NoReturn:
+        decode = json.JSONDecoder().raw_decode
+        encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
         def on_question(question: bytes) -> None:
-            reply = json.dumps(answer(json.loads(question)), ensure_ascii=False)
+            reply = encode(answer(decode(question.decode())[0]))
             self.c.wavefuzz_reply(reply.encode(errors="replace"))
 
         self.c.wavefuzz_work(ctypes.CFUNCTYPE(None, c_char_p)(on_question))
