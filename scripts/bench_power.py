@@ -22,9 +22,9 @@ from power.results import METHODS, Results, Row, is_argued, key
 from power.tables import print_tables
 
 SEED = 20261225
-# The seed orders all mutants. The first 200 and the last 120 have been studied to improve the
+# The seed orders all mutants. The first 400 and the last 120 have been studied to improve the
 # fuzzer. Once a measured sample has led to a change, the next 200 must take its place.
-SAMPLES = {"measure": slice(200, 400), "study": slice(None, 200)}
+SAMPLES = {"measure": slice(400, 600), "study": slice(None, 200)}
 BATCH = 12
 
 
