@@ -29,6 +29,7 @@ const Flight& Flights::launch(std::string_view text, Flight flight, std::vector<
   flight.verdict = lags_ ? evaluator_->start(flight.c, std::move(calls))
                          : evaluator_->evaluate(flight.c, effort, std::move(calls));
   flight.trace = evaluator_->take_trace();
+  if (!landed_.empty()) landed_.pop_back();
   return flights_.emplace_back(std::move(flight));
 }
 
@@ -40,7 +41,8 @@ void Flights::land_if_due() {
 }
 
 void Flights::land() {
-  if (std::exchange(lags_, false)) {
+  const bool lagged = std::exchange(lags_, false);
+  if (lagged) {
     if (const std::optional<Failure> fault = evaluator_->settle()) on_lost(*fault);
     std::ranges::for_each(flights_, revise);
   }
@@ -48,6 +50,7 @@ void Flights::land() {
     on_verdict(flight);
     ++journal_->judged;
   }
+  if (lagged && !flights_.back().trace.is_large()) flights_.swap(landed_);
   flights_.clear();
 }
 

@@ -36,6 +36,7 @@ class Flights {
   Evaluator* evaluator_;
   Journal* journal_;
   std::vector<Flight> flights_;
+  std::vector<Flight> landed_;  ///< One is freed at each launch, when the GPU has work again.
   bool lags_ = false;
   std::chrono::steady_clock::time_point first_launch_;
 };

@@ -30,7 +30,9 @@ class GpuBackend final : public Backend {
 
   void begin_case() override {
     staged_.clear();
-    if (is_settled_) staging_.clear();
+    if (!is_settled_) return;
+    staging_.clear();
+    spare_tallies_ = {};
   }
 
   void begin_call(const Plan&, Effort) override {}
@@ -40,7 +42,7 @@ class GpuBackend final : public Backend {
   }
 
   void flush() override {
-    if (!tasks_.empty()) require(launch_fill(upload()), "filling tensors");
+    require(launch_tasks([](const auto& tasks) { return launch_fill(tasks); }), "filling tensors");
   }
 
   void wait() override { require(hipDeviceSynchronize(), "waiting for the device"); }
@@ -50,11 +52,11 @@ class GpuBackend final : public Backend {
     if (any_wrong_ == nullptr) any_wrong_ = stage_value(0U);
     for (Check& check : checks) {
       check.compared = check.expected.bytes / check.contract.format.bytes;
-      unsettled_.push_back({&check, stage_value(DeviceTally{})});
+      unsettled_.push_back({&check, take_tally()});
       add_tasks(check.expected, check.contract, check.picture, unsettled_.back().tally);
     }
-    const Tasks tasks = upload();
-    if (tasks.count > 0) require(launch_compare(tasks, any_wrong_), "comparing tensors");
+    require(launch_tasks([&](const auto& tasks) { return launch_compare(tasks, any_wrong_); }),
+            "comparing tensors");
     return {};
   }
 
@@ -112,6 +114,13 @@ class GpuBackend final : public Backend {
     return stage_all<T>({&value, 1});
   }
 
+  /// They are staged many at a time, so that most calls have nothing to upload.
+  DeviceTally* take_tally() {
+    static const std::vector<DeviceTally> blank(128);
+    if (spare_tallies_.empty()) spare_tallies_ = {stage_all<DeviceTally>(blank), blank.size()};
+    return std::exchange(spare_tallies_, spare_tallies_.subspan(1)).data();
+  }
+
   /// Once for each case: both of its runs, and the check of an input, read the same copy.
   Staged stage(const Image& image) {
     if (const auto found = staged_.find(&image); found != staged_.end()) return found->second;
@@ -156,17 +165,25 @@ class GpuBackend final : public Backend {
     return tasks_.empty() ? 0 : tasks_.back().first_share + tasks_.back().shares();
   }
 
-  Tasks upload() {
-    const Tasks tasks{stage_all<Task>(tasks_), static_cast<unsigned>(tasks_.size()), shares()};
-    tasks_.clear();
-    is_settled_ = false;
-    staging_.upload();
-    return tasks;
+  template <class Launch>
+  hipError_t launch_tasks(Launch launch) {
+    const auto start = [&](const auto& tasks) {
+      tasks_.clear();
+      is_settled_ = false;
+      staging_.upload();
+      return tasks.count > 0 ? launch(tasks) : hipSuccess;
+    };
+    const auto count = static_cast<unsigned>(tasks_.size());
+    if (count > FewTasks::most) return start(StagedTasks{stage_all<Task>(tasks_), count, shares()});
+    FewTasks few{{}, count, shares()};
+    std::ranges::copy(tasks_, few.all);
+    return start(few);
   }
 
   Staging staging_;
   std::map<const Image*, Staged> staged_;
   std::vector<Task> tasks_;
+  std::span<DeviceTally> spare_tallies_;
   std::vector<Unsettled> unsettled_;
   unsigned* any_wrong_ = nullptr;  ///< For all of those, so that one small copy can pass them.
   bool is_settled_ = true;

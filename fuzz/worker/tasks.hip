@@ -57,7 +57,8 @@ struct Pieces {
   Piece expected;
 };
 
-__device__ const Task& task_of(Tasks tasks, std::uint64_t share) {
+template <class Tasks>
+__device__ const Task& task_of(const Tasks& tasks, std::uint64_t share) {
   unsigned low = 0;
   for (unsigned high = tasks.count; high - low > 1;) {
     const unsigned middle = (low + high) / 2;
@@ -66,8 +67,8 @@ __device__ const Task& task_of(Tasks tasks, std::uint64_t share) {
   return tasks.all[low];
 }
 
-template <class Visit>
-__device__ void for_each_share(Tasks tasks, Visit visit) {
+template <class Tasks, class Visit>
+__device__ void for_each_share(const Tasks& tasks, Visit visit) {
   for (std::uint64_t share = blockIdx.x; share < tasks.shares; share += gridDim.x) {
     const Task& task = task_of(tasks, share);
     const std::uint64_t number = share - task.first_share, chunks = task.chunks();
@@ -89,6 +90,7 @@ __device__ void for_each_share(Tasks tasks, Visit visit) {
   }
 }
 
+template <class Tasks>
 __global__ void __launch_bounds__(Task::threads) fill(Tasks tasks) {
   for_each_share(tasks, [](const Task& task, const Pieces& pieces) {
     unsigned char* to = task.tensor + task.block.offset + pieces.at;
@@ -145,6 +147,7 @@ __device__ unsigned tally_elements(const Task& task, const Pieces& pieces) {
   return wrong;
 }
 
+template <class Tasks>
 __global__ void __launch_bounds__(Task::threads) compare(Tasks tasks, unsigned* any_wrong) {
   for_each_share(tasks, [=](const Task& task, const Pieces& pieces) {
     if (are_whole_and_identical(task.tensor + task.block.offset + pieces.at, pieces)) return;
@@ -156,18 +159,25 @@ __global__ void __launch_bounds__(Task::threads) compare(Tasks tasks, unsigned* 
 }
 
 /// HIP allows under 2^32 threads.
-unsigned workgroups(Tasks tasks) { return std::min<std::uint64_t>(tasks.shares, 1 << 22); }
+unsigned workgroups(std::uint64_t shares) { return std::min<std::uint64_t>(shares, 1 << 22); }
 
 }  // namespace
 
-hipError_t launch_fill(Tasks tasks) {
-  fill<<<workgroups(tasks), Task::threads>>>(tasks);
+template <class Tasks>
+hipError_t launch_fill(const Tasks& tasks) {
+  fill<<<workgroups(tasks.shares), Task::threads>>>(tasks);
   return hipGetLastError();
 }
 
-hipError_t launch_compare(Tasks tasks, unsigned* any_wrong) {
-  compare<<<workgroups(tasks), Task::threads>>>(tasks, any_wrong);
+template <class Tasks>
+hipError_t launch_compare(const Tasks& tasks, unsigned* any_wrong) {
+  compare<<<workgroups(tasks.shares), Task::threads>>>(tasks, any_wrong);
   return hipGetLastError();
 }
+
+template hipError_t launch_fill(const StagedTasks&);
+template hipError_t launch_fill(const FewTasks&);
+template hipError_t launch_compare(const StagedTasks&, unsigned*);
+template hipError_t launch_compare(const FewTasks&, unsigned*);
 
 }  // namespace wavefuzz

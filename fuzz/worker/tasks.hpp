@@ -52,14 +52,27 @@ struct Task {
   }
 };
 
-struct Tasks {
+struct StagedTasks {
   const Task* all;
   unsigned count;
   std::uint64_t shares;
 };
 
-hipError_t launch_fill(Tasks tasks);
+/// These travel as a kernel's arguments. A copy to the device would take as long as the launch.
+struct FewTasks {
+  static constexpr unsigned most = 14;
+
+  Task all[most];
+  unsigned count;
+  std::uint64_t shares;
+};
+static_assert(sizeof(FewTasks) <= 4000, "arguments may have 4 KiB in all");
+
+/// For either kind of tasks.
+template <class Tasks>
+hipError_t launch_fill(const Tasks& tasks);
 /// Sets `any_wrong` if any tally counts an element.
-hipError_t launch_compare(Tasks tasks, unsigned* any_wrong);
+template <class Tasks>
+hipError_t launch_compare(const Tasks& tasks, unsigned* any_wrong);
 
 }  // namespace wavefuzz
