@@ -49,7 +49,7 @@ std::optional<std::string> line_showing(const Failure& failure, const Finished& 
 Reproducer try_python_test(const Seat& seat, const BuiltTarget& target, const Json& written,
                            const Verdict& verdict) {
   const bool emulated = seat.platform == Platform::emulator;
-  if (!verdict.failed()) return {false, "the case does not fail on this target"};
+  if (!verdict.failed()) return without_failure(verdict);
   if (verdict.failure.kind == "hang") return {false, "it would hang"};
   if (emulated && written["bytes"] > most_bytes_on_the_cpu) {
     return {false, "a case of this size needs a GPU"};
@@ -122,7 +122,8 @@ Reproducer write_python_test(const Seat& seat, const std::string& device, const 
   // Python takes the word "coding" in a file's first two lines as an order, so they are ours.
   const std::string header = fmt::format(
       "Run with: pytest test_repro.py\n\n{}: {}\n{}\n{}", target.symbol,
-      verdict.failed() ? verdict.failure.kind : "passes", describe(verdict.failure, c),
+      verdict.failed() ? verdict.failure.kind : Json(verdict.status).get<std::string>(),
+      describe(verdict.failure, c),
       !reproducer.verified                  ? "UNVERIFIED: " + reproducer.note
       : seat.platform == Platform::emulator ? "Seen to fail on the CPU."
                                             : fmt::format("Seen to fail on {}.", device));

@@ -24,9 +24,7 @@ std::string first_lines(const std::string& text) {
 
 Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string& source,
                   const Verdict& verdict) {
-  if (verdict.status == Status::declined)
-    return {false, "this target declines the case: " + verdict.reason};
-  if (!verdict.failed()) return {false, "the case does not fail on this target"};
+  if (!verdict.failed()) return without_failure(verdict);
   if (verdict.failure.kind == "hang" && seat.platform != Platform::emulator) {
     return {false, "it would hang the GPU"};
   }
@@ -57,6 +55,13 @@ Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string
 }
 
 }  // namespace
+
+Reproducer without_failure(const Verdict& verdict) {
+  if (verdict.checked()) return {false, "the case does not fail on this target"};
+  const char* const what =
+      verdict.status == Status::declined ? "this target declines the case" : "the case was skipped";
+  return {false, fmt::format("{}: {}", what, verdict.reason)};
+}
 
 fs::path reproducer_file(const fs::path& folder) {
   return folder / (fs::exists(folder / "test_repro.py") ? "test_repro.py" : "repro.hip");

@@ -12,6 +12,9 @@ struct Reproducer {
 };
 WAVEFUZZ_JSON_FIELDS(Reproducer, verified, note, build)
 
+/// For a case that has not failed, so that there is nothing to verify.
+Reproducer without_failure(const Verdict& verdict);
+
 /// The one that a finding's folder holds, and what to type to run one.
 fs::path reproducer_file(const fs::path& folder);
 std::string reproducer_command(const fs::path& file, const Reproducer& reproducer);

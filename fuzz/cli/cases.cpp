@@ -104,12 +104,11 @@ int replay_verb(const Options& options) {
       const StoredCase& c = *its[done++];
       say(options, verdict_text(options, c, verdict));
       counts.add(verdict.status);
-      results.push_back(
-          {{"path", c.file.string()},
-           {"target", c.target},
-           {"status", verdict.status},
-           {"checked_share", verdict.status == Status::declined ? 0 : verdict.checked_share},
-           {"reason", verdict.reason}});
+      results.push_back({{"path", c.file.string()},
+                         {"target", c.target},
+                         {"status", verdict.status},
+                         {"checked_share", verdict.checked_share},
+                         {"reason", verdict.reason}});
       if (verdict.failed()) findings.push_back(finding_entry(c, verdict.failure));
     });
   }

@@ -102,7 +102,7 @@ Verdict Evaluator::run_sequence(int run) {
     const bool ends_case = verdict.failed() || verdict.status == Status::skipped;
     // The sequence is declined only if every call is, and partial if any call is.
     if (ends_case || total.status == Status::declined ||
-        verdict.checked_share < total.checked_share) {
+        (verdict.checked() && verdict.checked_share < total.checked_share)) {
       total = std::move(verdict);
     }
     if (ends_case) break;

@@ -65,7 +65,7 @@ Verdict judge(const Evidence& e) {
     return failing(std::move(*failure));
   }
   if (e.no_room) return skipped(*e.no_room);
-  if (e.declined) return {.status = Status::declined, .reason = *e.declined};
+  if (e.declined) return {.status = Status::declined, .reason = *e.declined, .checked_share = 0};
   if (e.ending.abandoned)
     return skipped("it outlasted the emulator's budget, and cannot be sampled");
   const double share = share_compared(e.checks);

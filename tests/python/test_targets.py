@@ -162,3 +162,13 @@ def test_compile_time_parameter_changes_rarely(tmp_path):
     calls = [line.split() for line in (tmp_path / "op.py.log").read_text().splitlines()]
     slow, quick = (len(set(column)) for column in zip(*calls, strict=True))
     assert 3 < slow < quick / 4
+
+
+def test_a_declined_case_is_never_shown_as_a_pass(tmp_path):
+    case = write_case(tmp_path / "case.json", "double", rows=4, cols=2)
+    target = f"{FILE}:declines_some"
+    made = wavefuzz("repro", case, "--target", target, "--out", tmp_path / "repro")
+    assert made.json["note"] == "this target declines the case: too many rows"
+    assert "declines_some: declined" in (tmp_path / "repro/test_repro.py").read_text()
+    ran = fuzz(tmp_path / "out", target, "--corpus", case, cases=20)
+    assert "declined rows=4 cols=2" in ran.text
