@@ -60,8 +60,11 @@ WAVEFUZZ_TARGET(ones, aborts_late, call) {
   fill(call, 1);
 }
 
+/// One case makes at most six calls, so a seventh since the last wait means that two are in flight.
 WAVEFUZZ_TARGET(ones, aborts_only_in_flight, call) {
-  static int calls = 0;
-  if (is_in_flight() && ++calls > 200) die_as_the_runtime_does();
+  static int queued = 0;
+  queued = std::getenv("MOCK_WAITED") != nullptr ? 1 : queued + 1;
+  unsetenv("MOCK_WAITED");
+  if (queued > 6) die_as_the_runtime_does();
   fill(call, 1);
 }

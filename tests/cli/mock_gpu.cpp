@@ -5,5 +5,6 @@
 #include <cstdlib>
 
 extern "C" hipError_t hipDeviceSynchronize() {
+  setenv("MOCK_WAITED", "1", 1);
   return std::getenv("MOCK_FAULTED") != nullptr ? hipErrorIllegalAddress : hipSuccess;
 }
