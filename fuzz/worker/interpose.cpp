@@ -56,6 +56,12 @@ Watcher* Watching::current() { return wavefuzz::current; }
 bool has_other_streams() { return other_streams; }
 void note_other_stream() { other_streams = true; }
 
+void note_new_stream() {
+  static std::atomic_flag is_known;
+  note_other_stream();
+  if (!is_known.test_and_set()) (void)hipDeviceSynchronize();  // A fault is met again later.
+}
+
 hipError_t real_malloc(void** data, std::size_t bytes) {
   using Function = hipError_t(void**, std::size_t);
   static Function* const next = WAVEFUZZ_NEXT(hipMalloc);
@@ -87,14 +93,14 @@ extern "C" hipError_t hipFree(void* data) {
 // A stream from hipStreamCreate keeps in order with the default one. These two may make any kind.
 extern "C" hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
   using Function = hipError_t(hipStream_t*, unsigned);
-  wavefuzz::note_other_stream();
+  wavefuzz::note_new_stream();
   return WAVEFUZZ_NEXT(hipStreamCreateWithFlags)(stream, flags);
 }
 
 extern "C" hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags,
                                                   int priority) {
   using Function = hipError_t(hipStream_t*, unsigned, int);
-  wavefuzz::note_other_stream();
+  wavefuzz::note_new_stream();
   return WAVEFUZZ_NEXT(hipStreamCreateWithPriority)(stream, flags, priority);
 }
 

@@ -48,6 +48,8 @@ class Watching {
 /// Whether this process has ever had a stream that may not keep in order with the default one.
 bool has_other_streams();
 void note_other_stream();
+/// The first also waits for the device: its call began with tensors still to be filled.
+void note_new_stream();
 
 hipError_t real_malloc(void** data, std::size_t bytes);
 hipError_t real_free(void* data);

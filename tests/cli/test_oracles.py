@@ -115,3 +115,8 @@ def test_a_report_tells_the_targets_allocations_apart():
     text = wavefuzz("replay", case, "--target", faulty("overruns_its_own"), status=1).stdout
     assert "allocation 2 of the target" in text
     assert "allocated 100, 4 bytes" in text
+
+
+def test_work_on_other_streams_is_waited_for():
+    done = result("run", Path(__file__).with_name("streams.hip"), "--cases", 900, status=0)
+    assert done["passed"] == 900

@@ -65,7 +65,7 @@ extern "C" void wavefuzz_torch_free(void* data, std::size_t, int /*device*/, hip
   release(data);
 }
 
-extern "C" void wavefuzz_other_stream() { note_other_stream(); }
+extern "C" void wavefuzz_other_stream() { note_new_stream(); }
 
 extern "C" bool wavefuzz_owns(const void* data) {
   const Entering entering;
