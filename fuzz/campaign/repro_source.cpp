@@ -59,6 +59,11 @@ bool is_only_for_the_engine(const std::string& source) {
   return (has("wavefuzz/") || has("Eigen/")) && !has("WAVEFUZZ_T") && !has("__global__");
 }
 
+/// Whether a function outside the target's block takes its call, and so must follow the harness.
+bool takes_a_call(const std::string& source) {
+  return source.find("wf::") != source.npos || source.find("wavefuzz::") != source.npos;
+}
+
 bool is_definition(const std::string& flag) {
   return flag.starts_with("-D") && flag.find('\n') == std::string::npos && !flag.ends_with('\\');
 }
@@ -93,10 +98,14 @@ std::string repro_source(const Seat& seat, const BuiltTarget& target, const Json
   Amalgam harness({source_folder()});
   std::string text = "\n#ifdef __clang__\n#pragma clang fp contract(off)\n#endif\n\n";
   text += harness.include("fuzz/campaign/harness/prelude.hpp");
-  text += heading("The code under test") + quoted.kernel;
-  text += heading("The harness") +
-          fmt::format("#define REPRO_ALL_CHECKERS {}\n\n", seat.checking.all_checkers);
-  text += harness.include("fuzz/campaign/harness/harness.hpp");
+  const std::string tested = heading("The code under test") + quoted.kernel;
+  const std::string testing =
+      heading("The harness") +
+      fmt::format("#define REPRO_ALL_CHECKERS {}\n\n", seat.checking.all_checkers) +
+      harness.include("fuzz/campaign/harness/harness.hpp");
+  text += takes_a_call(quoted.kernel)
+              ? testing + harness.include("fuzz/campaign/harness/aliases.hpp") + tested
+              : tested + testing;
   text += heading("The call") + quoted.launch + (quoted.tuner.empty() ? "" : "\n" + quoted.tuner);
   return text + heading("The case") +
          fmt::format(

@@ -21,17 +21,14 @@ __global__ void square_plus(float* x, int* scratch, float* y, int n, Fault fault
   y[i < n ? i : 0] = fault == Fault::zero ? 0 - sum : -sum;
 }
 
-template <class Call>
-void launch(Call& call, Fault fault = Fault::none, long n = -1) {
+void launch(wf::Call& call, Fault fault = Fault::none, long n = -1) {
   n = n < 0 ? call["n"] : n;
   if (n == 0) return;
   square_plus<<<(n + call["block"] - 1) / call["block"], call["block"]>>>(
-      call.template data<float>("x"), call.template data<int>("scratch"),
-      call.template data<float>("y"), n, fault);
+      call.data<float>("x"), call.data<int>("scratch"), call.data<float>("y"), n, fault);
 }
 
-template <class Tuner>
-void offer_blocks(Tuner& tuner, int largest) {
+void offer_blocks(wf::Tuner& tuner, int largest) {
   for (int block = 64; block <= largest; block *= 2) tuner.offer({{"block", block}});
 }
 
@@ -162,10 +159,9 @@ WAVEFUZZ_OPERATOR(ramp, op) {
   });
 }
 
-template <class Call>
-void launch_ramp(Call& call, int bits) {
+void launch_ramp(wf::Call& call, int bits) {
   ramp_kernel<<<dim3((call["n"] + 255) / 256, call["rows"]), 256>>>(
-      call.template data<char>("x"), call.template data<char>("out"), call["n"], bits);
+      call.data<char>("x"), call.data<char>("out"), call["n"], bits);
 }
 WAVEFUZZ_TARGET(ramp, wide_ramp, call) { launch_ramp(call, 40); }
 WAVEFUZZ_TARGET(ramp, narrow_ramp, call) { launch_ramp(call, 31); }

@@ -16,7 +16,8 @@ namespace wf = wavefuzz;  // NOLINT(misc-unused-alias-decls)
   static void wavefuzz_operator_##name(wavefuzz::Operator& op)
 
 /// Defines a target. The block launches the kernels for `call`, a wf::Call, and need not wait.
-/// Reproducers quote it, so it may use `call` and the kernels' own source, and nothing else.
+/// Reproducers quote it and the rest of its file, where the only names of wavefuzz's that work are
+/// wf::Call, wf::Tuner, wf::Params and wf::Arguments.
 #define WAVEFUZZ_TARGET(operator_name, name, call)                                      \
   static void wavefuzz_target_##name(wavefuzz::Call&);                                  \
   [[maybe_unused]] static const bool wavefuzz_has_target_##name =                       \
