@@ -74,6 +74,15 @@ class Drawer {
     return signed_as(h, with_exponent(0, (fraction(h) & (3 * last_place)) | last_place / 2));
   }
 
+  /// Never a signalling one, which correct code may treat either way: glibc's fmax returns NaN for
+  /// it, and a GPU's returns the other operand.
+  std::uint64_t quiet_nan(std::uint64_t h) const {
+    if (f_.kind == Format::fnuz) return sign_;
+    const std::array<std::uint64_t, 4> payloads{0, 1, fractions_, fraction(h)};
+    const std::uint64_t least = f_.kind == Format::ieee ? limit_ | (fractions_ + 1) / 2 : sign_ - 1;
+    return least | payloads[h / 2 % 4] | signs_[h % 2];
+  }
+
   /// `pure` leaves out the ordinary values that otherwise dilute a special one.
   std::uint64_t special(Recipe recipe, std::uint64_t h, std::uint64_t shared, bool pure) const {
     const std::uint64_t chance = pure ? 0 : h / 64 % 64;
@@ -95,6 +104,9 @@ class Drawer {
         return to_bits(dtype_, NAN);
       case Recipe::wide: return signed_as(h, (h >> 1) % (largest_ + 1));
       case Recipe::normal: return to_bits(dtype_, nearly_normal(h));
+      case Recipe::payloads:
+        if (chance >= 3) break;
+        return quiet_nan(mix(h));
       default: break;
     }
     return ordinary(h);

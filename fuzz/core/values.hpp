@@ -23,11 +23,12 @@ enum class Recipe : std::uint8_t {
   mixed,
   rows,
   normal,
+  payloads,
 };
 
-inline constexpr std::array<std::string_view, 12> recipe_names{
-    "ordinary",   "integers", "ties", "clusters", "subnormals", "zeros",
-    "infinities", "nans",     "wide", "mixed",    "rows",       "normal"};
+inline constexpr std::array<std::string_view, 13> recipe_names{
+    "ordinary", "integers", "ties",  "clusters", "subnormals", "zeros",   "infinities",
+    "nans",     "wide",     "mixed", "rows",     "normal",     "payloads"};
 
 /// Fills a tensor's zeroed memory as its declaration asks.
 void draw_tensor(const detail::TensorSpec& spec, std::uint64_t seed, Recipe recipe,

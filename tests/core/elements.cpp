@@ -90,6 +90,21 @@ TEST_CASE("each recipe holds the values that it is named for, and ordinary data 
   check(Recipe::subnormals, [&](auto x) { return f.magnitude(x) > 0 && f.magnitude(x) < 0x400; });
 }
 
+TEST_CASE("NaNs come with both signs and many payloads, and never signal") {
+  for (const DType dtype :
+       {DType::fp64, DType::fp32, DType::fp16, DType::bf16, DType::fp8_e4m3fn}) {
+    const Format& f = format_of(dtype);
+    std::set<std::uint64_t> nans;
+    for (int i = 0; i < 4096; ++i) {
+      const std::uint64_t x = Values(7, static_cast<int>(Recipe::payloads)).bits(dtype, 0, i);
+      if (f.is_nan(x)) nans.insert(x);
+    }
+    CHECK(nans.size() >= (f.kind == Format::ieee ? 20 : 2));
+    CHECK((nans.contains(f.sign() - 1) && nans.contains(2 * f.sign() - 1)));
+    for (const std::uint64_t x : nans) CHECK((x >> (f.mantissa - 1) & 1) == 1);
+  }
+}
+
 TEST_CASE("sparse rows keep to their count, and their places reach every column") {
   Tensors tensors(Params(toy()), 3, false);
   tensors.input("a", DType::int8, {200, 100}).integers(1, 3).nonzeros_per_row(7);
