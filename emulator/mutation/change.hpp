@@ -33,7 +33,7 @@ std::optional<Change> change_rounding(llvm::Instruction& instruction);
 /// It leaves variables in memory.
 std::optional<Change> reorder_additions(llvm::Instruction& instruction);
 
-/// As the source spells it, without arguments; an intrinsic's has no types. Empty if it is no call.
+/// Without namespaces or arguments; an intrinsic's has no types. Empty if it is no call.
 std::string callee_of(const llvm::Instruction& instruction);
 
 }  // namespace hipemu

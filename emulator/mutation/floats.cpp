@@ -21,18 +21,28 @@ Change rounding(const char* description, llvm::Instruction& instruction, Rewrite
 }
 
 /// Clears the digits of a conversion's operand that would be rounded away.
-Change truncation(llvm::Instruction& conversion, int kept_digits) {
-  return {"rounding", "a conversion rounds toward zero", [&conversion, kept_digits] {
-            IRBuilder<> builder(&conversion);
-            Use& x = conversion.getOperandUse(0);
-            Type* type = x->getType();
-            Value* bits = builder.CreateBitCast(
-                x, type->getWithNewType(builder.getIntNTy(type->getScalarSizeInBits())));
-            const int lost = type->getFPMantissaWidth() - kept_digits;
-            Value* cut = builder.CreateShl(builder.CreateLShr(bits, lost), lost);
-            x = builder.CreateSelect(builder.CreateFCmpUNO(x, x), x,
-                                     builder.CreateBitCast(cut, type));
-          }};
+std::optional<Change> truncation(llvm::Instruction& conversion, int kept_digits) {
+  const auto found = find_if(conversion.operands(), [&](const Use& x) {
+    return x->getType()->isFPOrFPVectorTy() && x->getType()->getFPMantissaWidth() > kept_digits;
+  });
+  if (found == conversion.op_end()) return std::nullopt;
+  return Change{
+      "rounding", "a conversion rounds toward zero", [&conversion, &x = *found, kept_digits] {
+        IRBuilder<> builder(&conversion);
+        Type* type = x->getType();
+        Value* bits = builder.CreateBitCast(
+            x, type->getWithNewType(builder.getIntNTy(type->getScalarSizeInBits())));
+        const int lost = type->getFPMantissaWidth() - kept_digits;
+        Value* cut = builder.CreateShl(builder.CreateLShr(bits, lost), lost);
+        x = builder.CreateSelect(builder.CreateFCmpUNO(x, x), x, builder.CreateBitCast(cut, type));
+      }};
+}
+
+/// Tells the library's function from an overload of the same name.
+bool is_on_one_float_type(const llvm::Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call && call->getType()->isFPOrFPVectorTy() &&
+         all_of(call->args(), [&](const Use& x) { return x->getType() == call->getType(); });
 }
 
 /// `sum + term`, or `sum + term * factor` with one rounding.
@@ -123,15 +133,19 @@ std::optional<Change> change_rounding(llvm::Instruction& instruction) {
   const std::string callee = callee_of(instruction);
   if (isa<FPTruncInst>(instruction))
     return truncation(instruction, instruction.getType()->getFPMantissaWidth());
-  if (is_contained({"__float2half", "__float2half_rn"}, callee)) return truncation(instruction, 11);
-  if (callee == "__float2bfloat16") return truncation(instruction, 8);
+  if (is_contained({"__half", "__float2half", "__float2half_rn"}, callee))
+    return truncation(instruction, 11);
+  if (is_contained({"hip_bfloat16", "__hip_bfloat16", "__float2bfloat16"}, callee))
+    return truncation(instruction, 8);
 
-  if (is_contained({"rint", "rintf", "nearbyint", "nearbyintf", "llvm.rint"}, callee)) {
+  if (is_on_one_float_type(instruction) &&
+      is_contained({"rint", "rintf", "nearbyint", "nearbyintf", "llvm.rint"}, callee)) {
     return rounding("ties round away from zero", instruction, [=](IRBuilder<>& builder) {
       return builder.CreateUnaryIntrinsic(Intrinsic::round, operand(0));
     });
   }
-  if (is_contained({"fma", "fmaf", "__fmaf_rn", "llvm.fma"}, callee)) {
+  if (is_on_one_float_type(instruction) &&
+      is_contained({"fma", "fmaf", "__fmaf_rn", "llvm.fma"}, callee)) {
     return rounding("a fused multiply-add rounds twice", instruction, [=](IRBuilder<>& builder) {
       return builder.CreateFAdd(builder.CreateFMul(operand(0), operand(1)), operand(2));
     });

@@ -30,9 +30,12 @@ std::string callee_of(const llvm::Instruction& instruction) {
   const auto* callee = call ? dyn_cast<llvm::Function>(call->getCalledOperand()) : nullptr;
   if (!callee) return "";
   if (const auto id = callee->getIntrinsicID()) return Intrinsic::getBaseName(id).str();
-  const std::string name = demangle(callee->getName());
-  const StringRef head = StringRef(name).take_until([](char c) { return c == '(' || c == '<'; });
-  return head.substr(head.rfind(' ') + 1).str();
+  const std::string symbol = callee->getName().str();
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> name(demangler.getFunctionBaseName(nullptr, nullptr),
+                                                    std::free);
+  return name ? name.get() : symbol;
 }
 
 std::optional<Change> narrow_index(llvm::Instruction& instruction) {

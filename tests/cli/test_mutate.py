@@ -42,6 +42,15 @@ def test_a_mutant_of_each_kind_dies(mutants):
     assert all(mutant["case"]["operator"] == "tripled_sums" for mutant in scored["mutants"])
 
 
+def test_a_conversion_by_hips_headers_is_mutated_where_it_is_called():
+    source = SOURCE.with_name("conversions.hip")
+    lines = enumerate(source.read_text().splitlines(), 1)
+    scored = result("mutate", source, *EMULATOR, "--time", "10m", status=0)["mutants"]
+    assert sorted((m["line"], m["kind"], m["fate"]) for m in scored) == [
+        (number, "rounding", "killed") for number, line in lines if line.endswith("// rounds")
+    ]
+
+
 def test_survivors_are_told_from_equivalents_and_shown_by_line(mutants):
     (unreached,) = (m for m in mutants if m["kind"] == "rounding" and "Never" in remark(m))
     (same,) = (m for m in mutants if m["kind"] == "compare" and "Odd" in remark(m))
