@@ -1,11 +1,18 @@
 #!/usr/bin/env python3
 """Measures which mutants and defects the fuzzer finds, with and without its parts, on one core.
 
-Each result is a line in a file under --out, and a second run goes on where the first stopped.
-`table` prints what there is.
+measure   the sample of mutants that the score is taken from
+study     another sample, to look at when improving the fuzzer
+defects   the bundled defects
+coverage  the edges of device code that each target takes in 60 s
+table     prints what there is
+
+Each result is a line in a file under --out. A second run goes on where the first stopped, if the
+build and the settings are the same. Run a sample with the default --method before the others.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import resource
@@ -39,6 +46,14 @@ class Bench:
         self.results = Results(args.out)
         self.emulator = args.build / "lib/wavefuzz/emulator"
 
+    def begin(self) -> None:
+        build = hashlib.sha256()
+        for path in [self.emulator / "worker", *sorted(self.emulator.glob("kernels/*.so"))]:
+            if "@" not in path.name:
+                build.update(path.read_bytes())
+        settings = {"--seconds": self.args.seconds, "--fuzz-seed": self.args.fuzz_seed}
+        self.results.begin(settings | {"build": build.hexdigest()})
+
     def wavefuzz(self, *words: object, **environment: str) -> Any:
         command = [self.args.build / "bin/wavefuzz", *words, "--device", "emulator", "--json"]
         done = subprocess.run(
@@ -65,7 +80,14 @@ class Bench:
         for target in sorted({m["target"] for m in mutants}):
             only = [f"--only={m['mutant']}" for m in mutants if m["target"] == target]
             for first in range(0, len(only), BATCH):
-                words = ["--seed", self.args.fuzz_seed, "--time", self.args.seconds, "--jobs", 1]
+                words = [
+                    "--seed",
+                    self.args.fuzz_seed,
+                    "--time",
+                    self.args.seconds,
+                    "--jobs",
+                    self.args.jobs,
+                ]
                 words += only[first : first + BATCH]
                 result = self.wavefuzz("mutate", target, *words, WAVEFUZZ_WITHOUT=METHODS[method])
                 if "mutants" not in result:
@@ -166,27 +188,36 @@ class Bench:
 
 def main() -> None:
     root = Path(__file__).resolve().parents[1]
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("step", choices=[*SAMPLES, "defects", "coverage", "table"])
     parser.add_argument("--method", choices=[*METHODS, "practice"], default="wavefuzz")
     parser.add_argument("--seconds", type=int, default=20, help="for each mutant or defect")
     parser.add_argument("--fuzz-seed", type=int, default=SEED, help="the sample stays the same")
+    parser.add_argument("--jobs", type=int, default=1, help="mutants at a time, a core for each")
     parser.add_argument("--build", type=Path, default=root / "build")
     parser.add_argument("--out", type=Path, default=root / "build/power")
     args = parser.parse_args()
 
     if (args.step, args.method) == ("coverage", "practice"):
         parser.error("only a method that fuzzes has coverage")
+    if args.seconds < 1:
+        parser.error("--seconds must be at least 1")
+    if args.step == "table":
+        print_tables(Results(args.out))
+        return
 
     bench = Bench(args)
+    if not (bench.emulator / "worker").exists():
+        parser.error(f"{args.build} holds no build for the emulator; scripts/test.sh makes one")
+    bench.begin()
     if args.step in SAMPLES:
         bench.mutants(args.step, args.method)
     elif args.step == "defects":
         bench.defects(args.method)
-    elif args.step == "coverage":
-        bench.coverage(args.method)
     else:
-        print_tables(bench.results)
+        bench.coverage(args.method)
 
 
 if __name__ == "__main__":

@@ -3,15 +3,18 @@
 
 targets    small cases a second on each bundled target, and where the time goes
 scaling    the same rate on the emulator, with two cores against one
-bags       small embedding bags, against Hypothesis driving PyTorch
+bags       small embedding bags, against Hypothesis driving PyTorch; run it with a Python that has
+           both, such as build/venv/bin/python
 huge       the whole check of a permute backward of 38,000 x 8 x 7,168
 bandwidth  the permutation and embedding kernels against a copy
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -46,7 +49,10 @@ class Bench:
         out = tempfile.mkdtemp(dir=self.scratch)
         limits = "--time", f"{self.args.seconds}s", "--seed", self.args.seed, "--jobs", jobs
         self.wavefuzz("run", target, "--out", out, *limits)
-        return json.loads(self.wavefuzz("status", out, "--json"))["targets"][0]["timing"]
+        timing = json.loads(self.wavefuzz("status", out, "--json"))["targets"][0]["timing"]
+        if "small" not in timing:
+            sys.exit(f"{target} got to no small case; give more --seconds")
+        return timing
 
     def targets(self) -> None:
         rates: list[float] = []
@@ -55,7 +61,7 @@ class Bench:
             small = Counter[str](timing["small"]["seconds"])
             total = sum(sum(each["seconds"].values()) for each in timing.values())
             if not rates:
-                heading("target", "small cases a second", *small, "small cases' share of the time")
+                heading("name", "small cases a second", *small, "small cases' share of the time")
             rates.append(small_rate(timing))
             shares = [f"{seconds / sum(small.values()):.0%}" for seconds in small.values()]
             row(f"`{name}`", f"{rates[-1]:,.0f}", *shares, f"{sum(small.values()) / total:.0%}")
@@ -144,6 +150,10 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="for each campaign")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
+    if not shutil.which(args.program):
+        parser.error(f"there is no program {args.program}; scripts/fuzz.sh builds it")
+    if args.what == "bags" and not all(map(importlib.util.find_spec, ["torch", "hypothesis"])):
+        parser.error(f"{sys.executable} lacks PyTorch or Hypothesis")
     with tempfile.TemporaryDirectory() as scratch:
         getattr(Bench(args, Path(scratch)), args.what)()
 

@@ -27,7 +27,8 @@ double parse_seconds(const std::string& text, std::string_view option) {
     }
   }
   if (seconds > 0) return seconds;
-  throw input_error("{} {}: give a time above zero, such as 90s, 15m, 8h or 1h30m", option, text);
+  throw input_error("{} {}: give a time above zero in h, m or s, such as 90s, 15m, 8h or 1h30m",
+                    option, text);
 }
 
 std::uint64_t parse_bytes(const std::string& text, std::string_view option) {

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ Row = dict[str, Any]
 
 # Each method that fuzzes, and what WAVEFUZZ_WITHOUT takes away for it.
 METHODS = {"wavefuzz": "", "no-feedback": "feedback", "no-solver": "solver"}
+SAMPLE_SIZE = 200
 
 
 def key(row: Row) -> tuple[str, str]:
@@ -44,8 +46,17 @@ def is_argued(mutant: Row) -> bool:
 
 class Results:
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
+
+    def begin(self, settings: Row) -> None:
+        """Refuses to add to results that were measured in another way."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder / "settings.json"
+        if not path.exists():
+            path.write_text(json.dumps(settings))
+        earlier = json.loads(path.read_text())
+        if others := [name for name in settings if settings[name] != earlier.get(name)]:
+            raise SystemExit(f"the results in {self.folder} differ in {others}; give another --out")
 
     def read(self, name: str) -> list[Row]:
         path = self.folder / f"{name}.jsonl"
@@ -54,3 +65,4 @@ class Results:
     def add(self, name: str, row: Row) -> None:
         with (self.folder / f"{name}.jsonl").open("a") as file:
             print(json.dumps(row), file=file)
+        print(name, *key(row), row.get("fate", ""), file=sys.stderr)

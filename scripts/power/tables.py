@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 
-from power.results import METHODS, Results, Row, has_argument, is_argued, key
+from power.results import METHODS, SAMPLE_SIZE, Results, Row, has_argument, is_argued, key
 
 
 def print_table(*rows: list[object]) -> None:
@@ -33,8 +33,15 @@ def print_mutants(results: Results, sample: str) -> None:
     live = {key(mutant) for mutant in mutants if not is_argued(mutant)}
     print(f"{sample}: {dict(Counter(m['fate'] for m in mutants))}")
     print(f"{share(killed(mutants), len(mutants))} of {len(mutants)} killed\n")
+    if len(mutants) < SAMPLE_SIZE:
+        print(f"UNFINISHED: the sample has {SAMPLE_SIZE} mutants\n")
 
-    runs = {name: [row for row in rows if key(row) in live] for name, rows in runs.items() if rows}
+    reached = {key(mutant) for mutant in mutants if mutant["reached"]} & live
+    for name, rows in list(runs.items()):
+        if left := reached - set(map(key, rows)):
+            print(f"{name} is left out, since it has {len(left)} mutants still to run\n")
+            del runs[name]
+    runs = {name: [row for row in rows if key(row) in live] for name, rows in runs.items()}
     table: list[list[object]] = [["kind", "mutants", "not equivalent", *runs]]
     for kind in [*sorted({mutant["kind"] for mutant in mutants}), ""]:
         parts = [[row for row in rows if kind in (row["kind"], "")] for rows in runs.values()]
@@ -77,6 +84,8 @@ def print_coverage(results: Results) -> None:
 
 
 def print_tables(results: Results) -> None:
+    if not any(results.folder.glob("*.jsonl")):
+        raise SystemExit(f"{results.folder} holds no results")
     for sample in ("study", "measure"):
         print_mutants(results, sample)
     print_defects(results)
