@@ -33,7 +33,7 @@ struct Journal {
   std::atomic<Stage> stage;
   std::atomic<bool> warming;  ///< The target may be filling its caches, and gets a compiler's time.
   std::atomic<std::uint64_t> beat;
-  std::atomic<std::uint64_t> call;
+  std::atomic<std::uint64_t> call, run;
   std::atomic<std::uint64_t> recorded, judged;  ///< The cases between them are in flight.
   std::array<std::atomic<std::uint64_t>, Counts::fields.size()> counted;
 

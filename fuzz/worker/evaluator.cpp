@@ -118,6 +118,7 @@ Verdict Evaluator::run_sequence(int run) {
 /// Whatever goes wrong may come from a fault, so the device is asked about that first.
 Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<void>& state) {
   journal_->call = index;
+  journal_->run = run;
   journal_->enter(Journal::Stage::target);
   Evidence evidence{&trace_.calls[index], index, run};
   try {

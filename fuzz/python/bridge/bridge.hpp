@@ -16,8 +16,9 @@ OperatorSpec define_operator(const Job& job, const Json& definition);
 void apply_python_rules(Rules& rules);
 
 Json spec_json(const detail::TensorSpec& spec);
-/// The parameters, and each tensor with its address.
-Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
+/// The addresses of the tensors, and unless Python knows them, the tensors and the parameters.
+Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs,
+               bool is_known = false);
 
 /// While it lives, PyTorch's allocations and Triton's launches go to this thread's watcher.
 class Serving {

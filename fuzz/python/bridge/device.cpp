@@ -27,7 +27,7 @@ void release(void* data) {
 
 struct Exported {
   DLManagedTensor managed;
-  std::int64_t bytes;
+  std::vector<std::int64_t> shape;
   bool owned;
 };
 
@@ -83,18 +83,20 @@ extern "C" bool wavefuzz_launching(const void* kernel, std::uint64_t x, std::uin
          owner->on_launch({kernel, dim3(narrow(x), narrow(y), narrow(z)), dim3(narrow(threads))});
 }
 
-/// As bytes, which every release of DLPack can describe, unlike fp8.
-extern "C" DLManagedTensor* wavefuzz_dlpack(void* data, std::size_t bytes, bool on_gpu,
+/// `layout` holds DLPack's code for the type, its bits, the rank and then the shape.
+extern "C" DLManagedTensor* wavefuzz_dlpack(void* data, const std::int64_t* layout, bool on_gpu,
                                             bool owned) {
 #ifdef __HIP_PLATFORM_NVIDIA__
   constexpr DLDeviceType gpu = kDLCUDA;
 #else
   constexpr DLDeviceType gpu = kDLROCM;
 #endif
-  const DLTensor tensor{data, {on_gpu ? gpu : kDLCPU, 0}, 1, {kDLUInt, 8, 1}, nullptr, nullptr, 0};
-  auto* exported =
-      new Exported{{tensor, nullptr, nullptr}, static_cast<std::int64_t>(bytes), owned};
-  exported->managed.dl_tensor.shape = &exported->bytes;
+  const DLDataType type{static_cast<std::uint8_t>(layout[0]), static_cast<std::uint8_t>(layout[1]),
+                        1};
+  const auto rank = static_cast<int>(layout[2]);
+  const DLTensor tensor{data, {on_gpu ? gpu : kDLCPU, 0}, rank, type, nullptr, nullptr, 0};
+  auto* exported = new Exported{{tensor, nullptr, nullptr}, {layout + 3, layout + 3 + rank}, owned};
+  exported->managed.dl_tensor.shape = exported->shape.data();
   exported->managed.manager_ctx = exported;
   exported->managed.deleter = [](DLManagedTensor* managed) {
     const std::unique_ptr<Exported> self(static_cast<Exported*>(managed->manager_ctx));

@@ -16,18 +16,18 @@ Journal* journal = nullptr;
 std::optional<OperatorSpec> operator_served;
 
 void launch(Call& call) {
-  Json question = call_json(call, *call.specs);
-  question["first"] = !std::exchange(call.state<bool>(), true);
+  // Describing a call takes longer than a small kernel, so Python keeps it for the second run.
+  Json question = call_json(call, *call.specs, journal->run > 0);
+  question["index"] = journal->call.load();
   const Serving serving;
   const Json reply = ask("launch", std::move(question));
-  call.notes = reply["notes"];
+  if (reply.contains("notes")) call.notes = reply["notes"];
   if (reply.contains("failure")) throw Rejected(reply["failure"]);
   if (reply.contains("declined")) call.decline(reply["declined"]);
   if (!reply.contains("given")) return;
-  for (const Json& given : reply["given"]) {
-    call.give(given["name"], reinterpret_cast<void*>(given["address"].get<std::uintptr_t>()),
-              given["shape"], given["strides"]);
-  }
+  for (const Json& given : reply["given"])
+    call.give(given[0], reinterpret_cast<void*>(given[1].get<std::uintptr_t>()), given[2],
+              given[3]);
 }
 
 /// Shows mistakes in the operator before any case runs.

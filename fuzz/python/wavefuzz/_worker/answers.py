@@ -64,6 +64,7 @@ class Answers:
         self._operator: Operator = target.operator
         self._is_sliced = any(p.sliced for p in self._operator._parameters.values())
         self._function = Binding(target.function)
+        self._calls: dict[int, launch.Call] = {}  # Of the present case.
         self._reference = self._operator._reference and Binding(self._operator._reference)
 
     def answer(self, question: Json) -> Json:
@@ -117,19 +118,24 @@ class Answers:
         reference.run(self._engine, self._reference, call, declared)
         return {}
 
-    def on_launch(self, call: Json) -> Json:
-        if call["first"] and self._target.reset is not None:
+    def on_launch(self, question: Json) -> Json:
+        index = question["index"]
+        if index == 0 and self._target.reset is not None:
             self._target.reset()
-        choice = call["params"].get("config", 0)
-        notes, extra = self._function.slips([spec["name"] for spec in call["tensors"]]), {}
+        if "params" in question:
+            declared = self._declare(question["params"])
+            self._calls[index] = launch.Call(self._function, question, declared)
+        call = self._calls[index]
+        choice = call.params.get("config", 0)
+        notes, extra = call.notes.copy(), {}
         if configs := self._target.configs:
             extra["config"] = configs[choice % len(configs)]
             notes.append(f"config {choice} is {extra['config']!r}")
         if self._autotuning:
             self._autotuning.begin_call(choice, notes)
-        declared = self._declare(call["params"])
-        run = partial(launch.run, self._engine, self._function, call, declared, extra)
-        return (self._cache.warming(run) if self._target.caches else run()) | {"notes": notes}
+        run = partial(launch.run, self._engine, self._function, call, question["addresses"], extra)
+        reply = self._cache.warming(run) if self._target.caches else run()
+        return reply | {"notes": notes} if notes else reply
 
     def on_reproducer(self, question: Json) -> Json:
         calls = [call | {"declared": self._declare(call["params"])} for call in question["calls"]]

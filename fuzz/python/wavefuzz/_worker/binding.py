@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from wavefuzz._tensors import TORCH_NAMES, Tensor
-from wavefuzz._worker.engine import Json, shaped
+from wavefuzz._worker.engine import Json, Layout
 from wavefuzz._worker.errors import Stop
 
 
@@ -52,11 +52,14 @@ def shape_of(spec: Json) -> list[int]:
     return list(spec["shape"]) if math.prod(spec["shape"]) == elements else [elements]
 
 
-def tensor_over(memory: torch.Tensor, spec: Json, declared: Tensor | None) -> torch.Tensor:
-    tensor = shaped(memory, dtype_of(spec), shape_of(spec))
+def layout_of(spec: Json) -> Layout:
+    return Layout(dtype_of(spec), shape_of(spec))
+
+
+def viewed(tensor: torch.Tensor, name: str, declared: Tensor | None) -> torch.Tensor:
     if declared is None or declared.view is None:
         return tensor
     view: torch.Tensor = declared.view(tensor)
     if view.untyped_storage().data_ptr() != tensor.untyped_storage().data_ptr():
-        raise Stop(f"the view of {spec['name']} makes a copy; slice, transpose or expand instead")
+        raise Stop(f"the view of {name} makes a copy; slice, transpose or expand instead")
     return view

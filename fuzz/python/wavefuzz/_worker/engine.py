@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import re
+import struct
 from collections.abc import Callable, Sequence
 from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
@@ -19,7 +20,7 @@ Json = dict[str, Any]
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "wavefuzz_allocate": (c_void_p, c_size_t),
     "wavefuzz_compiling": (None, c_bool),
-    "wavefuzz_dlpack": (c_void_p, c_void_p, c_size_t, c_bool, c_bool),
+    "wavefuzz_dlpack": (c_void_p, c_void_p, c_char_p, c_bool, c_bool),
     "wavefuzz_launching": (c_bool, *[c_uint64] * 5),
     "wavefuzz_other_stream": (None,),
     "wavefuzz_owns": (c_bool, c_void_p),
@@ -30,6 +31,17 @@ _capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
 _CAPSULE_NAME = b"dltensor"  # A capsule borrows its name.
+#: DLPack's codes for the types that every release of it has. The others travel as integers.
+_CODES = {torch.uint8: 1, torch.float16: 2, torch.float32: 2, torch.float64: 2, torch.bfloat16: 4}
+
+
+class Layout:
+    """The type and shape of a contiguous tensor."""
+
+    def __init__(self, dtype: torch.dtype, shape: Sequence[int]) -> None:
+        self.dtype, self.shape = dtype, shape
+        fields = _CODES.get(dtype, 0), 8 * dtype.itemsize, len(shape), *shape
+        self.packed = struct.pack(f"{len(fields)}q", *fields)
 
 
 class Engine:
@@ -101,19 +113,24 @@ class Engine:
         self.c.wavefuzz_work(ctypes.CFUNCTYPE(None, c_char_p)(on_question))
         raise AssertionError("the engine ends the process itself")
 
-    def bytes_at(self, address: int, count: int, device: str, owned: bool = False) -> torch.Tensor:
+    def tensor_at(
+        self, address: int, layout: Layout, device: str, owned: bool = False
+    ) -> torch.Tensor:
         """Without a copy. If `owned`, the memory is freed along with the last view of it."""
-        if count == 0:
-            return torch.empty(0, dtype=torch.uint8, device=device)
-        managed = self.c.wavefuzz_dlpack(address, count, device != "cpu", owned)
-        return torch.from_dlpack(_capsule(managed, _CAPSULE_NAME, None))
+        if 0 in layout.shape:
+            return torch.empty(layout.shape, dtype=layout.dtype, device=device)
+        managed = self.c.wavefuzz_dlpack(address, layout.packed, device != "cpu", owned)
+        tensor = torch.from_dlpack(_capsule(managed, _CAPSULE_NAME, None))
+        return (
+            tensor if tensor.dtype is layout.dtype else shaped(tensor, layout.dtype, layout.shape)
+        )
 
     def allocate(self, count: int) -> torch.Tensor:
         """Guarded, poisoned bytes."""
         address = self.c.wavefuzz_allocate(count)
         if count > 0 and not address:
             raise MemoryError(f"the device has no room for {count} bytes")
-        return self.bytes_at(address, count, self.device, owned=True)
+        return self.tensor_at(address, Layout(torch.uint8, [count]), self.device, owned=True)
 
 
 def shaped(

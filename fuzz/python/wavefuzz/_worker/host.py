@@ -38,10 +38,10 @@ class Host(TorchDispatchMode):
 
     def admit(self, memory: torch.Tensor) -> None:
         """Fills one of the engine's buffers, if it is small enough."""
-        if memory.numel() > MOST_HOST_BYTES:
+        if memory.nbytes > MOST_HOST_BYTES:
             self._is_huge = True
-        elif memory.numel() > 0:
-            copy = ctypes.create_string_buffer(memory.numel())
+        elif memory.nbytes > 0:
+            copy = ctypes.create_string_buffer(memory.nbytes)
             self._copy(ctypes.addressof(copy), memory.data_ptr(), len(copy))
 
     def __torch_dispatch__(

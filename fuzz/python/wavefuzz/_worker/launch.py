@@ -8,7 +8,7 @@ import torch
 
 from wavefuzz._calls import Declined
 from wavefuzz._tensors import Tensor
-from wavefuzz._worker.binding import Binding, dtype_of, tensor_over
+from wavefuzz._worker.binding import Binding, dtype_of, layout_of, viewed
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import Rejected, Skip, explain, users_frames
 from wavefuzz._worker.harness import by_name
@@ -18,23 +18,38 @@ from wavefuzz._worker.host import Host
 _NOT_THE_TARGETS = ("DefaultCPUAllocator: can't allocate", "storage that is not resizable")
 
 
+class Call:
+    """What both runs of a call share."""
+
+    def __init__(self, target: Binding, described: Json, declared: Mapping[str, Tensor]) -> None:
+        specs = described["tensors"]
+        self.params: Json = described["params"]
+        self.declared = declared
+        self.notes = target.slips([spec["name"] for spec in specs])
+        self.largest_bytes: int = max(spec["bytes"] for spec in specs)
+        self.wanted = {spec["name"]: spec for spec in specs if spec["returned"]}
+        self.passed = [
+            (place, spec["name"], layout_of(spec))
+            for place, spec in enumerate(specs)
+            if not spec["returned"]
+        ]
+
+
 def run(
-    engine: Engine,
-    target: Binding,
-    call: Json,
-    declared: Mapping[str, Tensor],
-    extra: Mapping[str, object],
+    engine: Engine, target: Binding, call: Call, addresses: list[int], extra: Mapping[str, object]
 ) -> Json:
-    host = Host(engine, max(spec["bytes"] for spec in call["tensors"])) if engine.emulated else None
+    host = Host(engine, call.largest_bytes) if engine.emulated else None
     tensors = {}
-    for spec in call["tensors"]:
-        if not spec["returned"]:
-            memory = engine.bytes_at(spec["address"], spec["bytes"], engine.device)
-            if host is not None:
-                host.admit(memory)
-            tensors[spec["name"]] = tensor_over(memory, spec, declared.get(spec["name"]))
-    arguments = target.arguments({**call["params"], **tensors, **extra})
-    wanted = {spec["name"]: spec for spec in call["tensors"] if spec["returned"]}
+    for place, name, layout in call.passed:
+        tensor = engine.tensor_at(addresses[place], layout, engine.device)
+        if host is not None:
+            host.admit(tensor)
+        tensors[name] = viewed(tensor, name, call.declared.get(name))
+    arguments = target.arguments({**call.params, **tensors, **extra})
+    for name, value in arguments.items():
+        if value is call.params.get(name) and isinstance(value, list):
+            arguments[name] = value.copy()  # The target may change it.
+    wanted = call.wanted
 
     engine.launches = 0
     try:
@@ -61,10 +76,11 @@ def _exception_failure(error: BaseException) -> Json:
     return {"kind": "exception", "message": message, "location": places[-1] if places else ""}
 
 
-def _hand_over(engine: Engine, spec: Json, tensor: Any) -> Json:
+def _hand_over(engine: Engine, spec: Json, tensor: Any) -> tuple[object, ...]:
     """Checks a returned tensor, and puts it at the start of one of the engine's allocations.
 
-    The engine keeps freed memory as it is until it has compared it.
+    Returns its name, address, shape and strides. The engine keeps freed memory as it is until it
+    has compared it.
     """
     name = spec["name"]
     if not isinstance(tensor, torch.Tensor):
@@ -77,12 +93,13 @@ def _hand_over(engine: Engine, spec: Json, tensor: Any) -> Json:
     if spec["any_strides"]:
         _check_storage(name, tensor)
         tensor = tensor.resolve_neg().contiguous()
-    given = {"name": name, "shape": tensor.shape, "strides": tensor.stride()}
-    if spec["bytes"] == 0 or engine.c.wavefuzz_owns(tensor.data_ptr()):
-        return given | {"address": tensor.data_ptr()}
-    stored = torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())
-    stored = stored[tensor.storage_offset() * tensor.itemsize :][: spec["bytes"]]
-    return given | {"address": torch.empty_like(stored).copy_(stored).data_ptr()}
+    address = tensor.data_ptr()
+    if spec["bytes"] > 0 and not engine.c.wavefuzz_owns(address):
+        stored = torch.empty(0, dtype=torch.uint8, device=tensor.device)
+        stored.set_(tensor.untyped_storage())
+        stored = stored[tensor.storage_offset() * tensor.itemsize :][: spec["bytes"]]
+        address = torch.empty_like(stored).copy_(stored).data_ptr()
+    return name, address, tensor.shape, tensor.stride()
 
 
 def _check_storage(name: str, tensor: torch.Tensor) -> None:

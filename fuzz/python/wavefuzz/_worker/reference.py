@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from wavefuzz._tensors import Tensor
-from wavefuzz._worker.binding import Binding, tensor_over
+from wavefuzz._worker.binding import Binding, layout_of, viewed
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import Stop
 from wavefuzz._worker.harness import by_name
@@ -15,9 +15,11 @@ from wavefuzz._worker.harness import by_name
 def run(engine: Engine, reference: Binding, call: Json, declared: Mapping[str, Tensor]) -> None:
     tensors = {}
     roles = {spec["name"]: spec["role"] for spec in call["tensors"]}
-    for spec in call["tensors"]:
-        memory = engine.bytes_at(spec["address"], spec["bytes"], "cpu")
-        tensors[spec["name"]] = tensor_over(memory, spec, declared[spec["name"]])
+    for spec, address in zip(call["tensors"], call["addresses"], strict=True):
+        name = spec["name"]
+        tensors[name] = viewed(
+            engine.tensor_at(address, layout_of(spec), "cpu"), name, declared[name]
+        )
     versions = {name: tensor._version for name, tensor in tensors.items()}
     result = reference.function(**reference.arguments(call["params"] | tensors))
 
