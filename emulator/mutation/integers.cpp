@@ -30,7 +30,7 @@ std::string callee_of(const llvm::Instruction& instruction) {
   const auto* callee = call ? dyn_cast<llvm::Function>(call->getCalledOperand()) : nullptr;
   if (!callee) return "";
   if (const auto id = callee->getIntrinsicID()) return Intrinsic::getBaseName(id).str();
-  const std::string symbol = callee->getName().str();
+  std::string symbol = callee->getName().str();
   ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(symbol.c_str())) return symbol;
   const std::unique_ptr<char, void (*)(void*)> name(demangler.getFunctionBaseName(nullptr, nullptr),
