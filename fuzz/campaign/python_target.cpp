@@ -122,7 +122,7 @@ Reproducer write_python_test(const Seat& seat, const std::string& device, const 
   // Python takes the word "coding" in a file's first two lines as an order, so they are ours.
   const std::string header = fmt::format(
       "Run with: pytest test_repro.py\n\n{}: {}\n{}\n{}", target.symbol,
-      verdict.failed() ? verdict.failure.kind : Json(verdict.status).get<std::string>(),
+      verdict.failed() ? verdict.failure.kind : json_name(verdict.status),
       describe(verdict.failure, c),
       !reproducer.verified                  ? "UNVERIFIED: " + reproducer.note
       : seat.platform == Platform::emulator ? "Seen to fail on the CPU."

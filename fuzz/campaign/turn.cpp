@@ -87,12 +87,12 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
 
   const auto say_unchecked = [&](const Json& c, const Verdict& verdict) {
     const std::string call = describe_call(c["calls"].back());
-    screen_->say(printable(
-        verdict.status == Status::partial
-            ? fmt::format("{}: partly checked {}: {:.2g}% of the output was compared\n",
-                          target.name, call, 100 * verdict.checked_share)
-            : fmt::format("{}: {} {}: {}\n", target.name, Json(verdict.status).get<std::string>(),
-                          call, verdict.reason)));
+    screen_->say(
+        printable(verdict.status == Status::partial
+                      ? fmt::format("{}: partly checked {}: {:.2g}% of the output was compared\n",
+                                    target.name, call, 100 * verdict.checked_share)
+                      : fmt::format("{}: {} {}: {}\n", target.name, json_name(verdict.status), call,
+                                    verdict.reason)));
   };
 
   Worker worker(seat, request);

@@ -97,8 +97,8 @@ void print_json(const Options& options, const Json& json) {
   if (options.json) std::puts(dump(json, 2).c_str());
 }
 
-int end_campaign_verb(const Options& options, Json json, std::size_t failures,
-                      const std::vector<Error>& errors) {
+int end_verb(const Options& options, Json json, std::size_t failures,
+             const std::vector<Error>& errors) {
   for (const Error& error : errors) complain({}, error);
   if (!errors.empty()) json["error"] = errors.front().what();
   print_json(options, json);

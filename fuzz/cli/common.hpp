@@ -32,8 +32,8 @@ Json result_json(const Device& device, const Counts& counts, double seconds);
 void print_json(const Options& options, const Json& json);
 
 /// Prints the errors and the JSON, and returns the exit status. A failure outranks an error.
-int end_campaign_verb(const Options& options, Json json, std::size_t failures,
-                      const std::vector<Error>& errors);
+int end_verb(const Options& options, Json json, std::size_t failures,
+             const std::vector<Error>& errors);
 
 /// Such as "1,200 cases (3 partly checked), 2 skipped".
 std::string counts_text(const Counts& counts);

@@ -41,13 +41,15 @@ std::vector<Mutant> choose_mutants(const Options& options, const std::vector<Bui
   return mutants;
 }
 
-std::vector<Trial> try_all(const Options& options, const std::vector<BuiltTarget>& targets,
-                           const std::vector<Mutant>& mutants, const TrialSettings& settings) {
+/// Fills in `trials` as they end, so that an interruption keeps those.
+void try_all(const Options& options, const std::vector<BuiltTarget>& targets,
+             const std::vector<Mutant>& mutants, const TrialSettings& settings,
+             std::vector<Trial>& trials) {
+  trials.assign(mutants.size(), {.reason = "interrupted"});
   for (const BuiltTarget& target : targets) {
     if (std::ranges::count(mutants, target.name, &Mutant::target) > 0)
       check_original(target, settings);
   }
-  std::vector<Trial> trials(mutants.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < mutants.size(); i = next++) {
@@ -65,7 +67,6 @@ std::vector<Trial> try_all(const Options& options, const std::vector<BuiltTarget
       std::min<std::size_t>(options.jobs > 0 ? options.jobs : usable_cores(), mutants.size()));
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
   for (std::future<void>& thread : threads) thread.get();
-  return trials;
 }
 
 /// A bug in the target itself is a finding like any other.
@@ -107,16 +108,19 @@ int mutate_verb(const Options& given) {
 
   const double start = seconds_now();
   std::vector<Trial> trials;
+  bool interrupted = false;
   try {
-    if (!options.list) trials = try_all(options, targets, mutants, settings);
+    if (!options.list) try_all(options, targets, mutants, settings, trials);
   } catch (const OriginalFails& failure) {
     return report_original(options, failure);
+  } catch (const Interrupted&) {
+    interrupted = true;
   }
   Counts counts;
   for (const Trial& trial : trials) counts += trial.counts;
   Json json = result_json(device, counts, seconds_now() - start);
   json["seed"] = settings.seed;
-  if (!options.list) return give_score(options, std::move(json), mutants, trials);
+  if (!options.list) return give_score(options, std::move(json), mutants, trials, interrupted);
 
   json["mutants"] = mutants;
   std::ranges::sort(mutants, {}, [](const Mutant& m) {

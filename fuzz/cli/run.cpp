@@ -90,7 +90,7 @@ int conclude(const Options& options, const Device& device, const CampaignSetting
   if (failures == 0 && errors.empty()) {
     for (const std::string& why : result.unchecked) errors.push_back(machine_error("{}", why));
   }
-  return end_campaign_verb(options, std::move(json), failures, errors);
+  return end_verb(options, std::move(json), failures, errors);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ std::string fate_text(const Trial& trial) {
 }
 
 int give_score(const Options& options, Json json, const std::vector<Mutant>& mutants,
-               const std::vector<Trial>& trials) {
+               const std::vector<Trial>& trials, bool interrupted) {
   std::map<std::tuple<std::string, unsigned, std::size_t>, std::string> survivors;
   for (std::size_t i = 0; i < mutants.size(); ++i) {
     const Trial& trial = trials[i];
@@ -54,7 +54,7 @@ int give_score(const Options& options, Json json, const std::vector<Mutant>& mut
   }
   const auto count = [&](Fate fate) { return std::ranges::count(trials, fate, &Trial::fate); };
   for (const Fate fate : {Fate::killed, Fate::survived, Fate::equivalent, Fate::untested})
-    json[Json(fate).get<std::string>()] = count(fate);
+    json[json_name(fate)] = count(fate);
   const double score =
       static_cast<double>(count(Fate::killed)) / static_cast<double>(trials.size());
   json["score"] = score;
@@ -65,13 +65,13 @@ int give_score(const Options& options, Json json, const std::vector<Mutant>& mut
       fmt::format("\nscore: {} of {} killed ({:.0f}%); {} survived, {} equivalent, {} untested\n",
                   count(Fate::killed), trials.size(), std::floor(100 * score + 1e-9),
                   count(Fate::survived), count(Fate::equivalent), count(Fate::untested)));
-  if (count(Fate::untested) == std::ssize(trials)) {
-    const Error error = machine_error("no mutant could be tested");
-    json["error"] = error.what();
-    complain({}, error);
+  std::vector<Error> errors;
+  if (interrupted) {
+    errors.push_back(machine_error("interrupted"));
+  } else if (count(Fate::untested) == std::ssize(trials)) {
+    errors.push_back(machine_error("no mutant could be tested"));
   }
-  print_json(options, json);
-  return json.contains("error") ? machine_cannot : nothing_found;
+  return end_verb(options, std::move(json), 0, errors);
 }
 
 }  // namespace wavefuzz

@@ -12,6 +12,6 @@ std::string fate_text(const Trial& trial);
 
 /// Prints the survivors and the score, completes `json`, and returns the exit status.
 int give_score(const Options& options, Json json, const std::vector<Mutant>& mutants,
-               const std::vector<Trial>& trials);
+               const std::vector<Trial>& trials, bool interrupted);
 
 }  // namespace wavefuzz

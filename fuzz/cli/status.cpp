@@ -23,7 +23,7 @@ int conclude(const Options& options, const Summary& s) {
           input_error("a damaged file may hide a finding; the next run sets it aside"));
     for (const std::string& problem : s.problems()) errors.push_back(machine_error("{}", problem));
   }
-  return end_campaign_verb(options, report_json(s), s.failures(), errors);
+  return end_verb(options, report_json(s), s.failures(), errors);
 }
 
 }  // namespace

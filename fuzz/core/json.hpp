@@ -27,6 +27,9 @@ Json object_with_room(std::size_t fields);
 /// As `dump`, with a space after each separator.
 std::string one_line(const Json& json);
 
+/// Of a value of an enum that is stored as a word.
+std::string json_name(auto value) { return Json(value).template get<std::string>(); }
+
 /// Short enough to quote in a message.
 std::string excerpt(const Json& json);
 

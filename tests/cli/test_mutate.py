@@ -1,11 +1,13 @@
 """`mutate`, and the edges of device code in a report. Both need the emulator."""
 
+import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, ROOT, read, result, wavefuzz
+from support import BIN, ROOT, read, result, start, wavefuzz
 
 SOURCE = Path(__file__).with_name("mutable.hip")
 RIGHT = f"{SOURCE}:right"
@@ -60,6 +62,19 @@ def test_survivors_are_told_from_equivalents_and_shown_by_line(mutants):
     assert f"mutable.hip:{unreached['line']}: ties round away from zero (never reached)" in text
     assert "rintf(sum)" in text
     assert "score: 0 of 2 killed (0%); 1 survived, 1 equivalent, 0 untested" in text
+
+
+def test_an_interrupted_run_keeps_what_it_had_decided(mutants):
+    (unreached,) = (m for m in mutants if m["kind"] == "rounding" and "Never" in remark(m))
+    (barrier,) = (m for m in mutants if m["kind"] == "barrier" and "barrier" in remark(m))
+    words = [*only([unreached, barrier]), "--time", "10m", "--jobs", 2, "--json"]
+    with start("mutate", RIGHT, *EMULATOR, *words, stderr=subprocess.PIPE) as running:
+        assert any("killed by case" in line for line in running.stderr)
+        running.terminate()
+        scored = json.loads(running.communicate()[0])
+    assert (running.returncode, scored["error"]) == (3, "interrupted")
+    fates = {m["kind"]: m["fate"] for m in scored["mutants"]}
+    assert fates == {"barrier": "killed", "rounding": "untested"}
 
 
 def test_a_survivor_that_the_contract_hides_says_so():
