@@ -25,13 +25,13 @@ from pathlib import Path
 from typing import Any
 
 from power import practice
-from power.results import METHODS, Results, Row, is_argued, key
+from power.results import METHODS, SAMPLE_SIZE, Results, Row, is_argued, key
 from power.tables import print_tables
 
 SEED = 20261225
 # The seed orders all mutants. The first 400 and the last 120 have been studied to improve the
 # fuzzer. Once a measured sample has led to a change, the next 200 must take its place.
-SAMPLES = {"measure": slice(400, 600), "study": slice(None, 200)}
+SAMPLE_STARTS = {"measure": 400, "study": 0}
 BATCH = 12
 
 
@@ -126,7 +126,7 @@ class Bench:
 
     def mutants(self, sample: str, method: str) -> None:
         listed = self.wavefuzz("mutate", "--list", "--sample", "all", "--seed", SEED)["mutants"]
-        mutants = listed[SAMPLES[sample]]
+        mutants = listed[SAMPLE_STARTS[sample] :][:SAMPLE_SIZE]
         if method != "wavefuzz":
             # Each of these would use up all of its time. The unreached count as survivors.
             first = self.results.read(f"{sample}-wavefuzz")
@@ -191,7 +191,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("step", choices=[*SAMPLES, "defects", "coverage", "table"])
+    parser.add_argument("step", choices=[*SAMPLE_STARTS, "defects", "coverage", "table"])
     parser.add_argument("--method", choices=[*METHODS, "practice"], default="wavefuzz")
     parser.add_argument("--seconds", type=int, default=20, help="for each mutant or defect")
     parser.add_argument("--fuzz-seed", type=int, default=SEED, help="the sample stays the same")
@@ -212,7 +212,7 @@ def main() -> None:
     if not (bench.emulator / "worker").exists():
         parser.error(f"{args.build} holds no build for the emulator; scripts/test.sh makes one")
     bench.begin()
-    if args.step in SAMPLES:
+    if args.step in SAMPLE_STARTS:
         bench.mutants(args.step, args.method)
     elif args.step == "defects":
         bench.defects(args.method)

@@ -16,9 +16,10 @@ OperatorSpec define_operator(const Job& job, const Json& definition);
 void apply_python_rules(Rules& rules);
 
 Json spec_json(const detail::TensorSpec& spec);
-/// The addresses of the tensors, and unless Python knows them, the tensors and the parameters.
-Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs,
-               bool is_known = false);
+/// All that differs between the two runs of a call.
+Json addresses_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
+/// The addresses, the tensors and the parameters.
+Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
 
 /// While it lives, PyTorch's allocations and Triton's launches go to this thread's watcher.
 class Serving {

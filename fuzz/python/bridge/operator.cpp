@@ -133,12 +133,16 @@ Json spec_json(const TensorSpec& spec) {
   return json;
 }
 
-Json call_json(const Arguments& arguments, const std::deque<TensorSpec>& specs, bool is_known) {
+Json addresses_json(const Arguments& arguments, const std::deque<TensorSpec>& specs) {
   Json call = object_with_room(5);
   Json& addresses = call["addresses"] = Json::array();
   for (const TensorSpec& spec : specs)
     addresses.push_back(reinterpret_cast<std::uintptr_t>(arguments.data(spec.name)));
-  if (is_known) return call;
+  return call;
+}
+
+Json call_json(const Arguments& arguments, const std::deque<TensorSpec>& specs) {
+  Json call = addresses_json(arguments, specs);
   call["params"] = params_json(arguments);
   Json& tensors = call["tensors"] = Json::array();
   for (const TensorSpec& spec : specs) tensors.push_back(spec_json(spec));

@@ -17,7 +17,7 @@ std::optional<OperatorSpec> operator_served;
 
 void launch(Call& call) {
   // Describing a call takes longer than a small kernel, so Python keeps it for the second run.
-  Json question = call_json(call, *call.specs, journal->run > 0);
+  Json question = (journal->run == 0 ? call_json : addresses_json)(call, *call.specs);
   question["index"] = journal->call.load();
   const Serving serving;
   const Json reply = ask("launch", std::move(question));
