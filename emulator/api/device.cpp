@@ -1,5 +1,7 @@
 #include "api/device.hpp"
 
+#include <fmt/core.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -16,12 +18,17 @@ constexpr std::size_t kMostNotes = 8;
   std::_Exit(status);
 }
 
+bool is_switched(const char* variable, std::string_view usual, std::string_view other) {
+  const char* value = std::getenv(variable);
+  if (!value || value == usual) return false;
+  if (value != other) stop(fmt::format("{} must be {} or {}", variable, usual, other), 2);
+  return true;
+}
+
 Settings settings_from_environment() {
   Settings settings;
-  const char* checks = std::getenv("HIPEMU_CHECKS");
-  const std::string_view level = checks ? checks : "all";
-  if (level != "all" && level != "bounds") stop("HIPEMU_CHECKS must be all or bounds", 2);
-  settings.all_checkers = level == "all";
+  settings.all_checkers = !is_switched("HIPEMU_CHECKS", "all", "bounds");
+  settings.reversed = is_switched("HIPEMU_ORDER", "ascending", "reversed");
   if (const char* seed = std::getenv("HIPEMU_SEED")) {
     char* end = nullptr;
     settings.seed = std::strtoull(seed, &end, 10);
@@ -144,7 +151,8 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   if (!may_continue()) return hipSuccess;
 
   written.clear();
-  if (settings.budget.whole != 0 && !entry.kernel->communicates) launch.written = &written;
+  if (settings.budget.whole != 0 && !entry.kernel->communicates && !settings.reversed)
+    launch.written = &written;
   launch.bind(arguments);
   if (settings.all_checkers) {
     launch.checkers = all_checkers();

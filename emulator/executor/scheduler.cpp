@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "executor/launch.hpp"
+#include "executor/reversal.hpp"
 #include "executor/sampler.hpp"
 
 namespace hipemu {
@@ -65,7 +66,7 @@ void start_group(Workgroup& group, Launch& launch, u64 index) {
 class Scheduler {
  public:
   explicit Scheduler(Launch& launch)
-      : launch_(launch), sampler_(launch), random_(~launch.settings.seed) {}
+      : launch_(launch), sampler_(launch), reversal_(launch), random_(~launch.settings.seed) {}
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler() {
@@ -78,18 +79,20 @@ class Scheduler {
     while (true) {
       while (resident_ < overlap && admit()) {
       }
-      if (resident_ == 0) return sampler_.skipped_any() ? Extent::sampled : Extent::whole;
-      if (ready_.empty() ||
-          (launch_.kernel.communicates && launch_.time > last_change_ + kPatience)) {
-        relieve_waiting();
+      if (resident_ == 0) {
+        return launch_.settings.reversed || !sampler_.skipped_any() ? Extent::whole
+                                                                    : Extent::sampled;
       }
+      if (ready_.empty() || is_overdue()) relieve_waiting();
       run_slice();
     }
   }
 
  private:
   bool admit() {
-    const auto index = resident_ < launch_.resident_limit ? sampler_.next() : std::nullopt;
+    const u64 room = launch_.resident_limit - resident_;
+    if (room == 0) return false;
+    const auto index = launch_.settings.reversed ? reversal_.next(room) : sampler_.next();
     if (!index) return false;
     if (idle_.empty()) {
       auto& pool = workgroup_pool();
@@ -106,11 +109,15 @@ class Scheduler {
     return true;
   }
 
-  /// If a whole round of polling has brought nothing, only a later workgroup can help.
+  /// A wait whose polls keep reading something new looks like work, and shows only in this.
+  bool is_overdue() const {
+    return launch_.kernel.communicates && launch_.time > last_change_ + kPatience;
+  }
+
+  /// If a whole round of polling has brought nothing, only a workgroup that has not begun can help.
   void relieve_waiting() {
-    last_change_ = launch_.time;
-    const bool is_stuck = !ready_.empty() || launch_.idle_polls >= 2 * stalled_.size();
-    if (is_stuck) {
+    if (is_overdue() || launch_.idle_polls >= 2 * stalled_.size()) {
+      last_change_ = launch_.time;
       const u64 newcomers = ready_.empty() ? 1 + resident_ / 4 : 1;
       for (u64 i = 0; i < newcomers && admit(); ++i) launch_.idle_polls = 0;
     }
@@ -181,6 +188,7 @@ class Scheduler {
 
   Launch& launch_;
   Sampler sampler_;
+  Reversal reversal_;
   Random random_;
   u64 resident_ = 0;
   u64 last_change_ = 0;

@@ -38,11 +38,15 @@ struct Check {
   std::uint64_t first_actual = 0;
 };
 
+/// Of the workgroups of each launch.
+enum class Order : std::uint8_t { ascending, reversed };
+
 /// How the launches of one call ended.
 struct Ending {
   std::optional<Failure> failure{};
   bool sampled = false;
   bool abandoned = false;
+  Order order = Order::ascending;
   std::vector<std::string> notes{};
   double emulated_seconds = 0;
 };
@@ -59,7 +63,8 @@ class Backend {
 
   /// Images from earlier cases may be gone.
   virtual void begin_case() {}
-  virtual void begin_call(const Plan& plan, Effort effort) = 0;
+  /// Only the emulator can choose an order.
+  virtual void begin_call(const Plan& /*plan*/, Effort /*effort*/, Order /*order*/) {}
   /// After `flush`, the default stream sees the contents. An image must live until `detach`.
   virtual void attach(const std::string& name, const Contents& contents) = 0;
   virtual void flush() = 0;

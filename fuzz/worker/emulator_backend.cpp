@@ -85,14 +85,16 @@ class EmulatorBackend final : public Backend {
     return counters;
   }
 
-  void begin_call(const Plan& plan, Effort effort) override {
+  void begin_call(const Plan& plan, Effort effort, Order order) override {
     const Budget budget = budget_for(plan, effort);
     must_finish_ = must_finish(plan);
+    order_ = order;
     hipemu::Settings settings;
     settings.budget = {budget.whole, budget.sample, budget.unsampled, budget.workgroup};
     settings.focus = focus_for(plan);
     settings.seed = plan.full.seed;
     settings.all_checkers = all_checkers_;
+    settings.reversed = order == Order::reversed;
     hipemu::begin_run(settings);
   }
 
@@ -115,6 +117,7 @@ class EmulatorBackend final : public Backend {
     hipemu::Outcome outcome = hipemu::end_run();
     Ending ending{.sampled = outcome.extent == hipemu::Extent::sampled,
                   .abandoned = outcome.extent == hipemu::Extent::abandoned,
+                  .order = order_,
                   .notes = std::move(outcome.notes),
                   .emulated_seconds = static_cast<double>(outcome.steps) * 1e-8 +
                                       std::exchange(filling_seconds_, 0)};
@@ -133,6 +136,7 @@ class EmulatorBackend final : public Backend {
  private:
   bool all_checkers_;
   bool must_finish_ = false;
+  Order order_ = Order::ascending;
   double filling_seconds_ = 0;  ///< An estimate, with page faults and the comparison to come.
 };
 

@@ -23,6 +23,14 @@ void count_only_slices(Check& check) {
   check.compared = std::min(check.compared, image->sliced_bytes / image->element_bytes);
 }
 
+/// In ascending order, a workgroup covers up what the one before it wrote astray. A case that was
+/// sampled keeps that order, since no other can be sampled.
+Order order_of(int run, const Trace& trace) {
+  const auto was_sampled = [](const Evidence& e) { return e.ending.sampled; };
+  return run == 0 || std::ranges::any_of(trace.evidence, was_sampled) ? Order::ascending
+                                                                      : Order::reversed;
+}
+
 }  // namespace
 
 bool Trace::is_large() const {
@@ -140,7 +148,7 @@ Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<voi
 void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   const PreparedCall& prepared = *e.call;
   stopwatch_.turn_to(Activity::filling);
-  backend_->begin_call(prepared.plan, effort_);
+  backend_->begin_call(prepared.plan, effort_, order_of(e.run, trace_));
   Call call(prepared.plan.full, state);
   call.specs = &prepared.plan.full.specs;
   e.checks.reserve(3 * prepared.tensors.size());

@@ -60,6 +60,11 @@ Verdict judge(const Evidence& e) {
   if (std::optional<Failure> failure = first_failure(e)) {
     identify_buffer(e, *failure);
     failure->call = e.index;
+    if (e.ending.order == Order::reversed) {
+      failure->notes.emplace_back(
+          "only the second run failed, which also takes the workgroups in reverse order to show "
+          "races between them");
+    }
     failure->notes.insert(failure->notes.end(), e.ending.notes.begin(), e.ending.notes.end());
     failure->notes.insert(failure->notes.end(), e.notes.begin(), e.notes.end());
     return failing(std::move(*failure));

@@ -35,8 +35,6 @@ class GpuBackend final : public Backend {
     spare_tallies_ = {};
   }
 
-  void begin_call(const Plan&, Effort) override {}
-
   void attach(const std::string&, const Contents& contents) override {
     add_tasks(contents, {}, {}, nullptr);
   }

@@ -65,6 +65,20 @@ WAVEFUZZ_TARGET(square_plus, spins, call) {
   launch(call, call["n"] == 4 ? Fault::spins : Fault::none);
 }
 
+/// Each block clears its part of y and `extra` more, before it computes that part.
+__global__ void clear_and_compute(const float* x, float* y, int n, int extra) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i + extra < n) y[i + extra] = 0;
+  __syncthreads();
+  if (i < n) y[i] = -(x[i] * x[i] + x[i]);
+}
+void launch_clearing(wf::Call& call, int extra) {
+  clear_and_compute<<<call["n"] / call["block"] + 1, call["block"]>>>(
+      call.data<float>("x"), call.data<float>("y"), call["n"], extra);
+}
+WAVEFUZZ_TARGET(square_plus, clears_its_own, call) { launch_clearing(call, 0); }
+WAVEFUZZ_TARGET(square_plus, clears_a_neighbours, call) { launch_clearing(call, 1); }
+
 WAVEFUZZ_TARGET(square_plus, empty_grid, call) {
   if (call["n"] == 0) square_plus<<<0, 64>>>(nullptr, nullptr, nullptr, 0, Fault::none);
   launch(call);

@@ -60,6 +60,16 @@ def test_a_fault_is_found_minimized_and_reproduced(name, kind, needs):
     wavefuzz("replay", finding["path"], "--target", faulty("correct"), status=0)
 
 
+@pytest.mark.skipif(not ON_EMULATOR, reason="a GPU picks its own order of workgroups")
+def test_a_stray_write_that_the_next_workgroup_covers_up_is_found():
+    finding, minimized = find("clears_a_neighbours")
+    assert finding["kind"] == "nondeterministic"
+    assert minimized["calls"][0]["n"] == 65
+    assert finding["reproducer_verified"]
+    assert "reverse order" in wavefuzz("replay", finding["path"], status=1).stdout
+    result("run", faulty("clears_its_own"), "--cases", 500, "--seed", 1, status=0)
+
+
 def test_a_report_says_what_differs_and_what_to_type():
     finding, _ = find("unwritten")
     text = wavefuzz("replay", finding["path"], status=1).stdout

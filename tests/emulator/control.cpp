@@ -189,6 +189,12 @@ TEST_CASE("workgroups can wait for one that fits on the device, and for no other
     const auto outcome = kernels.run({}, "wait_for_last", {305, 64, 65536}, flag.data());
     CHECK_THAT(Kernels::complaint(outcome), ContainsSubstring("304 of 305 workgroups"));
   }
+  SECTION("even if they count their polls") {
+    const auto outcome = kernels.run(with_budget({.unsampled = 20'000'000}), "take_turns", {20},
+                                     flag.data(), polls.data(), true);
+    CHECK(outcome.extent == Extent::whole);
+    CHECK(flag[0] == 20);
+  }
   SECTION("a bounded wait is no deadlock") {
     kernels.run_clean("wait_a_while", {}, flag.data(), polls.data());
     CHECK(polls[0] == 10000);

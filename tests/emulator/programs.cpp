@@ -42,7 +42,8 @@ Result compile_kernel(const std::string& body, const std::string& flags = "") {
 
 TEST_CASE("the portable programs print what they print on a GPU") {
   const std::string program = GENERATE("portable64", "portable32");
-  const std::string settings = GENERATE("HIPEMU_SEED=1", "HIPEMU_SEED=2 HIPEMU_CHECKS=bounds");
+  const std::string settings =
+      GENERATE("HIPEMU_SEED=1", "HIPEMU_SEED=2 HIPEMU_CHECKS=bounds", "HIPEMU_ORDER=reversed");
   const Result result = shell(settings + " ../" + program);
   CAPTURE(program, settings);
   CHECK(result.status == 0);
@@ -66,6 +67,8 @@ TEST_CASE("a program in several files runs, and stops at a fault") {
   CHECK_THAT(faulty.output,
              ContainsSubstring("library.hip:12\n  in kernel (anonymous namespace)::squares(int*)"));
   CHECK(shell("HIPEMU_CHECKS=some ./app").status == 2);
+  CHECK(shell("HIPEMU_ORDER=down ./app").output ==
+        "hipemu: HIPEMU_ORDER must be ascending or reversed\n");
 }
 
 TEST_CASE("a library registers its kernels when it is opened") {

@@ -48,6 +48,9 @@ struct Settings {
   std::vector<double> focus;
   std::uint64_t seed = 0;     ///< Picks the random workgroups and the interleaving.
   bool all_checkers = false;  ///< Otherwise only those that cost next to nothing.
+  /// Later workgroups run before earlier ones, so a race between them comes out the other way.
+  /// No launch is sampled then, so use it for those that are known to fit the budget.
+  bool reversed = false;
 };
 
 struct Diagnostic {

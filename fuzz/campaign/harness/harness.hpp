@@ -83,14 +83,17 @@ inline void run_step(Call& call, void (*launch)(Call&), void (*tune)(Call&)) {
   }
 #ifdef HIP_EMULATOR
   const auto& [budget, focus, seed, must_finish] = step.emulation;
+  static bool any_sampled = false;
+  const bool reversed = run == 1 && !any_sampled;  // The order of the workgroups.
   hipemu::begin_run(
-      {{budget[0], budget[1], budget[2], budget[3]}, focus, seed, REPRO_ALL_CHECKERS});
+      {{budget[0], budget[1], budget[2], budget[3]}, focus, seed, REPRO_ALL_CHECKERS, reversed});
 #endif
   launch(call);
   call.check(hipGetLastError());
   call.check(hipDeviceSynchronize());
 #ifdef HIP_EMULATOR
   const hipemu::Outcome outcome = hipemu::end_run();
+  any_sampled = any_sampled || outcome.extent == hipemu::Extent::sampled;
   if (outcome.diagnostic) bug(outcome.diagnostic->message);
   if (outcome.extent == hipemu::Extent::abandoned) {
     must_finish ? bug("a kernel does not end") : finish(2, "cannot run: too large to emulate");

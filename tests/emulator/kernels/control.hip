@@ -27,6 +27,21 @@ extern "C" __global__ void wait_for_last(volatile unsigned* flag) {
   }
 }
 
+/// Each workgroup waits for a neighbour. With `polls`, it reads something new in every pass.
+extern "C" __global__ void take_turns(volatile unsigned* turn, unsigned* polls, bool last_first) {
+  if (threadIdx.x != 0) return;
+  const unsigned mine = last_first ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  while (*turn != mine) {
+    if (polls && atomicAdd(polls, 1) == ~0U) return;
+  }
+  *turn = mine + 1;
+}
+
+/// Each workgroup leaves its number in its own word and the next.
+extern "C" __global__ void spill(unsigned* words) {
+  words[blockIdx.x] = words[blockIdx.x + 1] = blockIdx.x;
+}
+
 extern "C" __global__ void wait_a_while(volatile unsigned* flag, unsigned* polls) {
   while (*flag == 0 && *polls < 10000) ++*polls;
 }
