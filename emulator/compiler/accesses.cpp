@@ -189,7 +189,9 @@ Translator::Result Translator::memory(const llvm::Instruction& instruction) {
   const std::uint8_t order =
       instruction.isAtomic() || instruction.isVolatile() ? flag::synchronizes : 0;
   const auto release = [&](llvm::AtomicOrdering ordering) {
-    if (releases(instruction, ordering)) emit_.effect({.op = Op::fence});
+    if (!releases(instruction, ordering)) return;
+    emit_.effect({.op = Op::fence});
+    needs_.communicates |= isa<llvm::FenceInst>(instruction);  // It makes plain loads into polls.
   };
 
   if (const auto* step = dyn_cast<llvm::GetElementPtrInst>(&instruction)) {

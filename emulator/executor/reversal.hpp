@@ -16,26 +16,35 @@ class Reversal {
   /// `room` is how many more workgroups the device holds. Those of a batch that have not begun have
   /// their room already, so a kernel that can end on the hardware does so here.
   std::optional<u64> next(u64 room) {
-    const bool may_wait = launch_.kernel.communicates;
-    if (first_ == end_) {
+    if (!has_backlog()) {
+      const u64 batch = ascends_ ? 1 : launch_.kernel.communicates ? kMostWaiting : room;
       first_ = dispatched_;
-      dispatched_ +=
-          std::min({room, launch_.group_count() - first_, may_wait ? kMostWaiting : room});
-      end_ = dispatched_;
+      end_ = dispatched_ += std::min({room, batch, launch_.group_count() - dispatched_});
     }
-    if (first_ == end_) return std::nullopt;
-    return may_wait && launch_.time > kLongestWait ? first_++ : --end_;
+    if (!has_backlog()) return std::nullopt;
+    if (!launch_.kernel.communicates) since_ = launch_.time;
+    return ascends_ ? first_++ : --end_;
+  }
+
+  /// Whether some workgroups have been passed over.
+  bool has_backlog() const { return first_ != end_; }
+
+  /// Waiting for those must not pass for a hang, and not every wait can be told from work. So in
+  /// time the order ascends again. Returns true once, when it does.
+  bool gives_up() {
+    if (ascends_ || !has_backlog() || launch_.time < since_ + kLongestWait) return false;
+    return ascends_ = true;
   }
 
  private:
-  // Workgroups that wait for earlier ones take memory and time. These bound what this order adds to
-  // a launch, which must not pass for a hang.
-  static constexpr u64 kMostWaiting = 64;
+  static constexpr u64 kMostWaiting = 64;  ///< Each takes memory, and time to poll.
   static constexpr u64 kLongestWait = 20'000'000;
 
   const Launch& launch_;
   u64 dispatched_ = 0;
-  u64 first_ = 0, end_ = 0;  ///< Dispatched, but not begun.
+  u64 first_ = 0, end_ = 0;  ///< The backlog.
+  u64 since_ = 0;            ///< Only time after this may have gone to waiting.
+  bool ascends_ = false;
 };
 
 }  // namespace hipemu

@@ -61,7 +61,7 @@ struct Kernel {
   std::vector<Field> parameters;
   std::vector<std::uint32_t> shared;  ///< Those of Program::shared that it uses.
   std::uint32_t max_threads = 0;
-  bool communicates = false;  ///< Has atomic or volatile accesses that may reach global memory.
+  bool communicates = false;  ///< Has atomics, volatile accesses or fences for global memory.
 };
 
 struct Variable {

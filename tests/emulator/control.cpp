@@ -195,6 +195,11 @@ TEST_CASE("workgroups can wait for one that fits on the device, and for no other
     CHECK(outcome.extent == Extent::whole);
     CHECK(flag[0] == 20);
   }
+  SECTION("or poll with a plain load and a fence") {
+    kernels.run(with_budget({.workgroup = 20'000'000}), "take_fenced_turns", {20}, flag.data(),
+                true);
+    CHECK(flag[0] == 20);
+  }
   SECTION("a bounded wait is no deadlock") {
     kernels.run_clean("wait_a_while", {}, flag.data(), polls.data());
     CHECK(polls[0] == 10000);

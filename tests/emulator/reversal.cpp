@@ -62,9 +62,15 @@ TEST_CASE("reversal lets every wait end that ends on the hardware, and no other"
     CHECK_THAT(complaint("wait_for_last", 305), ContainsSubstring("304 of 305 workgroups"));
   }
   SECTION("for the one before, in a tenth of the steps that make a hang") {
-    settings.budget.unsampled = 20'000'000;
-    unsigned* const counted = GENERATE(false, true) ? polls.data() : nullptr;
-    CHECK(complaint("take_turns", 3000, counted, false) == "none");
+    settings.budget.unsampled = settings.budget.workgroup = 20'000'000;
+    SECTION("with volatile polls") {
+      unsigned* const counted = GENERATE(false, true) ? polls.data() : nullptr;
+      CHECK(complaint("take_turns", 3000, counted, false) == "none");
+    }
+    SECTION("with fences") { CHECK(complaint("take_fenced_turns", 3000, false) == "none"); }
+    SECTION("with nothing that shows a wait") {
+      CHECK(complaint("take_bare_turns", 3000) == "none");
+    }
     CHECK(flag[0] == 3000);
   }
 }

@@ -37,6 +37,18 @@ extern "C" __global__ void take_turns(volatile unsigned* turn, unsigned* polls, 
   *turn = mine + 1;
 }
 
+/// The same with plain accesses, which a fence or a mere barrier to the compiler keeps in the loop.
+extern "C" __global__ void take_fenced_turns(unsigned* turn, bool last_first) {
+  const unsigned mine = last_first ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  while (*turn != mine) __threadfence();
+  __syncthreads();
+  *turn = mine + 1;
+}
+extern "C" __global__ void take_bare_turns(unsigned* turn) {
+  while (*turn != blockIdx.x) asm volatile("" ::: "memory");
+  *turn = blockIdx.x + 1;
+}
+
 /// Each workgroup leaves its number in its own word and the next.
 extern "C" __global__ void spill(unsigned* words) {
   words[blockIdx.x] = words[blockIdx.x + 1] = blockIdx.x;
