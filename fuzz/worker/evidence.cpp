@@ -49,7 +49,7 @@ std::optional<Failure> first_failure(const Evidence& e) {
     failure = judge_canary(e.checks[e.checked.size() + i], e.buffers[e.canary_owners[i]]);
   }
   for (std::size_t i = 0; i < e.checked.size() && !failure; ++i) {
-    failure = judge_contents(*e.checked[i], e.checks[i], e.run);
+    failure = judge_contents(*e.checked[i], e.checks[i], e.run, e.ending.order);
   }
   return failure;
 }
@@ -60,11 +60,6 @@ Verdict judge(const Evidence& e) {
   if (std::optional<Failure> failure = first_failure(e)) {
     identify_buffer(e, *failure);
     failure->call = e.index;
-    if (e.ending.order == Order::reversed) {
-      failure->notes.emplace_back(
-          "only the second run failed, which also takes the workgroups in reverse order to show "
-          "races between them");
-    }
     failure->notes.insert(failure->notes.end(), e.ending.notes.begin(), e.ending.notes.end());
     failure->notes.insert(failure->notes.end(), e.notes.begin(), e.notes.end());
     return failing(std::move(*failure));

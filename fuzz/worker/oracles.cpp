@@ -125,7 +125,8 @@ Check check_for(const PreparedTensor& tensor, const Contents& initial) {
   return check;
 }
 
-std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check& check, int run) {
+std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check& check, int run,
+                                      Order order) {
   if (check.tally.count == 0) return std::nullopt;
   const int width = size_of(tensor.spec.dtype);
   std::uint64_t expected = 0, initial = 0;
@@ -138,9 +139,12 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
     return failure;
   }
   failure.kind = run == 0 ? "mismatch" : "nondeterministic";
-  failure.message = fmt::format(
-      "{} differs from the reference{}", name,
-      run == 0 ? "" : " in a second run, with other addresses and other bytes in unwritten memory");
+  failure.message = fmt::format("{} differs from the reference", name);
+  if (run > 0) {
+    failure.message +=
+        fmt::format(" in a second run, with {}other addresses and other bytes in unwritten memory",
+                    order == Order::reversed ? "the workgroups in reverse order, " : "");
+  }
 
   const Format& format = format_of(tensor.spec.dtype);
   check.initial->read(check.tally.first * width, width, &initial);

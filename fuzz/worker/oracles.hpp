@@ -22,6 +22,7 @@ std::optional<Failure> judge_canary(const Check& check, const Evidence::Buffer& 
 Check check_for(const PreparedTensor& tensor, const Contents& initial);
 
 /// A wrong output in the second run, after a right one in the first, is nondeterministic.
-std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check& check, int run);
+std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check& check, int run,
+                                      Order order);
 
 }  // namespace wavefuzz
