@@ -56,6 +56,9 @@ std::optional<u64> Sampler::next() {
   }
   const u64 most = launch_.settings.budget.unsampled * kStepTime;
   if (most != 0 && launch_.time >= most && !sampled_.empty()) return std::nullopt;
+  const u64 most_planned = launch_.settings.budget.planned * kStepTime;
+  if (most_planned != 0 && launch_.time >= most_planned && sampled_.size() > kNeighbours)
+    planned_.clear();
   while (!planned_.empty()) {
     const u64 index = planned_.back();
     planned_.pop_back();

@@ -10,7 +10,7 @@ namespace wavefuzz {
 
 /// In the emulator's steps of about 10 ns; hipemu/control.hpp says what each bounds.
 struct Budget {
-  std::uint64_t whole, sample, unsampled, workgroup;
+  std::uint64_t whole, sample, unsampled, workgroup, planned = 0;
 };
 
 /// A call this slight that uses up its budget is not slow: it does not end. Declared work may be
@@ -23,7 +23,8 @@ inline Budget budget_for(const Plan& plan, Effort effort) {
   constexpr std::uint64_t ms = 100'000;
   if (must_finish(plan)) return {2000 * ms, 2000 * ms, 2000 * ms, 2000 * ms};
   switch (effort) {
-    case Effort::fuzzing: return {100 * ms, 2 * ms, 500 * ms, 200 * ms};
+    // Without the last limit, a few costly samples take most of the time that large cases have.
+    case Effort::fuzzing: return {100 * ms, 2 * ms, 500 * ms, 200 * ms, 15 * ms};
     case Effort::shrinking: return {100 * ms, 20 * ms, 2500 * ms, 1000 * ms};
     default: return {1500 * ms, 200 * ms, 60'000 * ms, 20'000 * ms};
   }

@@ -90,7 +90,8 @@ class EmulatorBackend final : public Backend {
     must_finish_ = must_finish(plan);
     order_ = order;
     hipemu::Settings settings;
-    settings.budget = {budget.whole, budget.sample, budget.unsampled, budget.workgroup};
+    settings.budget = {budget.whole, budget.sample, budget.unsampled, budget.workgroup,
+                       budget.planned};
     settings.focus = focus_for(plan);
     settings.seed = plan.full.seed;
     settings.all_checkers = all_checkers_;

@@ -99,6 +99,10 @@ TEST_CASE("a launch over budget is sampled at its ends, its focus, and at random
   const auto cut = sample({.whole = 1000, .sample = 1000, .unsampled = 1}, Extent::sampled);
   CHECK((cut.contains(0) && cut.contains(99'999) && !cut.contains(30'000)));
   CHECK(std::ranges::includes(few, cut));
+  const auto brief = sample({.whole = 1000, .sample = 1, .planned = 1}, Extent::sampled);
+  for (const std::size_t group : {0, 99'997, 99'998, 99'999}) CHECK(brief.contains(group));
+  CHECK_FALSE(brief.contains(30'000));
+  CHECK(std::ranges::includes(few, brief));
   CHECK(sample({.whole = 10'000'000, .sample = 1}, Extent::whole).size() == 100'000);
 }
 

@@ -39,6 +39,7 @@ struct Budget {
   std::uint64_t sample = 0;     ///< For the random workgroups of a sampled launch.
   std::uint64_t unsampled = 0;  ///< After this a sample ends, and any other launch is abandoned.
   std::uint64_t workgroup = 0;  ///< The run is abandoned if one workgroup takes more.
+  std::uint64_t planned = 0;    ///< For the ends and the focus of a sampled launch, far end first.
 };
 
 struct Settings {
