@@ -30,8 +30,8 @@ from power.tables import print_tables
 
 SEED = 20261225
 # The seed orders all mutants. The first 600 and the last 120 have been fuzzed to improve the
-# fuzzer, so the measured sample is the 149 between them and the 51 before those.
-SAMPLE_STARTS = {"measure": 549, "study": 0}
+# fuzzer, so the measured sample is the 148 between them and the 52 before those.
+SAMPLE_STARTS = {"measure": 548, "study": 0}
 BATCH = 12
 
 

@@ -40,7 +40,7 @@ Mutants for_each_module(const std::string& library, const std::string& name, aut
 
 void list(const std::string& library) {
   const auto search = [](const Program&, llvm::Module& module, Mutants& mutants) {
-    prepare_mutant(module, "none", false, mutants);
+    prepare_mutant(module, "none", mutants);
   };
   llvm::json::Array list;
   for (const auto& [name, mutant] : for_each_module(library, "none", search)) {
@@ -59,7 +59,7 @@ void build(const std::string& library, const std::string& name, const std::strin
   for_each_module(
       library, name, [&](const Program& original, llvm::Module& module, Mutants& mutants) {
         const PaddedCopies padded_copies(module);
-        prepare_mutant(module, name, true, mutants);
+        prepare_mutant(module, name, mutants);
         Program program = ModuleTranslator(module, original.wave_size, padded_copies).translate();
         program.origin = original.origin;
         images += write_image(program);
@@ -71,7 +71,7 @@ void build(const std::string& library, const std::string& name, const std::strin
 void digest(const std::string& library, const std::string& name) {
   llvm::SHA256 hash;
   for_each_module(library, name, [&](const Program&, llvm::Module& module, Mutants& mutants) {
-    prepare_mutant(module, name, false, mutants);
+    prepare_mutant(module, name, mutants);
     hash.update(optimized_text(module));
   });
   llvm::outs() << llvm::toHex(hash.final()) << '\n';

@@ -28,7 +28,7 @@ const DILocation* users_place(const llvm::Instruction& instruction, bool through
 
 /// Returns whether it changed anything.
 bool mutate(llvm::Module& module, std::initializer_list<Finder> finders, bool inlined,
-            const std::string& wanted, bool marked, Mutants& found) {
+            const std::string& wanted, Mutants& found) {
   std::vector<std::pair<llvm::Instruction*, Change>> chosen;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction : instructions(function)) {
@@ -50,7 +50,7 @@ bool mutate(llvm::Module& module, std::initializer_list<Finder> finders, bool in
     }
   }
   for (const auto& [instruction, change] : chosen) {
-    if (marked) mark(*instruction, kMutationMark, instruction->getDebugLoc().get());
+    mark(*instruction, kMutationMark, instruction->getDebugLoc().get());
     change.apply();
   }
   std::string complaint;
@@ -63,19 +63,23 @@ bool mutate(llvm::Module& module, std::initializer_list<Finder> finders, bool in
 
 }  // namespace
 
-void prepare_mutant(llvm::Module& module, const std::string& name, bool marked, Mutants& found) {
+void prepare_mutant(llvm::Module& module, const std::string& name, Mutants& found) {
   // Edges are marked afterwards, since that splits the blocks whose names tell a guard.
   mutate(module,
          {narrow_index, shift_comparison, shift_bound, drop_guard, drop_barrier, change_shuffle,
           change_rounding},
-         false, name, marked, found);
-  if (marked) mark_edges(module);
+         false, name, found);
+  mark_edges(module);
   prepare(module);
-  if (mutate(module, {reorder_additions}, true, name, marked, found))
+  if (mutate(module, {reorder_additions}, true, name, found))
     run_passes(module, "function(mem2reg,lcssa)");
 }
 
 std::string optimized_text(llvm::Module& module) {
+  if (llvm::Function* cover = module.getFunction(kCoverFunction)) {
+    for (User* call : make_early_inc_range(cover->users()))
+      cast<CallInst>(call)->eraseFromParent();
+  }
   StripDebugInfo(module);
   run_passes(module, "default<O2>,strip");
   std::string text;

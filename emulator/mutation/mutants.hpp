@@ -20,11 +20,12 @@ struct Mutant {
 /// By name, such as "sum.hip:12:30:compare".
 using Mutants = std::map<std::string, Mutant>;
 
-/// Does what `prepare` does to the front end's IR, with the named mutant's changes made, and with
-/// `marked` a counter beside each. Adds every mutant that the module has to `found`.
-void prepare_mutant(llvm::Module& module, const std::string& name, bool marked, Mutants& found);
+/// Does what `prepare` does to the front end's IR, with the named mutant's changes made, and a
+/// counter beside each and on each edge. Adds every mutant that the module has to `found`. Counters
+/// change what gets merged, and so which additions there are, so even a listing needs them.
+void prepare_mutant(llvm::Module& module, const std::string& name, Mutants& found);
 
-/// The text of prepared IR after -O2, without names and debugging information.
+/// The text of prepared IR after -O2, without counters, names and debugging information.
 std::string optimized_text(llvm::Module& module);
 
 }  // namespace hipemu

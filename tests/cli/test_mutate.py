@@ -86,6 +86,14 @@ def test_a_survivor_that_the_contract_hides_says_so():
     assert "ordered contract" in mutant["reason"]
 
 
+def test_an_addition_that_moves_out_of_a_branch_is_listed_as_it_is_built():
+    words = ["mutate", "moe_unpermute", *EMULATOR]
+    listed = result(*words, "--list", "--sample", "all", status=0)["mutants"]
+    reordered = only(mutant for mutant in listed if mutant["kind"] == "reorder")
+    scored = result(*words, *reordered, status=0)
+    assert {mutant["fate"] for mutant in scored["mutants"]} == {"killed"}
+
+
 def test_a_target_that_fails_as_it_is_has_a_finding_and_no_score(tmp_path):
     scored = result("mutate", f"{SOURCE}:wrong", *EMULATOR, "--out", tmp_path, status=1)
     assert "score" not in scored
