@@ -77,8 +77,7 @@ void prepare_mutant(llvm::Module& module, const std::string& name, Mutants& foun
 
 std::string optimized_text(llvm::Module& module) {
   if (llvm::Function* cover = module.getFunction(kCoverFunction)) {
-    for (User* call : make_early_inc_range(cover->users()))
-      cast<CallInst>(call)->eraseFromParent();
+    for (User* call : make_early_inc_range(cover->users())) cast<CallInst>(call)->eraseFromParent();
   }
   StripDebugInfo(module);
   run_passes(module, "default<O2>,strip");
