@@ -25,7 +25,7 @@ foreach(driver ${drivers})
 endforeach()
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
-list(FILTER worker_sources EXCLUDE REGEX "(_backend|staging|main).cpp$")
+list(FILTER worker_sources EXCLUDE REGEX "(_backend|hip_calls|cuda_calls|staging|main).cpp$")
 
 include(python/Library.cmake)
 
@@ -34,7 +34,7 @@ foreach(platform ${platforms})
   # The emulator and AMD share their object files, so the tests run the code that a ROCm node will.
   set(api ${${platform}_api})
   if(NOT TARGET ${api}-worker-objects)
-    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources})
+    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources} worker/${api}_calls.cpp)
     target_link_libraries(${api}-worker-objects PUBLIC wavefuzz-core wavefuzz-${api}-api)
     foreach(driver ${drivers})
       cmake_path(GET driver STEM operator)

@@ -60,7 +60,8 @@ if(emulator IN_LIST platforms)
   add_custom_target(emulated-tasks DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/tasks.o")
   add_dependencies(emulated-gpu-backend emulated-tasks)
   wavefuzz_test(gpu-backend worker/gpu_backend.cpp "${worker}/pool.cpp" "${worker}/memory.cpp"
-                "${worker}/oracles.cpp" "${worker}/evidence.cpp" "${worker}/interpose.cpp")
+                "${worker}/oracles.cpp" "${worker}/evidence.cpp" "${worker}/interpose.cpp"
+                "${worker}/launch_record.cpp")
   target_link_libraries(gpu-backend-tests PRIVATE emulated-gpu-backend wavefuzz-core)
 
   # A GPU's worker over the emulator's runtime, for cli/mock_node.py.

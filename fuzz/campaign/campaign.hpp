@@ -62,6 +62,7 @@ class Campaign {
     Counts counts;
     int fatal_turns = 0, empty_turns = 0;
     bool warmed = false;
+    bool warned = false;       ///< Of a launch that another vendor would refuse.
     bool flies_alone = false;  ///< Since a fault could not be traced to its case.
   };
 

@@ -158,6 +158,9 @@ std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const T
   {
     const std::scoped_lock lock(mutex_);
     progress_.targets[target.name].corpus = size;
+    const std::string_view warning = worker.journal().kernels.warning();
+    if (!warning.empty() && !std::exchange(tallies_[turn.target].warned, true))
+      notice(fmt::format("{}: note: {}", target.name, warning));
   }
   if (interrupted && (!failure || fuzzing_ends_)) throw Interrupted{};
   if (!failure) return std::nullopt;

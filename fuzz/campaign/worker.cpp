@@ -165,6 +165,8 @@ std::optional<Verdict> Worker::post_mortem() {
   if (stalled_ || said("GPU Hang"))
     failure = {"hang", fmt::format("the call did not end within {} s", patience())};
   failure.call = journal_->call;
+  // With several cases in flight, the latest call need not be the one that failed.
+  if (journal_->recorded <= journal_->judged + 1) failure.notes = journal_->kernels.notes();
   return failing(std::move(failure));
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "fuzz/core/counts.hpp"
+#include "fuzz/core/kernel_log.hpp"
 
 namespace wavefuzz {
 
@@ -36,6 +37,7 @@ struct Journal {
   std::atomic<std::uint64_t> call, run;
   std::atomic<std::uint64_t> recorded, judged;  ///< The cases between them are in flight.
   std::array<std::atomic<std::uint64_t>, Counts::fields.size()> counted;
+  KernelLog kernels;  ///< Of the latest call.
 
   /// The first case, which is what a cache tends to keep, and a ring of the latest.
   Entry first;

@@ -128,7 +128,9 @@ Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<voi
   journal_->call = index;
   journal_->run = run;
   journal_->enter(Journal::Stage::target);
+  journal_->kernels.begin_call();
   Evidence evidence{&trace_.calls[index], index, run};
+  const std::size_t earlier_launches = trace_.launches.size();
   try {
     run_call(evidence, state);
   } catch (const TooLarge& error) {
@@ -138,6 +140,7 @@ Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<voi
     evidence.failure = backend_->settle();
     if (!evidence.failure) throw;
   }
+  evidence.launches.assign(trace_.launches.begin() + earlier_launches, trace_.launches.end());
   if (!lags_ || evidence.failure || evidence.no_room) {
     if (auto fault = backend_->settle()) evidence.ending.failure = std::move(fault);
   }

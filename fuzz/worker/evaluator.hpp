@@ -15,6 +15,7 @@ struct Trace {
   std::vector<PreparedCall> calls{};
   std::vector<Evidence> evidence{};  ///< It points into `calls`.
   std::vector<Launch> launches{};
+  std::size_t transfers = 0;  ///< How often the target had the device set or copy its own memory.
   double emulated_seconds = 0;
 
   bool is_large() const;  ///< Than the generator's small cases.
@@ -59,6 +60,9 @@ class Evaluator final : private Watcher {
   bool keeps_to_default_stream() const;
 
   bool on_launch(const Launch& launch) override;
+  void on_launch_failed(const Launch& launch) override;
+  void on_error_read() override { unread_error_ = hipSuccess; }
+  void on_transfer() override { ++trace_.transfers; }
   void* on_malloc(std::size_t bytes) override;
   bool on_free(void* data) override;
   bool gave_out(const void* data) override;
@@ -73,6 +77,8 @@ class Evaluator final : private Watcher {
   Effort effort_ = Effort::fuzzing;
   bool lags_ = false;  ///< The present case came by `start`.
   bool has_seen_launch_ = false;
+  /// Of a failed launch. HIP 6 forgets its last error at the next call that succeeds.
+  hipError_t unread_error_ = hipSuccess;
   std::string geometry_error_, no_room_;
 };
 

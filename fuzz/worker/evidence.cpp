@@ -62,6 +62,7 @@ Verdict judge(const Evidence& e) {
     failure->call = e.index;
     failure->notes.insert(failure->notes.end(), e.ending.notes.begin(), e.ending.notes.end());
     failure->notes.insert(failure->notes.end(), e.notes.begin(), e.notes.end());
+    std::ranges::move(launch_notes(e.launches), std::back_inserter(failure->notes));
     return failing(std::move(*failure));
   }
   if (e.no_room) return skipped(*e.no_room);

@@ -3,6 +3,7 @@
 
 #include "fuzz/core/prepare.hpp"
 #include "fuzz/worker/backend.hpp"
+#include "fuzz/worker/launch_record.hpp"
 #include "wavefuzz/call.hpp"
 
 namespace wavefuzz {
@@ -23,6 +24,7 @@ struct Evidence {
   std::optional<std::string> declined{}, no_room{};
   std::vector<Call::Given> returned{};
   std::vector<std::string> notes{};
+  std::vector<Launch> launches{};
   Ending ending{};
 
   std::vector<Check> checks{};  ///< Of each tensor in `checked`, and then of the canaries.

@@ -1,57 +1,83 @@
 #include "fuzz/worker/interpose.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
-#include <array>
 #include <atomic>
+#include <mutex>
 #include <utility>
-
-// On NVIDIA the HIP names are macros, so these give CUDA's.
-#define WAVEFUZZ_QUOTE(name) #name
-#define WAVEFUZZ_NEXT(name) (reinterpret_cast<Function*>(dlsym(RTLD_NEXT, WAVEFUZZ_QUOTE(name))))
 
 namespace wavefuzz {
 namespace {
 
-thread_local Watcher* current = nullptr;
+std::recursive_mutex watcher_mutex;
+Watcher* present_watcher = nullptr;
+/// A tensor may be freed long after the call that made it.
+Watcher* latest_watcher = nullptr;
+thread_local bool is_unwatched = false;
 std::atomic<bool> other_streams = false;
 
-bool allow(const Launch& launch, hipStream_t stream) {
-  if (stream != nullptr) note_other_stream();
-  Watcher* const watcher = current;
-  const Watching pause(nullptr);
-  return watcher == nullptr || watcher->on_launch(launch);
-}
+/// Lets one thread at a time into a watcher, whose own calls must not be taken for the target's.
+struct InWatcher {
+  std::scoped_lock<std::recursive_mutex> lock{watcher_mutex};
+  Unwatched unwatched;
+};
 
 }  // namespace
 
-std::string geometry_error(const Launch& launch) {
-  const std::array<std::uint64_t, 3> grid{launch.grid.x, launch.grid.y, launch.grid.z};
-  const std::array<std::uint64_t, 3> block{launch.block.x, launch.block.y, launch.block.z};
-  constexpr std::array<std::uint64_t, 3> most_blocks{0x7fffffff, 65535, 65535};
-  const auto complaint = [&](std::string_view what) {
-    return fmt::format("a launch of ({}, {}, {}) blocks of ({}, {}, {}) threads {}", grid[0],
-                       grid[1], grid[2], block[0], block[1], block[2], what);
-  };
-  std::uint64_t threads = 1;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (grid[axis] == 0 || block[axis] == 0) return complaint("is empty, which HIP refuses");
-    threads *= block[axis];
-    if (threads > 1024) return complaint("has over 1,024 threads in a block");
-    if (grid[axis] > most_blocks[axis]) {
-      return complaint(fmt::format("has over {} blocks along {}", most_blocks[axis], "xyz"[axis]));
-    }
-    if (grid[axis] * block[axis] > 0xffffffff) {
-      return complaint(fmt::format("has 2^32 threads or more along {}", "xyz"[axis]));
-    }
-  }
-  return "";
+Watcher::~Watcher() {
+  const InWatcher inside;
+  if (latest_watcher == this) latest_watcher = nullptr;
 }
 
-Watching::Watching(Watcher* watcher) : outer_(std::exchange(wavefuzz::current, watcher)) {}
-Watching::~Watching() { wavefuzz::current = outer_; }
-Watcher* Watching::current() { return wavefuzz::current; }
+Watching::Watching(Watcher* watcher) {
+  const InWatcher inside;
+  present_watcher = latest_watcher = watcher;
+}
+
+Watching::~Watching() {
+  const InWatcher inside;
+  present_watcher = nullptr;
+}
+
+Unwatched::Unwatched() : outer_(std::exchange(is_unwatched, true)) {}
+Unwatched::~Unwatched() { is_unwatched = outer_; }
+bool Unwatched::is_in_force() { return is_unwatched; }
+
+bool report_launch(const Launch& launch, hipStream_t stream) {
+  if (stream != nullptr) note_other_stream();
+  const InWatcher inside;
+  return present_watcher == nullptr || present_watcher->on_launch(launch);
+}
+
+void report_failure(Launch launch, hipError_t status) {
+  launch.status = status;
+  const InWatcher inside;
+  if (present_watcher != nullptr) present_watcher->on_launch_failed(launch);
+}
+
+void report_error_read() {
+  const InWatcher inside;
+  if (present_watcher != nullptr) present_watcher->on_error_read();
+}
+
+void report_transfer() {
+  const InWatcher inside;
+  if (present_watcher != nullptr) present_watcher->on_transfer();
+}
+
+std::optional<void*> watched_malloc(std::size_t bytes) {
+  const InWatcher inside;
+  if (present_watcher == nullptr) return std::nullopt;
+  return present_watcher->on_malloc(bytes);
+}
+
+bool is_watched_memory(const void* data) {
+  const InWatcher inside;
+  return latest_watcher != nullptr && latest_watcher->gave_out(data);
+}
+
+bool watched_free(void* data) {
+  const InWatcher inside;
+  return latest_watcher != nullptr && latest_watcher->on_free(data);
+}
 
 bool has_other_streams() { return other_streams; }
 void note_other_stream() { other_streams = true; }
@@ -63,60 +89,13 @@ void note_new_stream() {
 }
 
 hipError_t real_malloc(void** data, std::size_t bytes) {
-  using Function = hipError_t(void**, std::size_t);
-  static Function* const next = WAVEFUZZ_NEXT(hipMalloc);
-  return next(data, bytes);
+  const Unwatched unwatched;
+  return hipMalloc(data, bytes);
 }
 
 hipError_t real_free(void* data) {
-  using Function = hipError_t(void*);
-  static Function* const next = WAVEFUZZ_NEXT(hipFree);
-  return next(data);
+  const Unwatched unwatched;
+  return hipFree(data);
 }
 
 }  // namespace wavefuzz
-
-extern "C" hipError_t hipMalloc(void** data, std::size_t bytes) {
-  wavefuzz::Watcher* const watcher = wavefuzz::current;
-  if (watcher == nullptr || bytes == 0) return wavefuzz::real_malloc(data, bytes);
-  const wavefuzz::Watching pause(nullptr);
-  *data = watcher->on_malloc(bytes);
-  return *data != nullptr ? hipSuccess : hipErrorOutOfMemory;
-}
-
-extern "C" hipError_t hipFree(void* data) {
-  wavefuzz::Watcher* const watcher = wavefuzz::current;
-  const wavefuzz::Watching pause(nullptr);
-  return watcher != nullptr && watcher->on_free(data) ? hipSuccess : wavefuzz::real_free(data);
-}
-
-// A stream from hipStreamCreate keeps in order with the default one. These two may make any kind.
-extern "C" hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
-  using Function = hipError_t(hipStream_t*, unsigned);
-  wavefuzz::note_new_stream();
-  return WAVEFUZZ_NEXT(hipStreamCreateWithFlags)(stream, flags);
-}
-
-extern "C" hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags,
-                                                  int priority) {
-  using Function = hipError_t(hipStream_t*, unsigned, int);
-  wavefuzz::note_new_stream();
-  return WAVEFUZZ_NEXT(hipStreamCreateWithPriority)(stream, flags, priority);
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define WAVEFUZZ_WATCH_LAUNCHES(name, Kernel)                                                 \
-  extern "C" hipError_t name(Kernel kernel, dim3 grid, dim3 block, void** arguments,          \
-                             std::size_t shared_bytes, hipStream_t stream) {                  \
-    using Function = hipError_t(Kernel, dim3, dim3, void**, std::size_t, hipStream_t);        \
-    static Function* const next = WAVEFUZZ_NEXT(name);                                        \
-    if (!wavefuzz::allow({kernel, grid, block}, stream)) return hipErrorInvalidConfiguration; \
-    const wavefuzz::Watching pause(nullptr);                                                  \
-    return next(kernel, grid, block, arguments, shared_bytes, stream);                        \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-
-WAVEFUZZ_WATCH_LAUNCHES(hipLaunchKernel, const void*)
-#if defined(CUDART_VERSION) && CUDART_VERSION >= 13000
-WAVEFUZZ_WATCH_LAUNCHES(__cudaLaunchKernel, cudaKernel_t)  // What <<< >>> calls there.
-#endif

@@ -6,6 +6,7 @@ namespace wavefuzz {
 
 std::optional<Failure> Evaluator::launch(Call& call) {
   geometry_error_.clear();
+  unread_error_ = hipSuccess;
   no_room_.clear();
   std::optional<Failure> failure;
   try {
@@ -21,6 +22,7 @@ std::optional<Failure> Evaluator::launch(Call& call) {
     failure = {"exception", fmt::format("the target threw: {}", error.what())};
   }
   call.check(hipGetLastError());
+  call.check(unread_error_);
   if (!no_room_.empty()) throw TooLarge(no_room_);
   if (!geometry_error_.empty()) return Failure{"launch-geometry", geometry_error_};
   if (failure || call.error == 0) return failure;
@@ -33,7 +35,7 @@ std::optional<Failure> Evaluator::launch(Call& call) {
                                              hipGetErrorName(static_cast<hipError_t>(call.error)))};
 }
 
-/// Where no launch has been seen, the target may have a runtime of its own, and any streams in it.
+/// Until a launch has been seen, nothing shows which streams the target uses.
 bool Evaluator::keeps_to_default_stream() const {
   return has_seen_launch_ && !target_.is_python && !has_other_streams();
 }
@@ -41,8 +43,20 @@ bool Evaluator::keeps_to_default_stream() const {
 bool Evaluator::on_launch(const Launch& launch) {
   trace_.launches.push_back(launch);
   has_seen_launch_ = true;
+  journal_->kernels.add(launch.symbol);
+  if (journal_->kernels.warning().empty())
+    journal_->kernels.set_warning(portability_warning(launch));
   if (geometry_error_.empty()) geometry_error_ = geometry_error(launch);
   return geometry_error_.empty();
+}
+
+void Evaluator::on_launch_failed(const Launch& launch) {
+  // Another thread may have launched something since.
+  const auto found = std::find_if(trace_.launches.rbegin(), trace_.launches.rend(),
+                                  [&](const Launch& seen) { return seen.kernel == launch.kernel; });
+  if (found != trace_.launches.rend()) found->status = launch.status;
+  // CUDA keeps its last error until it is read, and its driver's calls do not set it.
+  if (own_vendor == Vendor::amd) unread_error_ = launch.status;
 }
 
 void* Evaluator::on_malloc(std::size_t bytes) {
@@ -66,7 +80,6 @@ bool Evaluator::gave_out(const void* data) { return memory_.find_targets(data, t
 bool Evaluator::on_free(void* data) {
   Memory::Allocation* allocation = memory_.find_targets(data);
   if (allocation == nullptr) return false;
-  if (!target_.is_python) (void)hipDeviceSynchronize();  // As hipFree does, and PyTorch does not.
   allocation->retired = true;
   return true;
 }

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   // As fuzz_<operator> it has no supervisor, and libFuzzer owns the command line.
   forbid_core_files();
   try {
+    watch_runtime();
     const auto journal = std::make_unique<Journal>();
     Job job(Json::parse(plain), *journal);
     fuzz_plainly(job, argc, argv);

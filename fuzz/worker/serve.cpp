@@ -42,6 +42,7 @@ void serve(void (*work)(Job&)) {
     leave(bad_input);
   }
   try {
+    watch_runtime();
     // Never destroyed: Python may free a tensor while an error is on its way out.
     static auto* const job = new Job(Json::parse(stdin), *static_cast<Journal*>(shared));
     work(*job);

@@ -119,13 +119,19 @@ TEST_CASE("the pool keeps within its limit, and gives up idle slots to do so") {
   CHECK_THROWS_AS(pool.take(1, 256, 0), TooLarge);
 }
 
-TEST_CASE("launch geometry is judged in 64 bits") {
-  CHECK(geometry_error({nullptr, {(1 << 24) - 1, 65535}, {256}}).empty());
-  CHECK_THAT(geometry_error({nullptr, {1 << 24}, {256}}), ContainsSubstring("2^32 threads"));
-  CHECK_THAT(geometry_error({nullptr, {1, 65536}, {1}}),
-             ContainsSubstring("over 65535 blocks along y"));
-  CHECK_THAT(geometry_error({nullptr, {1}, {64, 32}}), ContainsSubstring("over 1,024 threads"));
-  CHECK_THAT(geometry_error({nullptr, {0}, {64}}), ContainsSubstring("empty"));
+TEST_CASE("launch geometry is judged in 64 bits, by the limits of each vendor") {
+  const auto on = [](Vendor vendor, dim3 grid, dim3 block) {
+    return geometry_error({nullptr, grid, block}, vendor);
+  };
+  for (const Vendor vendor : {Vendor::amd, Vendor::nvidia}) {
+    CHECK(on(vendor, {(1 << 24) - 1, 65535}, {256}).empty());
+    CHECK_THAT(on(vendor, {1}, {64, 32}), ContainsSubstring("over 1,024 threads"));
+    CHECK_THAT(on(vendor, {0}, {64}), ContainsSubstring("empty"));
+  }
+  CHECK_THAT(on(Vendor::amd, {1 << 24}, {256}), ContainsSubstring("2^32 threads"));
+  CHECK(on(Vendor::nvidia, {1 << 24}, {256}).empty());
+  CHECK_THAT(on(Vendor::nvidia, {1, 65536}, {1}), ContainsSubstring("over 65535 blocks along y"));
+  CHECK(on(Vendor::amd, {1, 65536}, {1}).empty());
 }
 
 }  // namespace wavefuzz::testing

@@ -21,15 +21,6 @@ Json addresses_json(const Arguments& arguments, const std::deque<detail::TensorS
 /// The addresses, the tensors and the parameters.
 Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
 
-/// While it lives, PyTorch's allocations and Triton's launches go to this thread's watcher.
-class Serving {
- public:
-  Serving();
-  ~Serving();
-  Serving(const Serving&) = delete;
-  Serving& operator=(const Serving&) = delete;
-};
-
 /// The "repro" job: the text of test_repro.py.
 void write_test(Job& job);
 

@@ -1,28 +1,13 @@
-// What PyTorch and Triton call: the allocator, the launch check, and DLPack.
+// What PyTorch and the package call: the allocator, and DLPack.
 #include <dlpack/dlpack.h>
-
-#include <algorithm>
-#include <mutex>
 
 #include "fuzz/python/bridge/bridge.hpp"
 
 namespace wavefuzz::python {
 namespace {
 
-// A tensor may be freed on any thread, and long after the call that made it.
-std::recursive_mutex device_mutex;
-Watcher* owner = nullptr;
-bool in_call = false;
-
-/// The engine's own work must not be taken for the target's.
-struct Entering {
-  std::scoped_lock<std::recursive_mutex> lock{device_mutex};
-  Watching pause{nullptr};
-};
-
 void release(void* data) {
-  const Entering entering;
-  if (data != nullptr && (owner == nullptr || !owner->on_free(data))) (void)real_free(data);
+  if (data != nullptr && !watched_free(data)) (void)real_free(data);
 }
 
 struct Exported {
@@ -33,23 +18,20 @@ struct Exported {
 
 }  // namespace
 
-Serving::Serving() {
-  const std::scoped_lock lock(device_mutex);
-  owner = Watching::current();
-  in_call = true;
-}
-
-Serving::~Serving() {
-  const std::scoped_lock lock(device_mutex);
-  in_call = false;
+/// Returns why the runtime cannot be watched, or null.
+extern "C" const char* wavefuzz_watch_runtime() try {
+  watch_runtime();
+  return nullptr;
+} catch (const Error& error) {
+  static const std::string reason = error.what();
+  return reason.c_str();
 }
 
 /// Null if there is no room. Memory from outside a call, as at import, is not guarded.
 extern "C" void* wavefuzz_allocate(std::size_t bytes) {
-  const Entering entering;
-  void* data = nullptr;
   if (bytes == 0) return nullptr;
-  if (in_call) return owner->on_malloc(bytes);
+  if (const std::optional<void*> guarded = watched_malloc(bytes)) return *guarded;
+  void* data = nullptr;
   return real_malloc(&data, bytes) == hipSuccess ? data : nullptr;
 }
 
@@ -65,23 +47,7 @@ extern "C" void wavefuzz_torch_free(void* data, std::size_t, int /*device*/, hip
   release(data);
 }
 
-extern "C" void wavefuzz_other_stream() { note_new_stream(); }
-
-extern "C" bool wavefuzz_owns(const void* data) {
-  const Entering entering;
-  return owner != nullptr && owner->gave_out(data);
-}
-
-/// False refuses the launch.
-extern "C" bool wavefuzz_launching(const void* kernel, std::uint64_t x, std::uint64_t y,
-                                   std::uint64_t z, std::uint64_t threads) {
-  const Entering entering;
-  const auto narrow = [](std::uint64_t n) {
-    return static_cast<unsigned>(std::min<std::uint64_t>(n, UINT32_MAX));
-  };
-  return !in_call ||
-         owner->on_launch({kernel, dim3(narrow(x), narrow(y), narrow(z)), dim3(narrow(threads))});
-}
+extern "C" bool wavefuzz_owns(const void* data) { return is_watched_memory(data); }
 
 /// `layout` holds DLPack's code for the type, its bits, the rank and then the shape.
 extern "C" DLManagedTensor* wavefuzz_dlpack(void* data, const std::int64_t* layout, bool on_gpu,

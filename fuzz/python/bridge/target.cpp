@@ -19,7 +19,6 @@ void launch(Call& call) {
   // Describing a call takes longer than a small kernel, so Python keeps it for the second run.
   Json question = (journal->run == 0 ? call_json : addresses_json)(call, *call.specs);
   question["index"] = journal->call.load();
-  const Serving serving;
   const Json reply = ask("launch", std::move(question));
   if (reply.contains("notes")) call.notes = reply["notes"];
   if (reply.contains("failure")) throw Rejected(reply["failure"]);

@@ -40,6 +40,8 @@ using hipMemcpyKind = cudaMemcpyKind;
 
 #define hipMalloc cudaMalloc
 #define hipFree cudaFree
+#define hipMallocAsync cudaMallocAsync
+#define hipFreeAsync cudaFreeAsync
 #define hipHostMalloc cudaMallocHost
 #define hipHostFree cudaFreeHost
 #define hipMemGetInfo cudaMemGetInfo
@@ -69,3 +71,4 @@ using hipMemcpyKind = cudaMemcpyKind;
 #define hipEventSynchronize cudaEventSynchronize
 #define hipEventElapsedTime cudaEventElapsedTime
 #define hipLaunchKernel cudaLaunchKernel
+#define hipLaunchCooperativeKernel cudaLaunchCooperativeKernel

@@ -93,4 +93,4 @@ def narrow_ramp(x: Tensor, out: Tensor, n: int) -> None:
 
 @negate.target
 def tall_grid(x: Tensor, out: Tensor, n: int) -> None:
-    negate_kernel[(triton.cdiv(n, 1024), n)](x, out, n, 1024, 0)
+    negate_kernel[(triton.cdiv(n, 1024), n * n)](x, out, n, 1024, 0)

@@ -6,7 +6,7 @@ import os
 import re
 import struct
 from collections.abc import Callable, Sequence
-from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -21,11 +21,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "wavefuzz_allocate": (c_void_p, c_size_t),
     "wavefuzz_compiling": (None, c_bool),
     "wavefuzz_dlpack": (c_void_p, c_void_p, c_char_p, c_bool, c_bool),
-    "wavefuzz_launching": (c_bool, *[c_uint64] * 5),
-    "wavefuzz_other_stream": (None,),
     "wavefuzz_owns": (c_bool, c_void_p),
     "wavefuzz_reply": (None, c_char_p),
     "wavefuzz_warming": (None, c_bool),
+    "wavefuzz_watch_runtime": (c_char_p,),
 }
 _capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
@@ -49,7 +48,7 @@ class Engine:
         self.folder = library.parent
         self.emulated = self.folder.name == "emulator"
         self.device = "cpu" if self.emulated else "cuda"
-        self.launches = 0  # Of Triton kernels, in this call.
+        self.launches = 0  # Of Triton kernels on the emulator, in this call.
         # Bundled operators find the engine in the global scope. The emulator's HIP calls must not
         # go to a real runtime that PyTorch has put there.
         mode = os.RTLD_GLOBAL | (os.RTLD_DEEPBIND if self.emulated else 0)
@@ -63,7 +62,8 @@ class Engine:
         _calls.compiler_listeners.append(self.c.wavefuzz_compiling)
         if not self.emulated:
             self._take_over_gpu_memory(library)
-            self._watch_streams()
+        if reason := self.c.wavefuzz_watch_runtime():
+            raise Stop(reason.decode(), MACHINE_CANNOT)
 
     def _take_over_gpu_memory(self, library: Path) -> None:
         platform = self.folder.name
@@ -80,19 +80,6 @@ class Engine:
                 str(library), "wavefuzz_torch_allocate", "wavefuzz_torch_free"
             )
         )
-
-    def _watch_streams(self) -> None:
-        """Until there is a second stream, an allocation need not wait for its poison."""
-        stream_type: Any = torch.cuda.Stream
-        make = stream_type.__new__
-
-        def making(*args: Any, **kwargs: Any) -> Any:
-            stream = make(*args, **kwargs)
-            if stream.cuda_stream != 0:
-                self.c.wavefuzz_other_stream()
-            return stream
-
-        stream_type.__new__ = staticmethod(making)
 
     def check_runtime(self) -> None:
         if not self.emulated and len(runtimes := _runtimes()) > 1:

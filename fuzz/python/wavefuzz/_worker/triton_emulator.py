@@ -37,7 +37,7 @@ def activate(engine: Engine, file: Path) -> None:
     key = f"{file} {compiler.stat().st_size} {compiler.stat().st_mtime_ns}"
     digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()
     knobs.cache.dir = str(Path(knobs.cache.dir, f"wavefuzz-{digest[:16]}"))
-    driver.set_active(_Driver(engine.c))
+    driver.set_active(_Driver(engine))
 
 
 def _translate(compiler: Path, ir: str, metadata: dict[str, Any]) -> bytes:
@@ -53,8 +53,9 @@ def _translate(compiler: Path, ir: str, metadata: dict[str, Any]) -> bytes:
 
 
 class _Driver:
-    def __init__(self, hip: ctypes.CDLL) -> None:
-        self._hip = hip
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._hip = engine.c
         self.utils = self
 
     def get_current_target(self) -> GPUTarget:
@@ -92,8 +93,10 @@ class _Driver:
 
         def launch(x: int, y: int, z: int, _stream: int, function: c_void_p, *rest: Any) -> None:
             arguments = list(_flatten(types, rest[4:]))  # After the metadata and the hooks.
-            if x * y * z != 0:
-                self._launch(function, (int(x), int(y), int(z)), metadata, arguments)
+            self._engine.launches += 1
+            if x * y * z != 0:  # Triton's own launchers drop an empty launch too.
+                grid = tuple(min(int(blocks), 2**32 - 1) for blocks in (x, y, z))
+                self._launch(function, grid, metadata, arguments)
 
         return launch
 

@@ -71,7 +71,6 @@ def install(engine: Engine, file: Path) -> Autotuning:
     if engine.emulated:
         triton_emulator.activate(engine, file)
     JITFunction._do_compile = compiling()(JITFunction._do_compile)
-    launcher_of = CompiledKernel.run.fget
     load = CompiledKernel._init_handles
 
     def load_once(kernel: CompiledKernel) -> None:
@@ -79,20 +78,5 @@ def install(engine: Engine, file: Path) -> Autotuning:
             with compiling():  # On a GPU it builds a launcher with the C compiler.
                 load(kernel)
 
-    def watched_launcher(kernel: CompiledKernel) -> Any:
-        launcher = launcher_of(kernel)
-        threads = kernel.metadata.num_warps * kernel.metadata.target.warp_size
-
-        def launch(x: int, y: int, z: int, *rest: Any) -> None:
-            engine.launches += 1
-            # Triton drops an empty launch itself.
-            grid = [int(blocks) for blocks in (x, y, z)]
-            if min(grid) > 0 and not engine.c.wavefuzz_launching(id(kernel), *grid, threads):
-                raise RuntimeError(f"{kernel.name}: the grid {grid} is beyond HIP's limits")
-            launcher(x, y, z, *rest)
-
-        return launch
-
     CompiledKernel._init_handles = load_once
-    CompiledKernel.run = property(watched_launcher)
     return Autotuning()
