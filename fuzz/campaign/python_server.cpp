@@ -25,15 +25,31 @@ std::pair<Descriptor, Descriptor> socket_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+/// Those that libraries read when they are imported. Recent builds of PyTorch for ROCm read the
+/// visible GPUs then, so each AMD GPU has a server of its own.
+Json variables_at_import(const Json& setup) {
+  Json variables = setup["variant"];
+  const Json& environment = setup["environment"];
+  if (fs::path(setup["library"].get<std::string>()).parent_path().filename() != "amd")
+    return variables;
+  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
+    if (environment.contains(name)) variables[name] = environment[name];
+  }
+  return variables;
+}
+
 }  // namespace
 
 class ForkedWorker::Server {
  public:
-  explicit Server(const Json& variant) {
+  explicit Server(const Json& variables) {
     const fs::path package = source_folder().parent_path() / "python";
     Command command{{python_interpreter(), "-u", "-c", server_script, package}};
     command.environment["HSA_DISABLE_COREDUMP_ON_EXCEPTION"] = "1";
-    for (const auto& [name, value] : variant.items()) command.environment[name] = value;
+    for (const auto& [name, value] : variables.items()) {
+      command.environment[name] = std::nullopt;
+      if (!value.is_null()) command.environment[name] = value.get<std::string>();
+    }
     auto [ours, theirs] = socket_pair();
     socket_ = std::move(ours);
     process_.emplace(command, std::vector{theirs.get(), 2, 2}, SIGKILL);
@@ -73,8 +89,9 @@ ForkedWorker::ForkedWorker(const Json& setup, const std::vector<int>& descriptor
   static std::map<std::string, std::shared_ptr<Server>> servers;
   {
     const std::scoped_lock lock(mutex);
-    std::shared_ptr<Server>& server = servers[dump(setup["variant"])];
-    if (!server || server->status()) server = std::make_shared<Server>(setup["variant"]);
+    const Json variables = variables_at_import(setup);
+    std::shared_ptr<Server>& server = servers[dump(variables)];
+    if (!server || server->status()) server = std::make_shared<Server>(variables);
     server_ = server;
   }
   auto [ours, theirs] = socket_pair();

@@ -46,7 +46,7 @@ def test_every_autotuned_configuration_is_fuzzed(campaign):
     ("target", "n", "kind"),
     [
         ("overruns_its_own", 5, "out-of-bounds"),
-        ("tall_grid", 70000, "launch-geometry"),
+        ("long_grid", 65536, "launch-geometry"),
         ("wraps", 2**31 + 5000, "out-of-bounds"),
     ],
 )

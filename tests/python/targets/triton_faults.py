@@ -92,5 +92,10 @@ def narrow_ramp(x: Tensor, out: Tensor, n: int) -> None:
 
 
 @negate.target
-def tall_grid(x: Tensor, out: Tensor, n: int) -> None:
-    negate_kernel[(triton.cdiv(n, 1024), n * n)](x, out, n, 1024, 0)
+def long_grid(x: Tensor, out: Tensor, n: int) -> None:
+    negate_kernel[(256 * n,)](x, out, n, 1024, 0)
+
+
+@negate.target
+def forgets_an_argument(x: Tensor, out: Tensor, n: int) -> None:
+    negate_kernel[(1,)](x, out, n)

@@ -1,5 +1,6 @@
 """The ways in which a call can end early, and who is to blame for each."""
 
+import sys
 import traceback
 from pathlib import Path
 
@@ -25,6 +26,35 @@ class Rejected(BaseException):
 
     def __init__(self, kind: str, tensor: str, message: str) -> None:
         self.failure = {"kind": kind, "tensor": tensor, "message": message}
+
+
+class LaunchFailed(RuntimeError):
+    """The emulator has refused a launch, as a GPU's runtime would. That is the target's doing."""
+
+
+def unsupported(error: BaseException) -> Stop:
+    """For an error in this package's use of PyTorch or Triton, which a new release may bring."""
+    releases = [
+        f"{title} {getattr(sys.modules[name], '__version__', '(unknown release)')}"
+        for name, title in (("torch", "PyTorch"), ("triton", "Triton"))
+        if name in sys.modules
+    ]
+    return Stop(
+        f"wavefuzz cannot work with {' and '.join(releases)} here, which is no fault of the "
+        f"target's; docs/install.md lists the releases that it supports\n"
+        + "".join(traceback.format_exception(error, limit=-4)).rstrip(),
+        MACHINE_CANNOT,
+    )
+
+
+def stop_if_ours(error: BaseException) -> None:
+    """Ends the job if a hook of the worker's has raised the error, which is never a finding."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    module = frame.f_globals.get("__name__", "")
+    # That module calls the target and handles its results, so an error there is about those.
+    is_hook = module.startswith("wavefuzz._worker.") and module != "wavefuzz._worker.launch"
+    if is_hook and not isinstance(error, LaunchFailed | MemoryError):
+        raise unsupported(error) from None
 
 
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:

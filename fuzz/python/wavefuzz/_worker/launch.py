@@ -10,7 +10,7 @@ from wavefuzz._calls import Declined
 from wavefuzz._tensors import Tensor
 from wavefuzz._worker.binding import Binding, dtype_of, layout_of, viewed
 from wavefuzz._worker.engine import Engine, Json
-from wavefuzz._worker.errors import Rejected, Skip, explain, users_frames
+from wavefuzz._worker.errors import Rejected, Skip, explain, stop_if_ours, users_frames
 from wavefuzz._worker.harness import by_name
 from wavefuzz._worker.host import Host
 
@@ -64,6 +64,7 @@ def run(
     except (Exception, SystemExit) as error:
         if isinstance(error, MemoryError) or any(text in str(error) for text in _NOT_THE_TARGETS):
             raise Skip(str(error) or "the host is out of memory") from None
+        stop_if_ours(error)
         reply = {"failure": _exception_failure(error)}
     if host is not None:
         host.finish(engine.launches)

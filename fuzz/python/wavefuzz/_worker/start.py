@@ -1,7 +1,7 @@
-"""From a fresh fork to a running job. PyTorch may be missing, so it is imported late."""
+"""From a new process to a running job. PyTorch may be missing, so it is imported late."""
 
 import contextlib
-import importlib.util
+import importlib
 import json
 import os
 import sys
@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from wavefuzz import _operators
 from wavefuzz._operators import Target
-from wavefuzz._worker.errors import MACHINE_CANNOT, Stop, explain
+from wavefuzz._worker.errors import MACHINE_CANNOT, Stop, explain, unsupported
 
 _EVENTS = 3
 
@@ -29,11 +29,14 @@ def preload_for(setup: dict[str, Any]) -> None:
             importlib.import_module("torch.fx.experimental.symbolic_shapes")
 
 
-def work(setup: dict[str, Any]) -> NoReturn:
+def set_environment(setup: dict[str, Any]) -> None:
     for name, value in setup["environment"].items():
         os.environ.pop(name, None)
         if value is not None:
             os.environ[name] = value
+
+
+def work(setup: dict[str, Any]) -> NoReturn:
     try:
         _work(Path(setup["file"]), setup["target"], Path(setup["library"]), setup.get("cache"))
     except Stop as stop:
@@ -49,19 +52,18 @@ def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoR
             "Install it there, or set WAVEFUZZ_PYTHON to an interpreter that has it.",
             MACHINE_CANNOT,
         ) from None
-    from wavefuzz._worker import answers
-    from wavefuzz._worker.cache import Cache
-    from wavefuzz._worker.engine import Engine
+    try:
+        from wavefuzz._worker import answers, triton_hooks
+        from wavefuzz._worker.cache import Cache
+        from wavefuzz._worker.engine import Engine
 
-    torch.set_num_threads(1)
-    torch.autograd.set_multithreading_enabled(False)
-    engine = Engine(library)
+        torch.set_num_threads(1)
+        torch.autograd.set_multithreading_enabled(False)
+        engine = Engine(library)
+    except Exception as error:
+        raise unsupported(error) from None
     cache = Cache(engine, cache_folder)
-    autotuning = None
-    if importlib.util.find_spec("triton") is not None:
-        from wavefuzz._worker import triton_hooks
-
-        autotuning = triton_hooks.install(engine, file)
+    autotuning = triton_hooks.install(engine, file)
     targets = _load(file)
     engine.check_runtime()
     if not name:

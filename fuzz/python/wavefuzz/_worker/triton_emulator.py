@@ -9,15 +9,17 @@ import tempfile
 from collections.abc import Iterator
 from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from triton import knobs
+from triton.backends import backends
 from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 
 from wavefuzz._worker.engine import Engine
-from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
+from wavefuzz._worker.errors import MACHINE_CANNOT, LaunchFailed, Stop
+from wavefuzz._worker.newer_ir import for_llvm_22
 
 _WAVE = 64
 _SCALARS = {"fp16": "e", "fp32": "f", "f32": "f", "fp64": "d", "i1": "b", "u1": "B"}
@@ -27,12 +29,16 @@ _SCALARS |= {f"u{8 * struct.calcsize(code)}": code for code in "BHIQ"}
 
 def activate(engine: Engine, file: Path) -> None:
     compiler = engine.folder / "hipemu-cc"
+    backend = backends["amd"].compiler
+    add_stages = backend.add_stages
 
-    def replace_last_stages(_backend: object, stages: dict[str, Any], *_: object) -> None:
+    def stop_at_llvm(self: object, stages: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        add_stages(self, stages, *args, **kwargs)
         del stages["amdgcn"]
         stages["hsaco"] = lambda ir, metadata: _translate(compiler, ir, metadata)
 
-    knobs.runtime.add_stages_inspection_hook = replace_last_stages
+    backend.add_stages = stop_at_llvm
+    backend.hash = lambda _: "emulator"  # Its own may ask ROCm's tools for their versions.
     # These are not code objects, so a real GPU must never find them. They also name their source.
     key = f"{file} {compiler.stat().st_size} {compiler.stat().st_mtime_ns}"
     digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()
@@ -44,7 +50,7 @@ def _translate(compiler: Path, ir: str, metadata: dict[str, Any]) -> bytes:
     (metadata["name"],) = re.findall(r"define amdgpu_kernel void @(\w+)", ir)
     with tempfile.TemporaryDirectory() as folder:
         source, image = Path(folder, "kernel.ll"), Path(folder, "kernel.co")
-        source.write_text(ir, encoding="utf-8")
+        source.write_text(for_llvm_22(ir), encoding="utf-8")
         command = [str(compiler), "--genco", "--coverage", str(source), "-o", str(image)]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
         if ran.returncode != 0:
@@ -57,6 +63,10 @@ class _Driver:
         self._engine = engine
         self._hip = engine.c
         self.utils = self
+
+    def __getattr__(self, name: str) -> NoReturn:
+        # Raised here, the error is known for ours and not taken for the target's.
+        raise AttributeError(f"the emulator's Triton driver has no {name}")
 
     def get_current_target(self) -> GPUTarget:
         return GPUTarget("hip", "gfx942", _WAVE)
@@ -88,22 +98,28 @@ class _Driver:
             raise Stop(f"the emulator cannot load {name}; empty {knobs.cache.dir}", MACHINE_CANNOT)
         return module, function, 0, 0, 1024
 
+    def unload_module(self, _module: c_void_p) -> None:
+        """A module stays, because the fuzzer goes on reading its counters."""
+
     def launcher_cls(self, source: Any, metadata: Any) -> Any:
+        if getattr(metadata, "global_scratch_size", 0) > 0:
+            raise Stop(f"the emulator has no scratch memory for {metadata.name}", MACHINE_CANNOT)
         types = tuple(source.signature.values())
 
         def launch(x: int, y: int, z: int, _stream: int, function: c_void_p, *rest: Any) -> None:
             arguments = list(_flatten(types, rest[4:]))  # After the metadata and the hooks.
             self._engine.launches += 1
             if x * y * z != 0:  # Triton's own launchers drop an empty launch too.
-                grid = tuple(min(int(blocks), 2**32 - 1) for blocks in (x, y, z))
-                self._launch(function, grid, metadata, arguments)
+                self._launch(function, (int(x), int(y), int(z)), metadata, arguments)
 
         return launch
 
     def _launch(
         self, function: c_void_p, grid: tuple[int, ...], metadata: Any, arguments: list[Any]
     ) -> None:
-        # Triton appends two scratch pointers.
+        if max(grid) >= 2**31:
+            raise LaunchFailed(f"{metadata.name}: Triton cannot launch the grid {grid}")
+        # Triton appends up to two scratch pointers.
         packed = [_pack(*argument) for argument in arguments] + [bytes(8), bytes(8)]
         pointers = (ctypes.c_char_p * len(packed))(*packed)
         # PyTorch's own memory is lent for the launch. The emulator refuses what it has already.
@@ -120,7 +136,7 @@ class _Driver:
         for address in lent:
             self._hip.hipHostUnregister(address)
         if status != 0:
-            raise RuntimeError(f"launching {metadata.name} gave HIP error {status}")
+            raise LaunchFailed(f"launching {metadata.name} gave HIP error {status}")
 
 
 def _flatten(kind: Any, value: Any) -> Iterator[tuple[str, Any]]:

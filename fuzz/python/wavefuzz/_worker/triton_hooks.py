@@ -1,53 +1,120 @@
-"""What a worker changes in Triton: the choice of configuration, and who hears of its work."""
+"""What a worker changes in Triton. This and its driver for the emulator are all that use Triton's
+internals. They look for each feature, and never at the release.
+"""
 
+import functools
+import importlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-from triton.compiler.compiler import CompiledKernel
-from triton.compiler.errors import CompileTimeAssertionFailure
-from triton.runtime.autotuner import Autotuner
-from triton.runtime.cache import triton_key
-from triton.runtime.errors import OutOfResources, PTXASError
-from triton.runtime.jit import JITFunction
+from typing import Any, NoReturn
 
 from wavefuzz._calls import compiling, decline
-from wavefuzz._worker import harness, triton_emulator
+from wavefuzz._worker import harness
 from wavefuzz._worker.engine import Engine
-from wavefuzz._worker.errors import Stop
-
-#: The autotuner passes over a configuration that fails in one of these ways.
-_UNFIT = (OutOfResources, CompileTimeAssertionFailure, PTXASError)
+from wavefuzz._worker.errors import Stop, stop_if_ours, unsupported
 
 
 def preload() -> None:
-    triton_key()  # It hashes the whole compiler, once.
+    """Has Triton hash its whole compiler once, and not in every worker."""
+    for name in ("triton.runtime.cache", "triton.compiler.compiler"):
+        if key := getattr(importlib.import_module(name), "triton_key", None):
+            key()
+
+
+def install(engine: Engine, file: Path) -> "Autotuning | None":
+    """Where Triton cannot be hooked, only a target that launches a Triton kernel is refused."""
+    try:
+        import triton
+    except Exception:
+        return None  # A file that needs Triton will meet the same error when it imports it.
+    try:
+        if engine.emulated:
+            importlib.import_module("wavefuzz._worker.triton_emulator").activate(engine, file)
+        _announce_compiling(triton)
+        _check_blame(triton)
+        return Autotuning()
+    except Exception as error:
+        stop = unsupported(error)
+
+    def refuse(*_args: object, **_kwargs: object) -> NoReturn:
+        raise stop
+
+    triton.JITFunction.run = triton.JITFunction.__getitem__ = refuse
+    return None
+
+
+def _announce_compiling(triton: Any) -> None:
+    """Gives Triton's compilers their own time limit."""
+    triton.compile = triton.compiler.compile = compiling()(triton.compiler.compile)
+    kernel_type = triton.compiler.CompiledKernel
+    load = kernel_type._init_handles
+
+    def load_once(kernel: Any) -> None:
+        if kernel.module is None:
+            with compiling():  # On a GPU it builds a launcher with the C compiler.
+                load(kernel)
+
+    kernel_type._init_handles = load_once
+
+
+def _check_blame(triton: Any) -> None:
+    """An error in a launch is the target's only if a kernel that cannot be wrong gets through.
+
+    That also covers what no traceback shows: Triton misreading an answer of ours, or lacking a C
+    compiler.
+    """
+    run = triton.JITFunction.run
+
+    @functools.cache
+    def try_empty_kernel() -> None:
+        try:
+            # An empty grid goes through the compiler, the loader and the launcher, and no further.
+            with compiling():
+                run(triton.jit(_empty_kernel), 2, grid=(0,), warmup=False)
+        except Exception as error:
+            raise unsupported(error) from None
+
+    def running(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return run(*args, **kwargs)
+        except Exception as error:
+            stop_if_ours(error)
+            try_empty_kernel()
+            raise
+
+    triton.JITFunction.run = running
+
+
+def _empty_kernel(n):  # type: ignore[no-untyped-def]  # Triton reads annotations as its own.
+    pass
 
 
 class Autotuning:
     """Has every autotuner run the configuration that the case names, and time none."""
 
     def __init__(self) -> None:
-        self._tuners: list[Autotuner] = []
+        from triton.compiler.errors import CompileTimeAssertionFailure
+        from triton.runtime.autotuner import Autotuner
+        from triton.runtime.errors import OutOfResources, PTXASError
+
+        self._tuners: list[Any] = []
         self._choice = 0
         self._notes: list[str] = []
         self._declared: int | None = None
+        #: The autotuner passes over a configuration that fails in one of these ways.
+        self._unfit = (OutOfResources, CompileTimeAssertionFailure, PTXASError)
         construct, run = Autotuner.__init__, Autotuner.run
 
-        def constructing(tuner: Autotuner, *args: Any, **kwargs: Any) -> None:
+        def constructing(tuner: Any, *args: Any, **kwargs: Any) -> None:
             construct(tuner, *args, **kwargs)
             self._tuners.append(tuner)
 
-        def running(tuner: Autotuner, *args: Any, **kwargs: Any) -> Any:
-            self._check_reach(tuner)
-            name = tuner.base_fn.__name__
+        def running(tuner: Any, *args: Any, **kwargs: Any) -> Any:
             try:
-                return harness.run_config(run, tuner, self._choice, args, kwargs)
-            except _UNFIT as error:
-                if len(tuner.configs) == 1:
-                    raise
-                decline(f"the autotuner would pass over this configuration of {name}: {error}")
-            finally:
-                self._notes.append(f"{name} ran with {getattr(tuner, 'best_config', None)}")
+                return self._run_chosen(run, tuner, args, kwargs)
+            except Exception as error:
+                stop_if_ours(error)
+                raise
 
         Autotuner.__init__, Autotuner.run = constructing, running
 
@@ -59,24 +126,18 @@ class Autotuning:
     def begin_call(self, choice: int, notes: list[str]) -> None:
         self._choice, self._notes = choice, notes
 
-    def _check_reach(self, tuner: Autotuner) -> None:
+    def _run_chosen(self, run: Callable[..., Any], tuner: Any, args: Any, kwargs: Any) -> Any:
+        name = tuner.base_fn.__name__
         if self._declared is not None and len(tuner.configs) > max(self._declared, 1):
             raise Stop(
-                f"{tuner.base_fn.__name__} got its configurations after the file was imported, so "
-                f"some would not be fuzzed; give the target configs=range({len(tuner.configs)})"
+                f"{name} got its configurations after the file was imported, so some would not be "
+                f"fuzzed; give the target configs=range({len(tuner.configs)})"
             )
-
-
-def install(engine: Engine, file: Path) -> Autotuning:
-    if engine.emulated:
-        triton_emulator.activate(engine, file)
-    JITFunction._do_compile = compiling()(JITFunction._do_compile)
-    load = CompiledKernel._init_handles
-
-    def load_once(kernel: CompiledKernel) -> None:
-        if kernel.module is None:
-            with compiling():  # On a GPU it builds a launcher with the C compiler.
-                load(kernel)
-
-    CompiledKernel._init_handles = load_once
-    return Autotuning()
+        try:
+            return harness.run_config(run, tuner, self._choice, args, kwargs)
+        except self._unfit as error:
+            if len(tuner.configs) == 1:
+                raise
+            decline(f"the autotuner would pass over this configuration of {name}: {error}")
+        finally:
+            self._notes.append(f"{name} ran with {getattr(tuner, 'best_config', None)}")
