@@ -77,7 +77,7 @@ endforeach()
 file(GLOB_RECURSE quoted CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      kernels/* fuzz/drivers/* fuzz/include/* fuzz/campaign/harness/*)
 list(APPEND quoted fuzz/core/block.hpp fuzz/core/element.hpp fuzz/worker/mapping.hpp
-     emulator/include/hipemu/old_headers.h)
+     fuzz/doctor/python_check.py emulator/include/hipemu/old_headers.h)
 set(copies "")
 foreach(file ${quoted})
   add_custom_command(OUTPUT "${shared}/source/${file}" DEPENDS ${file} COMMENT "Copying ${file}"

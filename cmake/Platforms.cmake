@@ -1,5 +1,5 @@
 # The three devices. For each that this machine can build for, `platforms` gets its name, and:
-#   <name>_api      whose API headers its host code sees: hip or cuda
+#   <name>_api      whose API headers its host code sees: hip, hipemu or cuda
 #   <name>_compile  the start of a command that compiles a HIP file
 #   <name>_link     what ends a command that also links
 #   <name>_runtime  the library that a worker links
@@ -19,6 +19,7 @@ macro(wavefuzz_platform platform reason compiler)
     list(APPEND platforms ${platform})
     list(JOIN kernel_flags " " flags_text)
     wavefuzz_record(${platform} toolchain "${compiler}" "${flags_text}")
+    wavefuzz_record(${platform} stack ${ARGN})
     wavefuzz_record(${platform} includes
                     "$<JOIN:$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,\n>")
   else()
@@ -32,14 +33,31 @@ if(WAVEFUZZ_EMULATOR)
   add_subdirectory(emulator)
   set(reason "${HIPEMU_REASON}")
 endif()
-set(emulator_api hip)
+# Where the emulator has AMD's headers, the two share their host code.
+file(REAL_PATH "${HIPEMU_HIP_INCLUDE_DIR}/" emulator_headers)
+file(REAL_PATH "${ROCM_INCLUDE_DIR}/" amd_headers)
+set(emulator_api hipemu)
+if(emulator_headers STREQUAL amd_headers)
+  set(emulator_api hip)
+endif()
 set(emulator_compile "${PROJECT_BINARY_DIR}/lib/wavefuzz/emulator/hipemu-cc")
 set(emulator_coverage --coverage)
 set(emulator_tools hipemu-cc)
 set(emulator_runtime hipemu)
-wavefuzz_platform(emulator "${reason}" "hipemu-cc, for gfx942")
+wavefuzz_platform(emulator "${reason}" "hipemu-cc, for gfx942"
+                  "headers: HIP ${HIPEMU_HIP_VERSION}, from ${HIPEMU_HIP_INCLUDE_DIR}"
+                  "compiler: ${HIPEMU_CLANG}" "device libraries: ${ROCM_DEVICE_LIBRARIES}")
 
-# AMD. The kernel driver lists each GPU's version as major * 10000 + minor * 100 + stepping.
+# AMD. A distribution's packages have no compiler of their own, and take the host's.
+set(amd_clang "${ROCM_CLANG}")
+if(ROCM_ROOT STREQUAL "/usr")
+  set(amd_clang "${CMAKE_CXX_COMPILER}")
+endif()
+execute_process(COMMAND "${amd_clang}" --version OUTPUT_VARIABLE amd_version)
+string(REGEX MATCH "^[^\n]*" amd_version "${amd_version}")
+string(REGEX MATCH "[0-9]+" amd_clang_major "${amd_version}")
+
+# The kernel driver lists each GPU's version as major * 10000 + minor * 100 + stepping.
 set(detected "")
 file(GLOB gpu_nodes /sys/class/kfd/kfd/topology/nodes/*/properties)
 foreach(node ${gpu_nodes})
@@ -53,43 +71,63 @@ endforeach()
 list(REMOVE_DUPLICATES detected)
 if(NOT detected)
   set(detected gfx90a gfx942)
-  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 20)
+  if(amd_clang_major GREATER_EQUAL 20)
     list(APPEND detected gfx950)
   endif()
 endif()
-set(WAVEFUZZ_AMD_ARCHITECTURES "${detected}" CACHE STRING "This node's, or else all of CDNA 2 to 4")
+set(WAVEFUZZ_AMD_ARCHITECTURES "" CACHE STRING "By default this node's, or else all of CDNA 2 to 4")
+if(NOT WAVEFUZZ_AMD_ARCHITECTURES)
+  set(WAVEFUZZ_AMD_ARCHITECTURES ${detected})
+endif()
 
-set(reason "${HIP_FRONT_END_REASON}")
+set(reason "")
 if(NOT WAVEFUZZ_AMD)
   set(reason "it was turned off")
-elseif(HIP_FRONT_END_FOUND AND NOT HIP_RUNTIME_LIBRARY)
-  set(reason "libamdhip64 is missing")
-elseif(HIP_FRONT_END_FOUND)
-  find_program(rocm_clang clang++ PATHS ${HIP_ROCM_ROOT} PATH_SUFFIXES llvm/bin lib/llvm/bin NO_DEFAULT_PATH NO_CACHE)
-  if(NOT rocm_clang)
-    set(rocm_clang "${CMAKE_CXX_COMPILER}")
+elseif(NOT ROCM_ROOT)
+  set(reason "no ROCm was found; set ROCM_PATH, or with ROCm from pip install rocm[devel]")
+elseif(NOT ROCM_INCLUDE_DIR)
+  set(reason "${ROCM_ROOT} has no HIP headers")
+elseif(NOT ROCM_RUNTIME AND ROCM_OTHER_RUNTIME)
+  message(FATAL_ERROR "${ROCM_ROOT} mixes two releases: the headers of HIP ${ROCM_HIP_VERSION}, and "
+                      "${ROCM_OTHER_RUNTIME}. Set ROCM_PATH to one whole installation.")
+elseif(NOT ROCM_RUNTIME)
+  set(reason "${ROCM_ROOT} has no libamdhip64")
+elseif(NOT ROCM_DEVICE_LIBRARIES)
+  set(reason "${ROCM_ROOT} has no device libraries (package rocm-device-libs)")
+elseif(NOT amd_clang)
+  set(reason "${ROCM_ROOT} has no llvm/bin/clang++ (package rocm-llvm)")
+else()
+  set(chip_flags ${WAVEFUZZ_AMD_ARCHITECTURES})
+  list(TRANSFORM chip_flags PREPEND --offload-arch=)
+  if(ROCM_ROOT STREQUAL "/usr")
+    list(GET WAVEFUZZ_AMD_ARCHITECTURES 0 first)
+    list(POP_FRONT chip_flags)
+    set(HIP_HEADERS_VERSION ${ROCM_HIP_VERSION})
+    hip_front_end_flags(front_end ${first})
+  else()
+    # Clang itself puts ROCm's headers after /usr/include, where a distribution's would shadow them.
+    set(front_end --rocm-path=${ROCM_ROOT} --rocm-device-lib-path=${ROCM_DEVICE_LIBRARIES}
+                  --hip-version=${ROCM_HIP_VERSION}.0 -isystem${ROCM_INCLUDE_DIR})
   endif()
-  set(others ${WAVEFUZZ_AMD_ARCHITECTURES})
-  list(POP_FRONT others first)
-  list(TRANSFORM others PREPEND --offload-arch=)
-  hip_front_end_flags(front_end ${first})
-  cmake_path(GET HIP_RUNTIME_LIBRARY PARENT_PATH hip_libraries)
+  cmake_path(GET ROCM_RUNTIME PARENT_PATH hip_libraries)
   set(amd_api hip)
-  set(amd_compile "${rocm_clang}" ${front_end} ${others} -x hip)
+  set(amd_compile "${amd_clang}" ${front_end} ${chip_flags} -x hip)
   set(amd_coverage -Xarch_host -fsanitize-coverage=inline-8bit-counters)
-  set(amd_link -x none "${HIP_RUNTIME_LIBRARY}" "-Wl,-rpath,${hip_libraries}")
-  set(amd_runtime "${HIP_RUNTIME_LIBRARY}")
+  # The runtime may bring newer system libraries of its own, which the linker does not see.
+  set(amd_runtime "${ROCM_RUNTIME}" -Wl,--allow-shlib-undefined)
+  # Clang would add the runtime by its unversioned name, which ROCm from pip lacks.
+  set(amd_link -no-hip-rt -x none ${amd_runtime} "-Wl,-rpath,${hip_libraries}")
   # An installation has its own copy of the header that old HIP headers need.
   string(REPLACE "-include${PROJECT_SOURCE_DIR}" "-includeSOURCE" front_end "${front_end}")
-  wavefuzz_record(amd compiler "${rocm_clang}" ${front_end} ${others})
+  wavefuzz_record(amd compiler "${amd_clang}" ${front_end} ${chip_flags})
   wavefuzz_record(amd link ${amd_link})
-  execute_process(COMMAND "${rocm_clang}" --version OUTPUT_VARIABLE amd_version)
-  string(REGEX MATCH "^[^\n]*" amd_version "${amd_version}")
 endif()
 list(JOIN WAVEFUZZ_AMD_ARCHITECTURES " " chips)
-wavefuzz_platform(amd "${reason}" "${amd_version}, for ${chips}")
+wavefuzz_platform(amd "${reason}" "${amd_version}, for ${chips}" "installation: ${ROCM_ROOT}"
+                  "headers: HIP ${ROCM_HIP_VERSION}, in ${ROCM_INCLUDE_DIR}" "compiler: ${amd_clang}"
+                  "device libraries: ${ROCM_DEVICE_LIBRARIES}" "runtime: ${ROCM_RUNTIME}")
 
-# NVIDIA. The runtime is shared, so that a worker can stand between it and the kernels.
+# NVIDIA. The runtime is shared, so that a worker can redirect its allocations.
 set(WAVEFUZZ_NVIDIA_ARCHITECTURE sm_90 CACHE STRING "As nvcc's -arch takes it")
 set(reason "it was turned off")
 if(WAVEFUZZ_NVIDIA)
@@ -108,15 +146,20 @@ if(TARGET CUDA::cupti AND WAVEFUZZ_NVIDIA)
   set(nvidia_runtime CUDA::cudart CUDA::cupti)
   wavefuzz_record(nvidia compiler ${nvcc})
 endif()
-wavefuzz_platform(nvidia "${reason}" "nvcc ${CUDAToolkit_VERSION}, for ${WAVEFUZZ_NVIDIA_ARCHITECTURE}")
+wavefuzz_platform(nvidia "${reason}" "nvcc ${CUDAToolkit_VERSION}, for ${WAVEFUZZ_NVIDIA_ARCHITECTURE}"
+                  "compiler: ${CUDAToolkit_NVCC_EXECUTABLE}" "runtime: ${CUDAToolkit_LIBRARY_DIR}")
 
 if(NOT platforms)
   message(FATAL_ERROR "There is no device to build for; the reasons are above.")
 endif()
 
-add_library(wavefuzz-hip-api INTERFACE)
-target_include_directories(wavefuzz-hip-api SYSTEM INTERFACE "${HIP_INCLUDE_DIR}")
-target_compile_definitions(wavefuzz-hip-api INTERFACE __HIP_PLATFORM_AMD__)
+function(wavefuzz_hip_api name include_dir)
+  add_library(wavefuzz-${name}-api INTERFACE)
+  target_include_directories(wavefuzz-${name}-api SYSTEM INTERFACE "${include_dir}")
+  target_compile_definitions(wavefuzz-${name}-api INTERFACE __HIP_PLATFORM_AMD__)
+endfunction()
+wavefuzz_hip_api(hip "${ROCM_INCLUDE_DIR}")
+wavefuzz_hip_api(hipemu "${HIPEMU_HIP_INCLUDE_DIR}")
 add_library(wavefuzz-cuda-api INTERFACE)
 target_include_directories(wavefuzz-cuda-api SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS}
                            "${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include")

@@ -3,6 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(hipemu CXX)
 include(cmake/HipFrontEnd.cmake)
+include(cmake/Headers.cmake)
 include(cmake/Requirements.cmake)
 if(NOT HIPEMU_FOUND)
   message(STATUS "The emulator is disabled: ${HIPEMU_REASON}")
@@ -18,10 +19,12 @@ include_directories(.)
 foreach(header control.hpp device_library.h old_headers.h)
   configure_file(include/hipemu/${header} "${HIPEMU_DIR}/include/hipemu/${header}" COPYONLY)
 endforeach()
+hipemu_copy_headers("${HIPEMU_DIR}/include")
+set(HIP_HEADERS_VERSION ${HIPEMU_HIP_VERSION})
 
 add_library(hipemu-options INTERFACE)
 target_include_directories(hipemu-options INTERFACE include)
-target_include_directories(hipemu-options SYSTEM INTERFACE "${HIP_INCLUDE_DIR}"
+target_include_directories(hipemu-options SYSTEM INTERFACE "${HIPEMU_HIP_INCLUDE_DIR}"
                            $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(hipemu-options INTERFACE __HIP_PLATFORM_AMD__ HIPEMU_CPU="${HIPEMU_CPU}")
 # Registers are read as whatever type an instruction needs, and its rounding is the program's to
@@ -40,7 +43,7 @@ add_library(hipemu SHARED ${runtime_sources} program/image.cpp)
 set_target_properties(hipemu hipemu-simd PROPERTIES UNITY_BUILD ON POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(hipemu PRIVATE hipemu-options hipemu-simd)
 target_include_directories(hipemu INTERFACE include)
-target_include_directories(hipemu SYSTEM INTERFACE "${HIP_INCLUDE_DIR}")
+target_include_directories(hipemu SYSTEM INTERFACE "${HIPEMU_HIP_INCLUDE_DIR}")
 target_compile_definitions(hipemu INTERFACE __HIP_PLATFORM_AMD__)
 target_link_options(hipemu PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 

@@ -31,10 +31,10 @@ include(python/Library.cmake)
 
 foreach(platform ${platforms})
   set(folder "${PROJECT_BINARY_DIR}/lib/wavefuzz/${platform}")
-  # The emulator and AMD share their object files, so the tests run the code that a ROCm node will.
   set(api ${${platform}_api})
   if(NOT TARGET ${api}-worker-objects)
-    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources} worker/${api}_calls.cpp)
+    string(REPLACE hipemu hip runtime ${api})
+    wavefuzz_objects(${api}-worker-objects -O1 ${worker_sources} worker/${runtime}_calls.cpp)
     target_link_libraries(${api}-worker-objects PUBLIC wavefuzz-core wavefuzz-${api}-api)
     foreach(driver ${drivers})
       cmake_path(GET driver STEM operator)

@@ -51,8 +51,21 @@ if(WAVEFUZZ_SANITIZE)
            parser-corpus "${PROJECT_SOURCE_DIR}/corpus")
 endif()
 
+set(worker "${PROJECT_SOURCE_DIR}/fuzz/worker")
+
+# AMD's own library loads without a GPU. It was not built for the sanitizers' allocator.
+if(amd IN_LIST platforms AND NOT WAVEFUZZ_SANITIZE)
+  set(sources allocation_calls graphs hip_calls interpose launch_record redirect)
+  list(TRANSFORM sources REPLACE ".+" "${worker}/\\0.cpp")
+  wavefuzz_test(real-runtime worker/real_runtime.cpp ${sources})
+  target_link_libraries(real-runtime-tests PRIVATE wavefuzz-core wavefuzz-hip-api ${amd_runtime}
+                        ${CMAKE_DL_LIBS})
+  target_compile_definitions(real-runtime-tests PRIVATE RUNTIME="${ROCM_RUNTIME}" NM="${CMAKE_NM}")
+  set_target_properties(real-runtime-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  set_tests_properties(real-runtime PROPERTIES ENVIRONMENT ROCR_VISIBLE_DEVICES=-1)
+endif()
+
 if(emulator IN_LIST platforms)
-  set(worker "${PROJECT_SOURCE_DIR}/fuzz/worker")
   wavefuzz_hip(emulator "${CMAKE_CURRENT_BINARY_DIR}/tasks.o" "${worker}/tasks.hip" FLAGS -c)
   wavefuzz_objects(emulated-gpu-backend -O0 "${worker}/gpu_backend.cpp" "${worker}/staging.cpp")
   target_link_libraries(emulated-gpu-backend PUBLIC wavefuzz-core hipemu ${CMAKE_DL_LIBS}
@@ -66,8 +79,8 @@ if(emulator IN_LIST platforms)
 
   # A GPU's worker over the emulator's runtime, for cli/mock_node.py.
   add_executable(mock-gpu-worker "${worker}/main.cpp" cli/mock_gpu.cpp)
-  target_link_libraries(mock-gpu-worker PRIVATE emulated-gpu-backend hip-worker-objects wavefuzz-core
-                        "${LIBFUZZER}" Threads::Threads)
+  target_link_libraries(mock-gpu-worker PRIVATE emulated-gpu-backend ${emulator_api}-worker-objects
+                        wavefuzz-core "${LIBFUZZER}" Threads::Threads)
   set_target_properties(gpu-backend-tests mock-gpu-worker PROPERTIES ENABLE_EXPORTS ON
                         INSTALL_RPATH "${HIPEMU_DIR}")
   set_tests_properties(gpu-backend PROPERTIES ENVIRONMENT HIPEMU_CHECKS=bounds)

@@ -1,6 +1,7 @@
 #include "compiler/command_line.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 #include <string_view>
 
@@ -51,6 +52,7 @@ Builds HIP source to run on the emulator.
   -c            compile one source to an object
   -shared       link a shared library instead of a program
   --genco       compile one HIP source, or AMD LLVM IR (.ll, .bc), for hipModuleLoad
+  --hip-path=D  take the headers of HIP 6 or 7 from D/include, and not the emulator's own
 )";
 
 bool is_ir(const std::string& source) { return ends_with_any(source, {".ll", ".bc"}); }
@@ -81,6 +83,12 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
     } else if (word == "--help" || word == "-h") {
       command.help = true;
       return command;
+    } else if (word.starts_with("--hip-path=")) {
+      const std::string include = word.substr(word.find('=') + 1) + "/include";
+      if (!std::filesystem::exists(include + "/hip/hip_runtime.h")) {
+        throw std::invalid_argument(word + " has no include/hip/hip_runtime.h");
+      }
+      command.flags.insert(command.flags.end(), {"-I", include, "--system-header-prefix=hip/"});
     } else if (word == "-o") {
       command.output = words[1];
     } else if (word == "-x") {

@@ -1,4 +1,6 @@
 // The jobs that only answer a question.
+#include <dlfcn.h>
+
 #include "fuzz/core/rules.hpp"
 #include "fuzz/worker/hip.hpp"
 #include "fuzz/worker/job.hpp"
@@ -30,6 +32,15 @@ void describe_device(Job&) {
   if (count == 0) throw machine_error("the runtime sees no GPU");
   (void)hipRuntimeGetVersion(&runtime);
   (void)hipDriverGetVersion(&driver);
+  Dl_info library{};
+  dladdr(reinterpret_cast<const void*>(&hipGetErrorName), &library);
+#ifndef __HIP_PLATFORM_NVIDIA__
+  if (runtime / 10'000'000 != HIP_VERSION_MAJOR) {
+    throw machine_error(
+        "wavefuzz was built with the headers of HIP {}, and has loaded HIP {} from {}",
+        HIP_VERSION_MAJOR, runtime / 10'000'000, library.dli_fname);
+  }
+#endif
   Json devices = Json::array();
   for (int i = 0; i < count; ++i) {
     hipDeviceProp_t properties{};
@@ -44,7 +55,10 @@ void describe_device(Job&) {
                        {"wave", properties.warpSize},
                        {"memory", properties.totalGlobalMem}});
   }
-  emit("result", {{"devices", devices}, {"runtime", runtime}, {"driver", driver}});
+  emit("result", {{"devices", devices},
+                  {"runtime", runtime},
+                  {"driver", driver},
+                  {"library", library.dli_fname}});
 }
 
 void check_health(Job& job) {

@@ -31,51 +31,78 @@ struct Buffer {
 
 #ifdef KERNELS_BUFFER_RESOURCES
 
-using BufferResource = __amdgpu_buffer_rsrc_t;
 using HalfPair = _Float16 __attribute__((ext_vector_type(2)));
+using TwoDwords = unsigned __attribute__((ext_vector_type(2)));
+using FourDwords = unsigned __attribute__((ext_vector_type(4)));
 
-// Clang 19 has no builtins for buffer atomics, so these name LLVM's intrinsics.
-__device__ float buffer_fadd(float, BufferResource, int, int,
-                             int) __asm("llvm.amdgcn.raw.ptr.buffer.atomic.fadd.f32");
-__device__ HalfPair buffer_fadd(HalfPair, BufferResource, int, int,
-                                int) __asm("llvm.amdgcn.raw.ptr.buffer.atomic.fadd.v2f16");
-__device__ unsigned buffer_cmpswap(unsigned, unsigned, BufferResource, int, int,
-                                   int) __asm("llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap.i32");
+#if defined(__GFX9__)
+constexpr int kBufferFlags = 0x00020000;
+#elif defined(__GFX10__)
+constexpr int kBufferFlags = 0x31014000;
+#else
+constexpr int kBufferFlags = 0x31004000;
+#endif
+
+// Clang 18, which ROCm 6.2 and 6.3 have, lacks the type of a resource, so four dwords stand for it.
+#if __clang_major__ < 19 || defined(KERNELS_RESOURCES_AS_DWORDS)
+#define KERNELS_INTRINSIC(name) __asm("llvm.amdgcn.raw.buffer." name)
+using BufferResource = FourDwords;
 
 __device__ inline BufferResource resource_of(const Buffer& buffer) {
-#if defined(__GFX9__)
-  constexpr int kFlags = 0x00020000;
-#elif defined(__GFX10__)
-  constexpr int kFlags = 0x31014000;
-#else
-  constexpr int kFlags = 0x31004000;
-#endif
-  return __builtin_amdgcn_make_buffer_rsrc(buffer.base, 0, buffer.bytes, kFlags);
+  const auto base = reinterpret_cast<std::uint64_t>(buffer.base);
+  // The upper half of the second dword is the stride.
+  return {static_cast<unsigned>(base), static_cast<std::uint16_t>(base >> 32), buffer.bytes,
+          kBufferFlags};
 }
+#else
+#define KERNELS_INTRINSIC(name) __asm("llvm.amdgcn.raw.ptr.buffer." name)
+using BufferResource = __amdgpu_buffer_rsrc_t;
+
+__device__ inline BufferResource resource_of(const Buffer& buffer) {
+  return __builtin_amdgcn_make_buffer_rsrc(buffer.base, 0, buffer.bytes, kBufferFlags);
+}
+#endif
+
+// These name LLVM's intrinsics, since clang 18 has no builtins for them, and 19 none for atomics.
+// After the resource come the lane's offset, the wave's offset and the cache policy.
+__device__ std::uint8_t buffer_load_1(BufferResource, int, int, int) KERNELS_INTRINSIC("load.i8");
+__device__ unsigned buffer_load_4(BufferResource, int, int, int) KERNELS_INTRINSIC("load.i32");
+__device__ TwoDwords buffer_load_8(BufferResource, int, int, int) KERNELS_INTRINSIC("load.v2i32");
+__device__ FourDwords buffer_load_16(BufferResource, int, int, int) KERNELS_INTRINSIC("load.v4i32");
+__device__ void buffer_store(unsigned, BufferResource, int, int, int)
+    KERNELS_INTRINSIC("store.i32");
+__device__ void buffer_store(TwoDwords, BufferResource, int, int, int)
+    KERNELS_INTRINSIC("store.v2i32");
+__device__ float buffer_fadd(float, BufferResource, int, int, int)
+    KERNELS_INTRINSIC("atomic.fadd.f32");
+__device__ HalfPair buffer_fadd(HalfPair, BufferResource, int, int, int)
+    KERNELS_INTRINSIC("atomic.fadd.v2f16");
+__device__ unsigned buffer_cmpswap(unsigned, unsigned, BufferResource, int, int, int)
+    KERNELS_INTRINSIC("atomic.cmpswap.i32");
+#undef KERNELS_INTRINSIC
 
 /// T has 1, 4, 8 or 16 bytes, and is aligned to its size.
 template <class T>
 __device__ inline T load(const Buffer& buffer, std::uint32_t offset) {
   if constexpr (sizeof(T) == 1) {
-    return bit_cast<T>(__builtin_amdgcn_raw_buffer_load_b8(resource_of(buffer), offset, 0, 0));
+    return bit_cast<T>(buffer_load_1(resource_of(buffer), offset, 0, 0));
   } else if constexpr (sizeof(T) == 4) {
-    return bit_cast<T>(__builtin_amdgcn_raw_buffer_load_b32(resource_of(buffer), offset, 0, 0));
+    return bit_cast<T>(buffer_load_4(resource_of(buffer), offset, 0, 0));
   } else if constexpr (sizeof(T) == 8) {
-    return bit_cast<T>(__builtin_amdgcn_raw_buffer_load_b64(resource_of(buffer), offset, 0, 0));
+    return bit_cast<T>(buffer_load_8(resource_of(buffer), offset, 0, 0));
   } else {
-    return bit_cast<T>(__builtin_amdgcn_raw_buffer_load_b128(resource_of(buffer), offset, 0, 0));
+    return bit_cast<T>(buffer_load_16(resource_of(buffer), offset, 0, 0));
   }
 }
 
 /// T has 4 or 8 bytes.
 template <class T>
 __device__ inline void store(const Buffer& buffer, std::uint32_t offset, T value) {
-  using Dwords = unsigned __attribute__((ext_vector_type(2)));
   const BufferResource resource = resource_of(buffer);
   if constexpr (sizeof(T) == 4) {
-    __builtin_amdgcn_raw_buffer_store_b32(bit_cast<unsigned>(value), resource, offset, 0, 0);
+    buffer_store(bit_cast<unsigned>(value), resource, offset, 0, 0);
   } else {
-    __builtin_amdgcn_raw_buffer_store_b64(bit_cast<Dwords>(value), resource, offset, 0, 0);
+    buffer_store(bit_cast<TwoDwords>(value), resource, offset, 0, 0);
   }
 }
 

@@ -21,7 +21,7 @@ __host__ __device__ inline bool is_aligned(const void* address, std::size_t byte
   return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
 }
 
-/// A grid of at least `rows` rows of blocks. HIP allows 65535 along y, so they spill into z, and
+/// A grid of at least `rows` rows of blocks. NVIDIA allows 65535 along y, so they spill into z, and
 /// the kernel must skip the few rows that this adds at the end.
 inline dim3 tall_grid(std::int64_t columns, std::int64_t rows) {
   const std::int64_t layers = ceil_div(rows, 65535);

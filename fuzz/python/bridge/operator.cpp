@@ -31,7 +31,7 @@ void add_parameter(OperatorSpec& op, const std::string& name, const Json& given)
     std::iota(places.begin(), places.end(), 0);
     add_numbers(op, name, places);
     op.parameters.back().kind = ParameterSpec::Kind::word;
-    op.parameters.back().words = options;
+    op.parameters.back().words = options.get<std::vector<std::string>>();
   }
   op.parameters.back().is_compile_time = given["compile_time"];
 }

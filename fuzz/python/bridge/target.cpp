@@ -20,7 +20,7 @@ void launch(Call& call) {
   Json question = (journal->run == 0 ? call_json : addresses_json)(call, *call.specs);
   question["index"] = journal->call.load();
   const Json reply = ask("launch", std::move(question));
-  if (reply.contains("notes")) call.notes = reply["notes"];
+  if (reply.contains("notes")) reply["notes"].get_to(call.notes);
   if (reply.contains("failure")) throw Rejected(reply["failure"]);
   if (reply.contains("declined")) call.decline(reply["declined"]);
   if (!reply.contains("given")) return;
