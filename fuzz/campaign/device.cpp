@@ -59,7 +59,7 @@ Platform choose_platform(const std::string& choice, bool for_building) {
   }
   std::optional<Platform> platform = choice == "emulator" ? Platform::emulator : gpu_present();
   if (!platform && choice == "auto") platform = Platform::emulator;
-  for (const Platform built : {Platform::nvidia, Platform::amd}) {
+  for (const Platform built : {Platform::amd, Platform::nvidia}) {
     if (!platform && for_building && why_unsupported(built).empty()) platform = built;
   }
   if (!platform) throw machine_error("this machine shows no GPU; --device emulator needs none");
@@ -120,7 +120,8 @@ Environment visible_devices(Platform platform, int gpu, const Lookup& variable) 
       if (value(name).empty()) continue;
       const bool repeats = value(name) == value("ROCR_VISIBLE_DEVICES");
       if (repeats || gpu >= 0) changes[name] = std::nullopt;
-      if (!repeats) list = value(name);
+      // Slurm sets that one for OpenCL, and HIP ignores it.
+      if (!repeats && std::string_view(name) != "GPU_DEVICE_ORDINAL") list = value(name);
     }
   }
   if (platform != Platform::emulator && gpu >= 0) {

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -109,6 +110,9 @@ Process::Process(const Command& command, const std::vector<int>& descriptors, in
   setpgid(id_, id_);  // In both, so that neither a Ctrl-C nor our own kill can come too early.
   if (id_ > 0) return;
 
+  // Probes and reproducers fault on purpose, and ROCm would dump the whole of the GPU's memory.
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
   prctl(PR_SET_PDEATHSIG, last_signal);
   if (getppid() != parent) _exit(machine_cannot);
   // All move out of the way first, since one may stand where another must go.

@@ -3,7 +3,10 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include <chrono>
 #include <cstddef>
+#include <cstring>
+#include <thread>
 
 namespace wavefuzz {
 
@@ -40,13 +43,29 @@ class Mapping {
     created_ = status == hipSuccess;
     if (created_) status = hipMemMap(begin(), bytes_, 0, handle_, 0);
     mapped_ = status == hipSuccess;
-    return mapped_ ? hipMemSetAccess(begin(), bytes_, &access, 1) : status;
+    if (mapped_) status = hipMemSetAccess(begin(), bytes_, &access, 1);
+    if (status == hipSuccess) wait_until_visible();
+    return status;
   }
 
   unsigned char* begin() const { return static_cast<unsigned char*>(reserved_) + guard; }
   std::size_t size() const { return bytes_; }
 
  private:
+  /// On RDNA 4 a kernel can miss a new mapping for about 2 ms, and lose its stores without an
+  /// error. Waiting for the device does not help, and one store that arrives does not prove the
+  /// next will.
+  static void wait_until_visible() {
+#ifndef __HIP_PLATFORM_NVIDIA__
+    static const bool lags = [] {
+      hipDeviceProp_t device{};
+      return hipGetDeviceProperties(&device, 0) == hipSuccess &&
+             std::strncmp(device.gcnArchName, "gfx120", 6) == 0;
+    }();
+    if (lags) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+#endif
+  }
+
   void* reserved_ = nullptr;
   std::size_t bytes_ = 0;
   hipMemGenericAllocationHandle_t handle_{};

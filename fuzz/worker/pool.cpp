@@ -18,14 +18,15 @@ std::uint64_t slot_size(std::uint64_t bytes) {
   return bytes > gib ? (bytes + gib - 1) / gib * gib : std::bit_ceil(std::max(bytes, least_slot));
 }
 
-/// Some runtimes report success for a mapping that loses its first stores.
+/// Some runtimes report success for a mapping that loses a kernel's stores. hipMemset is a kernel,
+/// where a copy may go through another engine.
 bool mappings_work() {
   Mapping mapping;
-  const std::uint64_t written = 0x0123456789abcdef;
+  const std::uint64_t written = 0x5a5a5a5a5a5a5a5a;
   std::uint64_t read = 0;
   const bool works =
       mapping.map(least_slot) == hipSuccess &&
-      hipMemcpy(mapping.begin(), &written, sizeof written, hipMemcpyHostToDevice) == hipSuccess &&
+      hipMemset(mapping.begin(), 0x5a, sizeof written) == hipSuccess &&
       hipMemcpy(&read, mapping.begin(), sizeof read, hipMemcpyDeviceToHost) == hipSuccess;
   (void)hipGetLastError();
   return works && read == written;

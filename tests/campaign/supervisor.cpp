@@ -35,6 +35,15 @@ TEST_CASE("a worker is pinned to one of the GPUs that it was given") {
         Environment{{"CUDA_VISIBLE_DEVICES", std::nullopt}, {"HIP_VISIBLE_DEVICES", "2"}});
 }
 
+TEST_CASE("a list that HIP ignores does not number its GPUs") {
+  CHECK(pinned(Platform::amd, 2, {{"GPU_DEVICE_ORDINAL", "5"}}) ==
+        Environment{{"GPU_DEVICE_ORDINAL", std::nullopt}, {"HIP_VISIBLE_DEVICES", "2"}});
+}
+
+TEST_CASE("no child may dump its core") {
+  CHECK(run_command({{"sh", "-c", "ulimit -H -c"}}, 60).output == "0\n");
+}
+
 TEST_CASE("a list that Slurm gave to both layers is applied once") {
   const std::map<std::string, std::string> slurm{
       {"ROCR_VISIBLE_DEVICES", "1"}, {"CUDA_VISIBLE_DEVICES", "1"}, {"GPU_DEVICE_ORDINAL", "1"}};
