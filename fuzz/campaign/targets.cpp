@@ -22,6 +22,7 @@ Bundled read_defect(const fs::path& patch, const std::string& operator_name) {
     const std::string key = line.substr(0, line.find(": ")), value = line.substr(key.size() + 2);
     if (key == "Summary") defect.summary = value;
     if (key == "Source") defect.origin = value;
+    if (key == "Used by") defect.is_for_doctor = value == "doctor";
     if (key.starts_with(unavailable)) defect.unavailable[key.substr(unavailable.size())] = value;
   }
   return defect;

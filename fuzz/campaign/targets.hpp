@@ -13,6 +13,7 @@ struct Bundled {
   std::string operator_name;
   std::string summary{}, origin{};                   ///< For a defect.
   std::map<std::string, std::string> unavailable{};  ///< Reasons, by platform.
+  bool is_for_doctor = false;
 
   bool is_defect() const { return name != operator_name; }
 };

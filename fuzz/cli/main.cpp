@@ -71,7 +71,9 @@ class CommandLine {
                        "An earlier campaign, to say what is new or fixed");
     report->add_option("--out", options.out, "The folder for the reports (DIR)");
 
-    with_json(with_device(add("doctor", "Check this node", doctor_verb)));
+    with_json(with_device(add("doctor", "Check this node", doctor_verb)))
+        ->add_option("--usable", options.out,
+                     "A file for the devices that passed, as for --device");
 
     CLI::App* submit =
         with_fuzzing(add("submit", "Run a campaign as a Slurm job array", submit_verb));

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "fuzz/doctor/probe.hpp"
 #include "kernels/common/buffer.hpp"
@@ -10,66 +11,88 @@
 namespace wavefuzz {
 
 #ifdef __HIP_PLATFORM_NVIDIA__
-constexpr bool runs_in_lockstep = false;
+constexpr bool is_amd = false;
 #else
-constexpr bool runs_in_lockstep = true;
+constexpr bool is_amd = true;
 #endif
 
 static __global__ void exchange(long long* out) {
   const int lane = threadIdx.x, value = 100 + lane;
-  out += 8 * lane;
+  out += 5 * lane;
   out[0] = __shfl(value, (lane + 3) % 16, 16);
   out[1] = __shfl_up(value, 2);
   out[2] = __shfl_down(value, 5);
   out[3] = __shfl_xor(value, 9);
   out[4] = __ballot(lane % 3 == 0);
-  if (!runs_in_lockstep) return;
-  if (lane % 2 == 0) out[5] = __shfl(value, lane + 1);
+}
+
+static __global__ void diverge(long long* out) {
+  const int lane = threadIdx.x, value = 100 + lane;
+  out += 3 * lane;
+  if (lane % 2 == 0) out[0] = __shfl(value, lane + 1);
   int sum = 0;
   for (int i = 0; i <= lane % 4; ++i) sum += __shfl_xor(value, 1);
-  out[6] = sum;
-  out[7] = __shfl_xor(sum, 1);
+  out[1] = sum;
+  out[2] = __shfl_xor(sum, 1);
 }
 
 inline void check_waves(int wave) {
-  const std::vector<long long> out = run_on(exchange, wave, std::vector<long long>(8 * wave));
+  const std::vector<long long> out = run_on(exchange, wave, std::vector<long long>(5 * wave));
   unsigned long long thirds = 0;
   for (int lane = 0; lane < wave; lane += 3) thirds |= 1ULL << lane;
-  const auto looped = [](int lane) { return (100 + (lane ^ 1)) * (1 + (lane & 2)); };
-  bool shuffles = true, ballots = true, lockstep = true;
+  bool shuffles = true, ballots = true;
   for (int lane = 0; lane < wave; ++lane) {
-    const long long* got = &out[8 * lane];
+    const long long* got = &out[5 * lane];
     shuffles &= got[0] == 100 + lane / 16 * 16 + (lane + 3) % 16 && got[3] == 100 + (lane ^ 9);
     shuffles &= got[1] == 100 + (lane < 2 ? lane : lane - 2);
     shuffles &= got[2] == 100 + (lane + 5 < wave ? lane + 5 : lane);
     ballots &= static_cast<unsigned long long>(got[4]) == thirds;
-    lockstep &= got[5] == 0 && got[6] == looped(lane) && got[7] == looped(lane ^ 1);
   }
   report(shuffles, "shuffles stay within their width, and keep a lane's own value at the ends");
   report(ballots, "a ballot has a bit for each lane");
-  if (runs_in_lockstep) {
-    report(lockstep, "an inactive lane reads as 0, and lanes reconverge after a loop");
-  } else {
-    std::puts("skipped lockstep: NVIDIA leaves a read of an inactive lane undefined");
-  }
 }
 
-static __global__ void straddle(unsigned* words) {
+inline void check_lockstep(int wave) {
+  if (!is_amd) {
+    std::puts("skipped lockstep: NVIDIA leaves a read of an inactive lane undefined");
+    return;
+  }
+  const std::vector<long long> out = run_on(diverge, wave, std::vector<long long>(3 * wave));
+  const auto looped = [](int lane) { return (100 + (lane ^ 1)) * (1 + (lane & 2)); };
+  bool holds = true;
+  for (int lane = 0; lane < wave; ++lane) {
+    const long long* got = &out[3 * lane];
+    holds &= got[0] == 0 && got[1] == looped(lane) && got[2] == looped(lane ^ 1);
+  }
+  report_assumption(holds, "an inactive lane reads as 0, and lanes reconverge after a loop");
+}
+
+/// Every access is within `words`, so none can fault even if the bound does not drop it.
+static __global__ void straddle([[maybe_unused]] unsigned* words) {
+#ifdef KERNELS_BUFFER_RESOURCES
   kernels::Buffer buffer = kernels::bit_cast<kernels::Buffer>(uint4{});
   buffer.base = reinterpret_cast<char*>(words);
   buffer.bytes = 10;
-  const auto loaded = kernels::load<uint4>(buffer, 0);
-  *reinterpret_cast<uint4*>(words + 4) = loaded;
+  *reinterpret_cast<uint4*>(words + 4) = kernels::load<uint4>(buffer, 0);
   buffer.bytes = 12;
   kernels::store(buffer, 8, uint2{70, 80});
   buffer.bytes = 4;
-  kernels::atomic_update(buffer, 4, [](unsigned) { return 90U; });
+  words[8] = kernels::buffer_load_4(kernels::resource_of(buffer), 0, 4, 0);
+  kernels::compare_and_swap(buffer, 0, 1, 50);
+  kernels::compare_and_swap(buffer, 4, 2, 60);
+#endif
 }
 
 inline void check_buffers() {
-  report(run_on<unsigned>(straddle, 1, {1, 2, 3, 4, 9, 9, 9, 9}) ==
-             std::vector<unsigned>{1, 2, 70, 4, 1, 2, 0, 0},
-         "a buffer's bound drops loads, stores and atomics in silence, a dword at a time");
+  if (!is_amd) {
+    std::puts("skipped buffer resources: NVIDIA has none");
+    return;
+  }
+  const std::vector<unsigned> w = run_on<unsigned>(straddle, 1, {1, 2, 3, 4, 9, 9, 9, 9, 9});
+  report_assumption(w[2] == 70 && w[3] == 4 && w[4] == 1 && w[5] == 2 && w[6] == 0 && w[7] == 0,
+                    "a buffer's bound drops loads and stores in silence, a dword at a time");
+  report_assumption(w[0] == 50 && w[1] == 2, "a bound of 4 bytes drops an atomic just past it");
+  report_assumption(w[8] == 0, "the wave's scalar offset counts towards a buffer's bound");
 }
 
 static __global__ void round_numbers(float* x) {
@@ -124,21 +147,31 @@ static __global__ void multiply([[maybe_unused]] float* m) {
 #endif
 }
 
-inline void check_matrix_cores(int wave) {
+/// Whether they give the product of the matrices that `element` fills, or nothing without any.
+inline std::optional<bool> multiplies(int wave, int (*element)(int)) {
   std::vector<float> expected(769);
-  for (int i = 0; i < 512; ++i) expected[i] = static_cast<float>(i * i % 251 - 125);
+  for (int i = 0; i < 512; ++i) expected[i] = static_cast<float>(element(i));
   const std::vector<float> got = run_on(multiply, wave, expected);
   for (int i = 0; i < 256; ++i) {
     for (int k = 0; k < 16; ++k)
       expected[512 + i] += expected[i / 16 * 16 + k] * expected[256 + 16 * k + i % 16];
   }
   expected[768] = 1;
-  if (got[768] == 0) {
-    std::puts("skipped matrix cores: this chip has neither MFMA nor mma.sync");
+  return got[768] == 0 ? std::nullopt : std::optional(got == expected);
+}
+
+/// Each matrix has one value throughout, so it does not matter which lane holds what.
+inline void check_matrix_cores(int wave) {
+  if (const auto holds = multiplies(wave, [](int i) { return i < 256 ? 123 : -77; })) {
+    report(*holds, "matrix cores add integers exactly");
   } else {
-    report(got == expected,
-           "matrix cores place their lanes as documented, and add integers exactly");
+    std::puts("skipped matrix cores: this chip has neither MFMA nor mma.sync");
   }
+}
+
+inline void check_matrix_layout(int wave) {
+  if (const auto holds = multiplies(wave, [](int i) { return i * i % 251 - 125; }))
+    report_assumption(*holds, "the 16 by 16 fp16 product places its lanes as documented");
 }
 
 }  // namespace wavefuzz

@@ -48,32 +48,45 @@ void probe_guard() {
   read_word<<<1, 1>>>(end - 1, first);
   must(hipDeviceSynchronize());
   std::puts("armed");
-  std::fflush(stdout);
   read_word<<<1, 1>>>(end, first);
   must(hipDeviceSynchronize());
 }
 
-void probe_conformance() {
+int wave_size() {
   int wave = 0;
   must(hipDeviceGetAttribute(&wave, hipDeviceAttributeWarpSize, 0));
+  return wave;
+}
+
+/// What the vendors promise. A device that fails here is broken.
+void probe_arithmetic() {
+  const int wave = wave_size();
   std::printf("%s waves have %d lanes\n", wave == 32 || wave == 64 ? "ok" : "FAILED", wave);
   check_waves(wave);
-  check_buffers();
   check_rounding();
   check_matrix_cores(wave);
+}
+
+void probe_assumptions() {
+  check_lockstep(wave_size());
+  check_buffers();
+  check_matrix_layout(wave_size());
 }
 
 }  // namespace
 }  // namespace wavefuzz
 
 int main(int argc, char** argv) {
+  setlinebuf(stdout);  // A fault must not take the earlier results with it.
   const std::string_view probe = argc == 2 ? argv[1] : "";
   if (probe == "memory") {
     wavefuzz::probe_memory();
   } else if (probe == "guard") {
     wavefuzz::probe_guard();
-  } else if (probe == "conformance") {
-    wavefuzz::probe_conformance();
+  } else if (probe == "arithmetic") {
+    wavefuzz::probe_arithmetic();
+  } else if (probe == "assumptions") {
+    wavefuzz::probe_assumptions();
   } else {
     std::puts("This program is started by `wavefuzz doctor`.");
     return 2;

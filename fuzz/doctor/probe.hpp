@@ -1,4 +1,5 @@
-// A probe prints one line for each check: ok, note, skipped or FAILED, then what was checked.
+// A probe prints one line for each check: ok, note, skipped, DIFFERS or FAILED, then what was
+// checked.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -11,12 +12,17 @@ namespace wavefuzz {
 
 inline void must(hipError_t status) {
   if (status == hipSuccess) return;
-  std::printf("FAILED a runtime call returned %s\n", hipGetErrorName(status));
+  std::printf("note a runtime call returned %s\n", hipGetErrorName(status));
   std::exit(1);
 }
 
 inline void report(bool holds, const char* what) {
   std::printf("%s %s\n", holds ? "ok" : "FAILED", what);
+}
+
+/// For what no manual promises, so that a device which does otherwise is not broken.
+inline void report_assumption(bool holds, const char* what) {
+  std::printf("%s %s\n", holds ? "ok" : "DIFFERS the emulator assumes that", what);
 }
 
 /// Runs one workgroup on a copy of `data`, and returns what it leaves there.

@@ -35,7 +35,7 @@ if [ "$MOCK_JOB" = replay ] && ! flock -n -s 9; then
   printf '{"event": "verdict", "status": "skipped"}\\n{"event": "result"}\\n' >&3
   exit
 fi
-exec "$MOCK_WORKER"
+exec "$MOCK_WORKER" "$@"
 """
 
 

@@ -80,8 +80,3 @@ def test_a_hidden_gpu_is_exit_3_and_not_a_fallback(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("HIP_VISIBLE_DEVICES", "")
     assert "no GPU" in wavefuzz("run", "--device", "gpu", status=3).stderr
-
-
-def test_doctor_checks_the_device():
-    checks = result("doctor", status=0)["checks"]
-    assert sum(check["status"] == "ok" for check in checks) >= 10

@@ -33,7 +33,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
-NodeName={host} NodeAddr=127.0.0.1 CPUs=3
+NodeName={host} NodeAddr=127.0.0.1 CPUs=3 RealMemory=64000
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
 
@@ -87,7 +87,7 @@ def test_an_array_with_one_task_cancelled_and_one_requeued_gives_one_report(slur
     out = Path("night 100%")
     submitted = wavefuzz(
         "submit", faulty("correct"), faulty("unwritten"), "--time", "20s", "--jobs", 1,
-        "--out", out, "--tasks", 3, "--sbatch=--cpus-per-task=1", "--prefix", "env INSIDE=1",
+        "--out", out, "--tasks", 3, "--prefix", "env INSIDE=1",
         status=0,
     ).stdout  # fmt: skip
     array = submitted.split("submitted array ")[1].split()[0]
