@@ -4,8 +4,11 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-list_build_needs
-install_packages
-[[ -e $build/builder.txt ]] || configure "$build"
+if [[ ! -e $build/builder.txt ]]; then
+  list_build_needs
+  install_packages
+  fetch_emulator_headers
+  configure "$build"
+fi
 cmake --build "$build" --target wavefuzz --parallel "$(nproc)" >&2 || exit 3
 exec "$build/bin/wavefuzz" run "$@"

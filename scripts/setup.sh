@@ -1,11 +1,14 @@
-# shellcheck shell=bash
-# Sourced by the other scripts: installs what is missing, and configures build/.
+#!/usr/bin/env bash
+# Installs what a build needs. The other scripts source it for its functions.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034  # For the scripts that source this one.
 build=$root/build
-rocm=${ROCM_PATH:-/opt/rocm}
+# In the order of emulator/cmake/Rocm.cmake.
+rocm=${ROCM_PATH:-${ROCM_HOME:-$(rocm-sdk path --root 2>/dev/null || echo /opt/rocm)}}
 llvm=22
+# shellcheck source=scripts/stacks.sh
+source "$root/scripts/stacks.sh"
 
 has_command() { PATH=$PATH:/usr/sbin command -v "$1" >/dev/null; }
 
@@ -19,7 +22,12 @@ has_file() {
   return 1
 }
 
-has_rocm() { [[ -e $rocm/include/hip/hip_runtime.h ]]; }
+has_rocm() { [[ $rocm != /usr && -e $rocm/include/hip/hip_runtime.h ]]; }
+has_llvm_files() { has_file "lib/llvm-$1/include/llvm/IR/Module.h"; }
+has_libfuzzer() { has_file "lib/llvm-$1/lib/clang/*/lib/*/libclang_rt.fuzzer_no_main*"; }
+has_modern_hip() {
+  grep -qsE 'HIP_VERSION_MAJOR ([6-9]|[1-9][0-9])' {"$rocm",/usr}/include/hip/hip_version.h
+}
 
 missing=()   # The build cannot do without these.
 optional=()  # Without these, one device or some tests are left out.
@@ -34,33 +42,42 @@ list_build_needs() {
   has_file include/nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
   has_file include/CLI/CLI.hpp || missing+=(libcli11-dev)
   has_file include/dlpack/dlpack.h || optional+=(libdlpack-dev)
-  # ROCm brings its own clang and HIP, and Debian's HIP beside it would shadow them.
-  has_rocm && return
+  # ROCm brings its own clang and HIP. Only the emulator needs more.
+  if has_rocm; then
+    has_command "clang++-$llvm" || optional+=("clang-$llvm")
+    has_libfuzzer "$llvm" || optional+=("libclang-rt-$llvm-dev")
+    has_llvm_files "$llvm" || optional+=("llvm-$llvm-dev")
+    return
+  fi
 
   local version=$llvm
   if [[ ${CXX:-} =~ clang\+\+-([0-9]+)$ ]]; then version=${BASH_REMATCH[1]}; fi
   has_command "clang++-$version" || missing+=("clang-$version")
-  has_file "lib/llvm-$version/lib/clang/*/lib/*/libclang_rt.fuzzer_no_main*" ||
-    missing+=("libclang-rt-$version-dev")
+  has_libfuzzer "$version" || missing+=("libclang-rt-$version-dev")
   has_command "clang-offload-bundler-$version" || missing+=("clang-tools-$version")
   has_command "ld.lld-$version" || missing+=("lld-$version")
   has_file include/hip/hip_runtime.h || missing+=(libamdhip64-dev)
   has_file "lib/*/amdgcn/bitcode/ockl.bc" || missing+=(rocm-device-libs)
-  has_file "lib/llvm-$version/include/llvm/IR/Module.h" || optional+=("llvm-$version-dev")
+  has_llvm_files "$version" || optional+=("llvm-$version-dev")
+  has_modern_hip || python3 -c 'import pip' 2>/dev/null || optional+=(python3-pip)
 }
 
 install_packages() {
-  local packages=("${missing[@]}" "${optional[@]}") as_root=()
-  ((${#packages[@]} > 0)) || return 0
+  local packages=("${missing[@]}") unknown=() as_root=() package
+  ((${#missing[@]} + ${#optional[@]} > 0)) || return 0
   if ((EUID != 0)); then as_root=(sudo); fi
-  if has_command apt-get && { ((EUID == 0)) || { has_command sudo && sudo -v; }; }; then
-    echo "Installing with apt: ${packages[*]}" >&2
+  if has_command apt-get && { ((EUID == 0)) || { has_command sudo && sudo -v; }; } &&
+    "${as_root[@]}" apt-get update -qq >&2; then
+    # One package that this distribution lacks would keep apt from installing any.
+    for package in "${optional[@]}"; do
+      if apt-cache show "$package" &>/dev/null; then packages+=("$package"); else unknown+=("$package"); fi
+    done
+    ((${#packages[@]} == 0)) || echo "Installing with apt: ${packages[*]}" >&2
     # Runlevel 1 keeps a package from starting its daemon; the tests start their own.
-    if "${as_root[@]}" apt-get update -qq >&2 &&
-      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 \
-        apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null; then
-      missing=() optional=()
-      return
+    if "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 \
+      apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null; then
+      missing=() optional=("${unknown[@]}")
+      ((${#optional[@]} > 0)) || return 0
     fi
   fi
   if ((${#missing[@]} > 0)); then
@@ -70,7 +87,16 @@ install_packages() {
     exit 3
   fi
   echo "Going on without: ${optional[*]}" >&2
+  if [[ ${optional[*]} == *llvm-$llvm-dev* ]]; then
+    echo "So there is no emulator. For one, add LLVM's own apt repository, which has LLVM $llvm for" \
+      "Ubuntu; then remove build/ and run this again." >&2
+  fi
   optional=()
+}
+
+fetch_emulator_headers() {
+  [[ -n ${HIPEMU_HIP_PATH:-} ]] || has_modern_hip || fetch_hip_6_headers ||
+    echo "Going on with the distribution's HIP headers, which lack hip_bf16.h and fp8." >&2
 }
 
 # configure DIRECTORY [CMAKE OPTION...]
@@ -80,3 +106,10 @@ configure() {
   if [[ ! -e $directory/CMakeCache.txt ]] && has_command ninja; then generator=(-G Ninja); fi
   cmake -S "$root" -B "$directory" "${generator[@]}" --log-level=WARNING "$@" >&2 || exit 3
 }
+
+if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
+  set -euo pipefail
+  list_build_needs
+  install_packages
+  fetch_emulator_headers
+fi

@@ -38,6 +38,8 @@ def hip_units() -> dict[str, list[str]]:
     words = record.read_text().replace("-includeSOURCE", f"-include{ROOT}").splitlines()
     flags = [*words[1:], "-x", "hip", "--offload-host-only"]
     flags += ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/fuzz/include", f"-I{ROOT}/emulator/include"]
+    # The build's clang may define this itself. HIP 6.2 needs it, and clang-tidy's does not.
+    flags += ["-D__AMDGCN_WAVEFRONT_SIZE=64"]
     flags += ["-isystem", "/usr/include/eigen3", "-Wno-unused-command-line-argument"]
     folders = "kernels/*", "fuzz/*", "examples", "scripts/bench", "tests/cli"
     return {str(path): flags for folder in folders for path in ROOT.glob(f"{folder}/*.hip")}
