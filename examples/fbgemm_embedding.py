@@ -9,6 +9,9 @@ from torch import Tensor
 
 import wavefuzz as wf
 
+# With no GPU, these operators run their CPU code.
+ON_HOST = not torch.cuda.is_available()
+
 #: FBGEMM's number for each type, and the bits of an element.
 TYPES = {
     "fp32": (0, 32),
@@ -33,7 +36,7 @@ def supported(r: wf.Rules) -> None:
     r.at_most("dims", 1024)
 
 
-@wf.bundled("nbit_embedding_bag").target(rules=supported, exact=True)
+@wf.bundled("nbit_embedding_bag").target(rules=supported, exact=True, on_host=ON_HOST)
 def fbgemm(
     weights: Tensor,
     indices: Tensor,

@@ -9,6 +9,9 @@ from torch import Tensor
 
 import wavefuzz as wf
 
+# With no GPU, these operators run their CPU code.
+ON_HOST = not torch.cuda.is_available()
+
 Tensors = dict[str, wf.Tensor]
 INDEX = wf.one_of("int64", "int32")
 DTYPE = wf.one_of("fp32", "fp16", "bf16")
@@ -47,7 +50,7 @@ def selected(table: Tensor, ids: Tensor, out: Tensor) -> None:
     bits(out)[:] = bits(table)[ids.numpy()]
 
 
-@index_select.target
+@index_select.target(on_host=ON_HOST)
 def torch_index_select(table: Tensor, ids: Tensor) -> Tensor:
     return torch.index_select(table, 0, ids)
 
@@ -77,7 +80,7 @@ def rows_added(sums: Tensor, ids: Tensor, terms: Tensor) -> None:
     sums.copy_(torch.from_numpy(wide))
 
 
-@index_add.target
+@index_add.target(on_host=ON_HOST)
 def torch_index_add(sums: Tensor, ids: Tensor, terms: Tensor) -> None:
     sums.index_add_(0, ids, terms)
 
@@ -102,7 +105,7 @@ def gathered(table: Tensor, ids: Tensor, out: Tensor) -> None:
     bits(out)[:] = np.take_along_axis(bits(table), ids.numpy(), axis=1)
 
 
-@gather.target
+@gather.target(on_host=ON_HOST)
 def torch_gather(table: Tensor, ids: Tensor) -> Tensor:
     return torch.gather(table, 1, ids)
 
@@ -132,6 +135,6 @@ def scattered(sums: Tensor, ids: Tensor, terms: Tensor, rows: int) -> None:
     sums.copy_(torch.from_numpy(wide))
 
 
-@scatter_add.target
+@scatter_add.target(on_host=ON_HOST)
 def torch_scatter_add(sums: Tensor, ids: Tensor, terms: Tensor) -> None:
     sums.scatter_add_(1, ids, terms)

@@ -11,6 +11,9 @@ from torch import Tensor
 
 import wavefuzz as wf
 
+# With no GPU, these operators run their CPU code.
+ON_HOST = not torch.cuda.is_available()
+
 Tensors = dict[str, wf.Tensor]
 BATCH = {"lengths": wf.size(0, 300, items=(1, 64)), "cols": wf.size(1, 2**26, independent=True)}
 MODE = wf.one_of("sum", "mean", "max")
@@ -74,7 +77,7 @@ def pooled(
     return np.stack([pool(rows[a:b], mode, 0) for a, b in pairwise(offsets.tolist())])
 
 
-@embedding_bag.target
+@embedding_bag.target(on_host=ON_HOST)
 def torch_embedding_bag(
     table: Tensor, ids: Tensor, offsets: Tensor, mode: str, weights: Tensor | None = None
 ) -> Tensor:
@@ -115,7 +118,7 @@ def spread(
     return total
 
 
-@embedding_bag_backward.target
+@embedding_bag_backward.target(on_host=ON_HOST)
 def torch_embedding_bag_backward(
     table: Tensor,
     ids: Tensor,
@@ -149,7 +152,7 @@ def reduced(data: Tensor, offsets: Tensor, mode: str) -> np.ndarray:
     return np.stack([pool(rows[a:b], mode, -np.inf) for a, b in pairwise(offsets.tolist())])
 
 
-@segment_reduce.target
+@segment_reduce.target(on_host=ON_HOST)
 def torch_segment_reduce(data: Tensor, offsets: Tensor, mode: str) -> Tensor:
     initial = -torch.inf if mode == "max" else 0
     return torch.segment_reduce(data, mode, offsets=offsets, initial=initial)

@@ -75,6 +75,8 @@ void run_within(Outcome& outcome, Launch& launch) {
     outcome.extent = Extent::abandoned;
   }
   outcome.steps += launch.time / kStepTime;
+  outcome.workgroup_steps = std::max(outcome.workgroup_steps, launch.workgroup_time / kStepTime);
+  outcome.unsampled_steps = std::max(outcome.unsampled_steps, launch.unsampled_time / kStepTime);
   for (auto& [site, note] : launch.notes) {
     if (outcome.notes.size() < kMostNotes && std::ranges::count(outcome.notes, note) == 0) {
       outcome.notes.push_back(std::move(note));

@@ -64,10 +64,15 @@ alignas(64) std::array<std::byte, kLargestAccess> sink;
 
 /// For measuring tests that have no bounds oracle. On a GPU, a stray access goes unnoticed if it
 /// stays near a variable or a pooled allocation; here it reads zeros and writes nothing.
-[[gnu::noinline]] bool goes_unnoticed(const Wave& wave, u64 address) {
+[[gnu::noinline]] bool goes_unnoticed([[maybe_unused]] const Wave& wave,
+                                      [[maybe_unused]] u64 address) {
+#ifdef HIPEMU_BENCHMARK_SWITCHES
   static const char* const slack = std::getenv("HIPEMU_SLACK");
   const Region* region = slack && *slack ? nearest_region(wave, address) : nullptr;
   return region && region->distance(address) <= std::strtoull(slack, nullptr, 10);
+#else
+  return false;
+#endif
 }
 
 /// Null for a stray access that goes unnoticed.

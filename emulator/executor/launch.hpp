@@ -35,7 +35,8 @@ struct Launch {
   std::map<u32, std::string> notes{};        ///< By site.
   ByteSet* written = nullptr;  ///< Kept only if the launch may turn out to be sampled.
   u64 time = 0;
-  u64 idle_polls = 0;  ///< Since any wave last saw something new.
+  u64 workgroup_time = 0, unsampled_time = 0;  ///< As in Outcome.
+  u64 idle_polls = 0;                          ///< Since any wave last saw something new.
 
   u64 group_count() const { return u64{grid[0]} * grid[1] * grid[2]; }
   u32 group_size() const { return block[0] * block[1] * block[2]; }

@@ -134,8 +134,11 @@ class Scheduler {
   void check_budget(const Workgroup& group) const {
     const Budget& budget = launch_.settings.budget;
     const auto exceeds = [](u64 time, u64 steps) { return steps != 0 && time > steps * kStepTime; };
+    launch_.workgroup_time = std::max(launch_.workgroup_time, group.time);
+    if (launch_.kernel.communicates) launch_.unsampled_time = launch_.time - waiting_time_;
+    const bool* gives_up = launch_.settings.gives_up;
     if (exceeds(group.time, budget.workgroup) ||
-        (launch_.kernel.communicates && exceeds(launch_.time - waiting_time_, budget.unsampled))) {
+        exceeds(launch_.unsampled_time, budget.unsampled) || (gives_up && *gives_up)) {
       throw OverBudget{};
     }
   }

@@ -1,4 +1,5 @@
 #include "fuzz/campaign/campaign.hpp"
+#include "fuzz/campaign/relocate.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -34,6 +35,51 @@ std::vector<Seat> working_in(std::vector<Seat> seats, const fs::path& folder) {
   return seats;
 }
 
+std::vector<std::string> names_of(const std::vector<BuiltTarget>& targets) {
+  std::vector<std::string> names(targets.size());
+  std::ranges::transform(targets, names.begin(), &BuiltTarget::name);
+  return names;
+}
+
+/// Gives what the directory has under a target's earlier name to the target.
+void follow_moves(const Store& store, const std::vector<std::string>& names, Progress& progress) {
+  std::set<std::string> stored;
+  for (const Progress& node : store.all_progress()) {
+    for (const auto& entry : node.targets) stored.insert(entry.first);
+  }
+  for (const Finding& finding : store.findings()) stored.insert(finding.target);
+  for (const auto& entry : progress.moved) stored.insert(entry.first);
+  for (const std::string& before : stored) {
+    const std::optional<std::string> now = present_name(before, names);
+    if (now == before) progress.moved.erase(before);
+    if (!now || now == before) continue;
+    progress.moved[before] = *now;
+    if (auto entry = progress.targets.extract(before)) {
+      entry.key() = *now;
+      progress.targets.insert(std::move(entry));
+    }
+    std::error_code has_one_already;
+    fs::rename(store.corpus_folder(before), store.corpus_folder(*now), has_one_already);
+  }
+}
+
+/// Those that are for one of the targets, under its name. The others get a notice.
+std::vector<Finding> for_targets(std::vector<Finding> known, const std::vector<std::string>& names,
+                                 ProgressLog& progress) {
+  std::vector<Finding> matched;
+  for (Finding& finding : known) {
+    if (const std::optional<std::string> name = counterpart(finding.target, names)) {
+      finding.target = *name;
+      finding.known = true;
+      matched.push_back(std::move(finding));
+    } else {
+      progress.notice(fmt::format("--known {} matches no target of this run; it is for {}",
+                                  finding.folder.string(), finding.target));
+    }
+  }
+  return matched;
+}
+
 }  // namespace
 
 Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> seats,
@@ -42,8 +88,7 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
       device_(std::move(device)),
       targets_(std::move(targets)),
       screen_(&screen),
-      store_(settings_.out, true,
-             [this](const fs::path& path, const std::string& why) { set_aside(path, why); }),
+      store_(settings_.out, true, std::bind_front(&Campaign::set_aside, this)),
       node_lock_(claim(store_, settings_.node)),
       seats_(working_in(std::move(seats), store_.work_folder(settings_.node))),
       caches_(
@@ -52,107 +97,124 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
             screen_->say(printable(fmt::format(
                 "{}: its cache is discarded, since a build in it was cut short\n", target.name)));
           }),
-      progress_(store_.progress(settings_.node)),
-      tallies_(targets_.size()) {
+      progress_(begin(), screen),
+      findings_(store_, progress_.before()),
+      triage_({settings_.node, &device_, &findings_, &caches_, &seats_, screen_},
+              for_targets(settings_.known, names_of(targets_), progress_)),
+      schedule_(cases_, seats_.places.size(), seconds_),
+      states_(targets_.size()) {
+  queue_first_tasks();
+  queue_unfinished();
+}
+
+/// Reads this node's progress, and decides whether the command resumes one that was cut short.
+Progress Campaign::begin() {
   std::error_code ignored;  // The compiler of a run that was just killed may still be writing.
   fs::remove_all(store_.work_folder(settings_.node), ignored);
   make_directories(store_.work_folder(settings_.node));
-  for (BuiltTarget& target : targets_) {
-    caches_.adopt(target);
-    builds_.push_back(target.build_id());
-  }
-  progress_.device = device_.description;
-  seconds_before_ = progress_.seconds;
+  Progress progress = store_.progress(settings_.node);
+  follow_moves(store_, names_of(targets_), progress);
 
-  std::vector<std::uint64_t> cases(targets_.size(), unlimited_cases);
-  const auto share_out = [&] {
-    for (std::size_t i = 0; i < cases.size() && settings_.cases != unlimited_cases; ++i) {
-      const std::uint64_t share = std::max<std::uint64_t>((settings_.cases + i) / cases.size(), 1);
-      cases[i] = share - std::min(share, progress_.unfinished_cases[targets_[i].name]);
-    }
+  const std::size_t n = targets_.size();
+  const auto share = [&](std::size_t i) {
+    const bool is_limited = settings_.cases != unlimited_cases;
+    return is_limited ? std::max<std::uint64_t>((settings_.cases + i) / n, 1) : unlimited_cases;
   };
-  share_out();
+  const auto left = [&](std::size_t i) {
+    return share(i) - std::min(share(i), progress.unfinished_cases[targets_[i].name]);
+  };
   // A shorter command than the one that was cut short is a new run.
-  if (progress_.unfinished_seconds >= settings_.seconds || std::ranges::max(cases) == 0) {
-    progress_.unfinished_seconds = 0;
-    progress_.unfinished_cases.clear();
-    share_out();
+  bool any_left = false;
+  for (std::size_t i = 0; i < n; ++i) any_left = any_left || left(i) > 0;
+  const bool resumes = any_left && progress.unfinished_seconds > 0 &&
+                       progress.unfinished_seconds < settings_.seconds;
+  if (resumes) {
+    screen_->say(fmt::format("resuming after {}\n", duration_text(progress.unfinished_seconds)));
+  } else {
+    progress.unfinished_seconds = 0;
+    progress.unfinished_cases.clear();
   }
-  resumed_seconds_ = progress_.unfinished_seconds;
-  if (resumed_seconds_ > 0)
-    screen_->say(fmt::format("resuming after {}\n", duration_text(resumed_seconds_)));
-  schedule_.emplace(cases, seats_.places.size(), settings_.seconds - resumed_seconds_);
-  for (const BuiltTarget& target : targets_) progress_.targets[target.name].problem.clear();
-  load_findings();
-  for (const auto& [id, finding] : findings_) {
-    const auto target = std::ranges::find(targets_, finding.target, &BuiltTarget::name);
-    if (target == targets_.end()) continue;
-    chores_.push_back({static_cast<std::size_t>(target - targets_.begin()), finding});
-    schedule_->hold(chores_.back().target, 1);
+  seconds_ = settings_.seconds - progress.unfinished_seconds;
+  progress.device = device_.description;
+  progress.notices = settings_.notices;
+  progress.error.clear();
+
+  for (std::size_t i = 0; i < n; ++i) {
+    BuiltTarget& target = targets_[i];
+    caches_.adopt(target);
+    Proof& proof = progress.targets[target.name].latest;
+    if (!target.may_differ_from(proof.build)) unchanged_.insert(target.name);
+    const bool goes_on = resumes && proof.build == target.build_id() &&
+                         model_of(proof.device) == model_of(device_.description);
+    if (!goes_on) proof = {target.build_id(), device_.description};
+    // What another build has passed is no evidence, so the target gets its whole share again.
+    cases_.push_back(goes_on ? left(i) : share(i));
+    proof.started =
+        std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+    proof.least_passes = least_passes_for(share(i));
+    proof.asked = settings_.given[target.name].size();
+    proof.answered = 0;
+    proof.stopped.clear();
+  }
+  return progress;
+}
+
+void Campaign::queue_first_tasks() {
+  for (const BuiltTarget& target : targets_) {
+    for (TriageTask& task : triage_.first_tasks(target, unchanged_.contains(target.name))) {
+      tasks_.push_back(std::move(task));
+      hold(target, 1);
+    }
+    if (!settings_.given[target.name].empty()) schedule_.owe_turn(index_of(target));
+  }
+}
+
+void Campaign::queue_unfinished() {
+  for (const Unfinished& stuck : store_.unfinished()) {
+    const std::optional<std::string> name = present_name(stuck.target, names_of(targets_));
+    if (!name) continue;
+    const BuiltTarget& target = *std::ranges::find(targets_, *name, &BuiltTarget::name);
+    const Validate::Result valid =
+        ask({target.platform}, target, Validate{std::vector(1, stuck.c)});
+    if (valid.texts.front().empty()) {
+      set_aside(stuck.file, fmt::format("{}: {}", stuck.file.string(), valid.errors.front()));
+      continue;
+    }
+    settings_.given[*name].push_front({valid.texts.front(), stuck.file, true});
+    schedule_.owe_turn(index_of(target));
   }
 }
 
 CampaignResult Campaign::run() {
-  start_ = seconds_now();
-  save_progress(true);
+  store_.save(progress_.snapshot(findings_.standing(), true, true));
   std::vector<std::future<void>> threads;
   threads.reserve(seats_.places.size());
   for (Seats::Place& place : seats_.places)
-    threads.push_back(std::async(std::launch::async, [&] { occupy(place); }));
+    threads.push_back(std::async(std::launch::async, [&] { work(place); }));
 
-  const auto save = [&](bool running) {
-    try {
-      save_progress(running);
-    } catch (const Error& error) {
-      const std::scoped_lock lock(mutex_);
-      if (errors_.empty()) errors_.push_back(error);
-      request_stop();
-    }
-  };
   double saved = 0;
   for (std::future<void>& thread : threads) {
     while (thread.wait_for(250ms) != std::future_status::ready) {
-      if (elapsed() > saved + 2 && !stop_requested()) {
-        saved = elapsed();
-        save(true);
+      if (progress_.elapsed() > saved + 2 && !stop_requested()) {
+        saved = progress_.elapsed();
+        save_progress(true);
       }
-      const std::scoped_lock lock(mutex_);
-      std::vector<Screen::Row> rows;
-      for (std::size_t i = 0; i < targets_.size(); ++i) {
-        const TargetProgress& p = progress_.targets[targets_[i].name];
-        const auto is_its = [&](const auto& entry) {
-          return entry.second.target == targets_[i].name && is_open(entry.second);
-        };
-        rows.push_back({targets_[i].user_file.empty() ? targets_[i].name : targets_[i].symbol,
-                        p.counts.cases(), p.seconds, p.features,
-                        seconds_before_ + elapsed() - (p.history.empty() ? 0 : p.history.back()[0]),
-                        std::ranges::count_if(findings_, is_its)});
-      }
-      screen_->show(rows, elapsed(), settings_.seconds - resumed_seconds_ - elapsed());
+      show_progress();
     }
   }
-  save(false);
+  const double seconds = progress_.elapsed();
+  const double seat_seconds = seconds * static_cast<double>(seats_.places.size());
+  if (!fuzzing_ends_ && settings_.cases == unlimited_cases && triage_seconds_ > seat_seconds / 2)
+    progress_.notice("triage took most of the time; run it again to fuzz for longer");
+  Progress own = save_progress(false);
   screen_->clear();
-  const double seat_seconds = elapsed() * static_cast<double>(seats_.places.size());
-  if (!fuzzing_ends_ && settings_.cases == unlimited_cases && chore_seconds_ > seat_seconds / 2)
-    screen_->say("warning: triage took most of the time; run it again to fuzz for longer\n");
   std::error_code ignored;
   fs::remove_all(store_.work_folder(settings_.node), ignored);
 
-  CampaignResult result{{}, {}, elapsed(), {}, errors_};
-  for (std::size_t i = 0; i < targets_.size(); ++i) {
-    const std::string& name = targets_[i].name;
-    result.counts[name] = tallies_[i].counts;
-    const Counts& counts =
-        resumed_seconds_ > 0 ? progress_.targets[name].counts : tallies_[i].counts;
-    if (!counts.any_passed()) result.unchecked.push_back(why_unchecked(name, counts));
-  }
-  for (auto& [id, finding] : findings_) {
-    finding.hits = 1 + progress_.hits[id];
-    if (result.counts.contains(finding.target) && is_open(finding))
-      result.findings.push_back(finding);
-  }
-  return result;
+  std::map<std::string, Counts> counts = progress_.own_counts();
+  for (const BuiltTarget& target : targets_) counts.try_emplace(target.name);
+  std::erase_if(own.targets, [&](const auto& entry) { return !counts.contains(entry.first); });
+  return {summarize_run(settings_.out, own), counts, seconds};
 }
 
 void Campaign::set_aside(const fs::path& path, const std::string& why) const {
@@ -160,25 +222,28 @@ void Campaign::set_aside(const fs::path& path, const std::string& why) const {
   screen_->say(printable(fmt::format("{}\n  set aside as {}\n", why, place.string())));
 }
 
-void Campaign::notice(const std::string& text) {
-  const std::scoped_lock lock(mutex_);
-  if (std::ranges::count(progress_.notices, text) == 0) progress_.notices.push_back(text);
-  screen_->say(printable(text) + '\n');
+/// Returns what it has stored, or would have. A failure to store it ends the run.
+Progress Campaign::save_progress(bool running) {
+  const auto snapshot = [&] {
+    return progress_.snapshot(findings_.standing(), running, running || stop_requested());
+  };
+  try {
+    store_.save(snapshot());
+  } catch (const Error& error) {
+    progress_.give_up(error);
+    request_stop();
+  }
+  return snapshot();
 }
 
-void Campaign::save_progress(bool running) {
-  std::unique_lock lock(mutex_);
-  Progress snapshot = progress_;
-  const bool unfinished = running || stop_requested();
-  snapshot.running = running;
-  snapshot.updated = std::time(nullptr);
-  snapshot.seconds = seconds_before_ + elapsed();
-  snapshot.unfinished_seconds = unfinished ? resumed_seconds_ + elapsed() : 0;
-  for (std::size_t i = 0; i < targets_.size(); ++i)
-    snapshot.unfinished_cases[targets_[i].name] += tallies_[i].counts.cases();
-  if (!unfinished) snapshot.unfinished_cases.clear();
-  lock.unlock();
-  store_.save(snapshot);
+void Campaign::show_progress() {
+  std::vector<Screen::Row> rows;
+  for (const BuiltTarget& target : targets_) {
+    Screen::Row& row = rows.emplace_back(progress_.row_of(target.name));
+    if (!target.user_file.empty()) row.target = target.symbol;
+    row.findings = std::ssize(findings_.open_of(target.name));
+  }
+  screen_->show(rows, progress_.elapsed(), seconds_ - progress_.elapsed());
 }
 
 }  // namespace wavefuzz

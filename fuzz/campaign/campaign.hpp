@@ -1,15 +1,12 @@
-// The supervisor of one node: a thread for each seat, and the state that they share.
+// The supervisor of one node: a thread for each seat, and who does what next.
 #pragma once
 
 #include <atomic>
 #include <deque>
 #include <mutex>
 
-#include "fuzz/campaign/caches.hpp"
-#include "fuzz/campaign/schedule.hpp"
-#include "fuzz/campaign/screen.hpp"
-#include "fuzz/campaign/seats.hpp"
-#include "fuzz/campaign/store.hpp"
+#include "fuzz/campaign/summary.hpp"
+#include "fuzz/campaign/turn.hpp"
 
 namespace wavefuzz {
 
@@ -17,24 +14,20 @@ struct CampaignSettings {
   fs::path out = "wavefuzz-out";
   std::string node = "local";
   double seconds = 0;  ///< May be infinite.
+  double given_seconds =
+      INFINITY;  ///< After this long, the given cases that are left stay unchecked.
   std::uint64_t cases = unlimited_cases;
   std::uint64_t seed = 0;
   bool stop_on_finding = false;
-  std::vector<Finding> known{};  ///< Their like does not fail the run.
-  /// The text of cases to start from, by target.
-  std::map<std::string, std::vector<std::string>> seeds{};
+  std::vector<Finding> known{};                          ///< Their like does not fail the run.
+  std::map<std::string, std::deque<GivenCase>> given{};  ///< By target.
+  std::vector<std::string> notices{};                    ///< About the command's own input.
 };
 
-/// What `--known PATH` stands for.
-std::vector<Finding> read_known(const fs::path& path);
-
 struct CampaignResult {
-  std::map<std::string, Counts> counts;  ///< Of this run, by target.
-  std::vector<std::string> unchecked;    ///< Why, for each target on which no case passed.
+  Summary summary;                       ///< Of this run's targets.
+  std::map<std::string, Counts> counts;  ///< Since this command began, by target.
   double seconds = 0;
-  std::vector<Finding>
-      findings;  ///< Of this run's targets, earlier ones too unless they are fixed.
-  std::vector<Error> errors;
 };
 
 class Campaign {
@@ -45,82 +38,59 @@ class Campaign {
   CampaignResult run();
 
  private:
-  /// A failure that no finding explains.
-  struct Catch {
-    Json c;
-    Verdict verdict;
-    std::vector<Json> earlier;  ///< What the same worker had run before, oldest first.
-  };
-  /// A finding to triage, or one from an earlier run to try again. Its target is held meanwhile.
-  struct Chore {
-    std::size_t target;
-    Finding finding;
-    bool is_new = false;
-    std::vector<Json> earlier{};
-  };
-  struct Tally {
-    Counts counts;
+  struct TargetState {
     int fatal_turns = 0, empty_turns = 0;
-    bool warmed = false;
-    bool warned = false;       ///< Of a launch that another vendor would refuse.
-    bool flies_alone = false;  ///< Since a fault could not be traced to its case.
+    bool has_begun = false;
+    bool runs_one_at_a_time = false;  ///< Since a fault could not be traced to its case.
   };
 
   // campaign.cpp
+  Progress begin();
+  void queue_first_tasks();
+  void queue_unfinished();
   void set_aside(const fs::path& path, const std::string& why) const;
-  void notice(const std::string& text);
-  void save_progress(bool running);
-  double elapsed() const { return seconds_now() - start_; }
+  Progress save_progress(bool running);
+  void show_progress();
 
-  // occupy.cpp
-  void occupy(Seats::Place& place);
+  // work.cpp
+  void work(Seats::Place& place);
   bool take_work(Seats::Place& place);
   void warm(const Seat& seat, std::size_t index);
-  std::optional<Chore> take_turn(const Seats::Place& place, const Turn& turn, bool is_first);
-  void do_chore(const Seat& seat, const Chore& chore);
-  void blame(std::size_t target, const Error& error);
-  void retire(std::size_t target, const std::string& why);
-
-  // turn.cpp
-  std::optional<Catch> fuzz(const Seats::Place& place, const Turn& turn, TurnResult& result);
-  void note_coverage(const BuiltTarget& target, std::uint64_t features, TurnResult& result);
-
-  // triage.cpp
-  void load_findings();
-  bool still_stands(const Seat& seat, const Chore& chore);
-  std::optional<Chore> admit(const Seat& seat, std::size_t target, const Catch& caught);
-  void triage(const Seat& seat, const Chore& chore);
-  bool merge_duplicate(const Finding& finding, const Json& original);
-  /// As `Finding::only_on` names a GPU of this node.
-  std::string gpu_name(int gpu) const { return fmt::format("gpu:{} of {}", gpu, settings_.node); }
-  bool is_open(const Finding& finding) const;
-
-  // known.cpp
-  void publish(const Finding& finding);
-  void check_spread(const Seat& seat, std::size_t target, const Finding& finding);
+  FuzzingTurn prepare_turn(const Seats::Place& place, const Turn& turn, bool is_first);
+  std::optional<TriageTask> take_turn(const Seats::Place& place, const Turn& turn, bool is_first);
+  void end_turn(const Turn& turn, TurnResult result, std::span<const GivenCase> given_left);
+  void store_stuck(const BuiltTarget& target, const StuckCall& stuck);
+  std::optional<TriageTask> admit(const Seat& seat, const BuiltTarget& target,
+                                  const NewFailure& failure);
+  void do_task(const Seat& seat, TriageTask task);
+  void hold(const BuiltTarget& target, int change);
+  void retire(const BuiltTarget& target, const Error& why);
+  std::size_t index_of(const BuiltTarget& target) const { return &target - targets_.data(); }
 
   CampaignSettings settings_;
   Device device_;
   std::vector<BuiltTarget> targets_;
-  std::vector<std::string> builds_;  ///< Of each target, as the run began.
   Screen* screen_;
   Store store_;
   Descriptor node_lock_;
   Seats seats_;
   Caches caches_;
-  double start_ = 0, seconds_before_ = 0, resumed_seconds_ = 0;
+  // `begin` sets these three, for those that follow.
+  std::vector<std::uint64_t> cases_;  ///< What is left of each target's share.
+  double seconds_ = 0;                ///< What is left of the time.
+  std::set<std::string> unchanged_;   ///< Targets that are certain to be as in the last run.
+  ProgressLog progress_;
+  Findings findings_;
+  Triage triage_;
   std::atomic<bool> fuzzing_ends_ = false;
-  std::atomic<bool> chore_waits_ = false;  ///< Some seat should end its turn for it.
-  std::atomic<int> at_work_ = 0;           ///< Seats in a turn or a chore.
+  std::atomic<bool> task_waits_ = false;  ///< Some seat should end its turn for it.
+  std::atomic<int> at_work_ = 0;          ///< Seats in a turn or a task.
 
-  std::recursive_mutex mutex_;  ///< Guards all below.
-  Progress progress_;
-  double chore_seconds_ = 0;  ///< Summed over the seats.
-  std::optional<Schedule> schedule_;
-  std::vector<Tally> tallies_;
-  std::deque<Chore> chores_;
-  std::map<std::string, Finding> findings_;  ///< By id.
-  std::vector<Error> errors_;
+  std::mutex mutex_;  ///< Guards all below, and the given cases.
+  Schedule schedule_;
+  std::vector<TargetState> states_;
+  std::deque<TriageTask> tasks_;
+  double triage_seconds_ = 0;  ///< Summed over the seats.
 };
 
 }  // namespace wavefuzz

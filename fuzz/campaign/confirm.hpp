@@ -18,10 +18,16 @@ std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
 /// Adds what a minimized finding shows when it is repeated, and on the emulator.
 void examine(const Seat& seat, const BuiltTarget& target, Finding& finding);
 
-/// Whether the case as found and as minimized both pass now.
-bool is_mended(const Seat& seat, const BuiltTarget& target, const Finding& finding);
+/// Whether the target now gives the right answer, on the device and under the finding's own
+/// checkers, both to the case as minimized and to the case as found.
+bool is_mended(Seat seat, const BuiltTarget& target, const Finding& finding);
 
-/// Whether its nearest passing case now fails in the same way.
-bool has_spread(const Seat& seat, const BuiltTarget& target, const Finding& finding);
+/// Whether two findings that look alike are one bug. It may run cases between the two.
+bool are_one_bug(const Seat& seat, const BuiltTarget& target, const Finding& earlier,
+                 const Finding& later);
+
+/// The first of the cases that passed when a finding was seen, and that now fails as it does.
+std::optional<Confirmed> first_regression(const Seat& seat, const BuiltTarget& target,
+                                          const Finding& finding);
 
 }  // namespace wavefuzz

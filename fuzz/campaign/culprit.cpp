@@ -16,18 +16,15 @@ std::optional<Culprit> replay_suspects(const Seat& seat, const BuiltTarget& targ
   const std::size_t innocent = cases.size() - 1;
   for (std::uint64_t i = journal.judged + 1; i < journal.recorded; ++i)
     cases.push_back(parse_json(journal.text_of(i)));
-  Json request = target.request("replay");
-  request.update({{"cases", cases}, {"effort", Effort::fuzzing}, {"isolate", false}});
-
   std::optional<Culprit> culprit;
-  ask(seat, std::move(request), [&](const Verdict& verdict, Json& next) {
-    const std::size_t index = next["verdicts"].size() - 1;
+  const auto weigh = [&](const Verdict& verdict, std::size_t index, Replay& next) {
     if (index < innocent || !verdict.failed()) return true;
     const bool is_sought = is_fatal(verdict.failure.kind);
     if (is_sought || !culprit) culprit = {journal.judged + index - innocent, verdict};
-    if (is_sought) next["cases"] = Json::array();
+    if (is_sought) next.cases.clear();
     return true;
-  });
+  };
+  ask(seat, target, Replay{cases, Effort::fuzzing, true}, weigh);
   return culprit;
 }
 

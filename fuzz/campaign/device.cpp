@@ -79,13 +79,13 @@ Device open_device(const std::string& choice) {
   build(device.platform, {});
   try {
     check_access(device.platform);
-    device.facts = ask({device.platform}, {{"job", "device"}});
+    device.facts = ask({device.platform}, {}, DescribeDevice{});
   } catch (const Error& error) {
     throw machine_error(
         "an {} GPU is present but unusable: {}\nTo run without it, pass --device emulator.",
         device.platform == Platform::amd ? "AMD" : "NVIDIA", error.what());
   }
-  const Json& gpus = device.facts["devices"];
+  const std::vector<GpuFacts>& gpus = device.facts.devices;
   const int count = static_cast<int>(gpus.size());
   for (const std::string& entry : split(choice.starts_with("gpu:") ? choice.substr(4) : "")) {
     const int gpu = std::stoi(entry);
@@ -93,10 +93,14 @@ Device open_device(const std::string& choice) {
     if (std::ranges::count(device.gpus, gpu) == 0) device.gpus.push_back(gpu);
   }
   for (int gpu = 0; !choice.starts_with("gpu:") && gpu < count; ++gpu) device.gpus.push_back(gpu);
-  const Json& first = gpus[device.gpus.front()];
-  device.description = fmt::format("gpu:{} ({}, {})", fmt::join(device.gpus, ","),
-                                   first.value("name", ""), first.value("architecture", ""));
+  const GpuFacts& first = gpus[device.gpus.front()];
+  device.description =
+      fmt::format("gpu:{} ({}, {})", fmt::join(device.gpus, ","), first.name, first.architecture);
   return device;
+}
+
+std::string model_of(const std::string& description) {
+  return description.substr(description.find(' ') + 1);
 }
 
 std::vector<Seat> Device::seats(Seat settings, int emulators) const {

@@ -8,6 +8,7 @@
 #include "fuzz/campaign/home.hpp"
 #include "fuzz/campaign/process.hpp"
 #include "fuzz/core/checking.hpp"
+#include "fuzz/core/descriptions.hpp"
 
 namespace wavefuzz {
 
@@ -25,11 +26,14 @@ struct Device {
   Platform platform = Platform::emulator;
   std::vector<int> gpus{};
   std::string description{};
-  Json facts{};  ///< What the runtime says of itself and its GPUs.
+  DeviceFacts facts{};  ///< What the runtime says of itself and its GPUs.
 
   /// One for each GPU, or `emulators` of them.
   std::vector<Seat> seats(Seat settings, int emulators) const;
 };
+
+/// A device's description without the numbers of its GPUs, which differ from job to job.
+std::string model_of(const std::string& description);
 
 /// The kind of GPU that this machine has, usable or not.
 std::optional<Platform> gpu_present();

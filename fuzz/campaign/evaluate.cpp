@@ -1,5 +1,6 @@
 #include "fuzz/campaign/evaluate.hpp"
 
+#include <algorithm>
 #include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
@@ -17,37 +18,36 @@ std::string difference_of(const Json& passing, const Json& failing) {
 
 }  // namespace
 
-std::vector<Verdict> replay(const Seat& seat, const BuiltTarget& target, const Json& cases,
-                            Effort effort, const std::function<void(const Verdict&)>& on_verdict) {
-  Json request = target.request("replay");
-  request["cases"] = cases;
-  request["effort"] = effort;
-  return ask(seat, std::move(request),
-             [&](const Verdict& verdict, Json&) {
-               if (on_verdict) on_verdict(verdict);
-               return true;
-             })["verdicts"]
-      .get<std::vector<Verdict>>();
+std::vector<Verdict> replay(const Seat& seat, const BuiltTarget& target, Replay request,
+                            const std::function<void(const Verdict&)>& on_verdict) {
+  std::vector<Verdict> verdicts;
+  ask(seat, target, std::move(request), [&](const Verdict& verdict, std::size_t, Replay&) {
+    verdicts.push_back(verdict);
+    if (on_verdict) on_verdict(verdict);
+    return true;
+  });
+  return verdicts;
 }
 
 Verdict replay_one(const Seat& seat, const BuiltTarget& target, const Json& c, Effort effort) {
-  return replay(seat, target, Json::array({c}), effort).front();
+  return replay(seat, target, {std::vector(1, c), effort}).front();
 }
 
-Minimization minimize(const Seat& seat, const BuiltTarget& target, const Json& c,
-                      const Verdict& verdict, Effort effort, double most_seconds) {
-  constexpr int most_evaluations = 2000;
-  const double deadline = seconds_now() + most_seconds;
-  Json request = target.request("shrink");
-  request.update({{"case", c},
-                  {"verdict", verdict},
-                  {"effort", effort},
-                  {"most_evaluations", most_evaluations}});
-  return ask(seat, std::move(request), [&](const Verdict&, Json& next) {
-    if (seconds_now() < deadline) return true;
-    next["most_evaluations"] = next["verdicts"].size();
-    return false;
-  });
+Verdict excusing_slowness(const Seat& seat, const BuiltTarget& target, const Json& c,
+                          Verdict verdict, Effort effort) {
+  const bool timed_out = verdict.failure.kind == "hang" && verdict.seconds >= seat.hang_seconds;
+  if (!timed_out ||
+      !ask(seat, target, IsMerelySlow{{c, effort}, verdict.failure.call, verdict.seconds}).yes) {
+    return verdict;
+  }
+  return skipped(Limit::hang_timeout,
+                 "it outlasted --hang-timeout, as the times of smaller cases predict");
+}
+
+bool uses_device(const Seat& seat, const BuiltTarget& target,
+                 const std::vector<Verdict>& verdicts) {
+  return std::ranges::any_of(verdicts, &Verdict::ran_on_device) ||
+         ask(seat, target, UsesDevice{}).yes;
 }
 
 std::string describe(const Minimization& m) {

@@ -6,24 +6,17 @@
 
 namespace wavefuzz {
 
-std::vector<Verdict> replay(const Seat& seat, const BuiltTarget& target, const Json& cases,
-                            Effort effort,
+std::vector<Verdict> replay(const Seat& seat, const BuiltTarget& target, Replay request,
                             const std::function<void(const Verdict&)>& on_verdict = {});
 Verdict replay_one(const Seat& seat, const BuiltTarget& target, const Json& c, Effort effort);
 
-struct Minimization {
-  Json minimized{}, nearest_passing{};
-  Failure failure{};
-  std::vector<std::string> crossings{};
-  int evaluations = 0;
-  Cause cause{};
-};
-WAVEFUZZ_JSON_FIELDS(Minimization, minimized, nearest_passing, failure, crossings, evaluations,
-                     cause)
+/// The same verdict, unless the case outlasted the hang timeout and smaller ones show that it is
+/// only slow. Then it is skipped.
+Verdict excusing_slowness(const Seat& seat, const BuiltTarget& target, const Json& c,
+                          Verdict verdict, Effort effort);
 
-/// `verdict` is the failure of `c` under `effort`. After `most_seconds` it settles for what it has.
-Minimization minimize(const Seat& seat, const BuiltTarget& target, const Json& c,
-                      const Verdict& verdict, Effort effort, double most_seconds);
+/// Whether any of the verdicts, or else some other case, shows the target using the device.
+bool uses_device(const Seat& seat, const BuiltTarget& target, const std::vector<Verdict>& verdicts);
 
 /// The minimized failure, what lies just short of it, and what separates the two.
 std::string describe(const Minimization& minimization);

@@ -26,11 +26,26 @@ Finding load_finding(const fs::path& folder) {
           "field \"target\", \"kind\" or \"minimization\" is missing; replay its case.json "
           "instead");
     }
+    if (Json& smallest = read.minimization.cause.smallest;
+        smallest.is_null() && read.stage != Finding::Stage::found && read.reproduced > 0) {
+      smallest = read.minimization.minimized.at("calls").back();  // Older files lack it.
+    }
     return read;
   });
   finding.folder = folder;
   finding.known = is_marked_known(finding);
   return finding;
+}
+
+std::string Finding::recorded(const char* field) const {
+  return environment.is_object() ? environment.value(field, "") : "";
+}
+
+Checking Finding::with_own_checkers(Checking checking) const {
+  if (!environment.is_object()) return checking;
+  checking.all_checkers = checking.all_checkers || environment.value("all_checkers", false);
+  checking.guard_pages = checking.guard_pages || environment.value("guard_pages", false);
+  return checking;
 }
 
 bool is_marked_known(const Finding& finding) { return fs::exists(finding.folder / "known"); }
@@ -54,6 +69,24 @@ void save_finding(const Finding& finding) {
   write_file(finding.folder / "finding.json", dump(finding, 2) + '\n');
 }
 
+std::vector<Json> passing_cases(const Finding& finding) {
+  const fs::path file = finding.folder / "passed.json";
+  std::vector<Json> cases;
+  if (fs::exists(file)) {
+    const Json json = read_json(file);
+    cases = about(file, [&] { return json.get<std::vector<Json>>(); });
+  }
+  if (const Json& nearest = finding.minimization.nearest_passing; !nearest.is_null())
+    cases.insert(cases.begin(), nearest);
+  return cases;
+}
+
+void save_passing_cases(const Finding& finding, const std::vector<Json>& cases) {
+  std::string text;
+  for (const Json& c : cases) text += (text.empty() ? "\n" : ",\n") + dump(c);
+  write_file(finding.folder / "passed.json", "[" + text + "\n]\n");
+}
+
 std::vector<std::string> next_commands(const Finding& finding) {
   const std::string folder = finding.folder;
   std::vector<std::string> commands{Command{{"wavefuzz", "replay", folder}}.text()};
@@ -74,6 +107,7 @@ std::string describe(const Finding& f) {
   const auto line = [&](std::string_view label, const std::string& value) {
     text += labelled(label, value);
   };
+  if (f.passed_before) line("new", "this case passed when a known finding like it was seen");
   if (!f.diagnosis.kind.empty()) line("emulator", f.diagnosis.message);
   if (f.flaky())
     line("repeats", fmt::format("in {} of {} fresh processes", f.reproduced, f.attempts));

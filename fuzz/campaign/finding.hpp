@@ -28,7 +28,10 @@ struct Finding {
   std::vector<Cause> also{};  ///< Other cases that minimized to this one.
   int attempts = 0, reproduced = 0;
   std::string only_on{};  ///< Set if another GPU of the node passes the case.
-  Failure diagnosis{};    ///< From the emulator's checkers.
+  std::string apart{};    ///< What tells it from another finding that looks alike.
+  /// Its case passed when a known finding was seen, so that finding cannot excuse it.
+  bool passed_before = false;
+  Failure diagnosis{};  ///< From the emulator's checkers.
   Reproducer reproducer{};
 
   // Not stored in finding.json.
@@ -38,15 +41,20 @@ struct Finding {
 
   std::string id() const { return folder.filename(); }
   bool flaky() const { return reproduced < attempts; }
-  /// Equal for one bug in one target, in any campaign.
-  std::string identity() const { return target + " " + minimization.cause.key() + only_on; }
+  /// Equal for failures that look alike. They are one bug, unless they lie apart.
+  std::string likeness() const { return target + " " + minimization.cause.key() + only_on; }
+  std::string identity() const { return likeness() + apart; }
+  /// Of its environment. Empty if it was not recorded.
+  std::string recorded(const char* field) const;
+  /// `checking`, with whatever else was in force when it was found.
+  Checking with_own_checkers(Checking checking) const;
 };
 NLOHMANN_JSON_SERIALIZE_ENUM(Finding::Stage, {{Finding::Stage::found, "found"},
                                               {Finding::Stage::minimized, "minimized"},
                                               {Finding::Stage::complete, "complete"}})
 WAVEFUZZ_JSON_FIELDS(Finding, format, target, kind, stage, node, found_at, found_after, environment,
-                     failure, minimization, also, attempts, reproduced, only_on, diagnosis,
-                     reproducer)
+                     failure, minimization, also, attempts, reproduced, only_on, apart,
+                     passed_before, diagnosis, reproducer)
 
 Finding load_finding(const fs::path& folder);
 
@@ -56,6 +64,10 @@ bool is_marked_known(const Finding& finding);
 /// The folder appears whole or not at all.
 void create_finding(const Finding& finding, const Json& c);
 void save_finding(const Finding& finding);
+
+/// The cases around it that passed when it was found, the nearest first.
+std::vector<Json> passing_cases(const Finding& finding);
+void save_passing_cases(const Finding& finding, const std::vector<Json>& cases);
 
 /// With the next commands to type.
 std::string describe(const Finding& finding);

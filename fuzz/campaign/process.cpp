@@ -24,9 +24,9 @@ namespace {
 std::atomic<bool> stopping = false;
 
 /// Arguments and environment as exec takes them, made before the fork: the child may not allocate.
-class Image {
+class ExecArguments {
  public:
-  explicit Image(const Command& command) : words_(command.words) {
+  explicit ExecArguments(const Command& command) : words_(command.words) {
     for (char** entry = environ; *entry != nullptr; ++entry) {
       const std::string_view text = *entry;
       if (!command.environment.contains(std::string(text.substr(0, text.find('=')))))
@@ -93,13 +93,13 @@ std::string Command::text() const {
 
 void Command::replace_this_process() const {
   std::fflush(nullptr);
-  Image(*this).exec();
+  ExecArguments(*this).exec();
   throw machine_error("cannot start {}: {}", words.front(), std::strerror(errno));
 }
 
 Process::Process(const Command& command, const std::vector<int>& descriptors, int last_signal)
     : last_signal_(last_signal) {
-  const Image image(command);
+  const ExecArguments arguments(command);
   const std::string complaint = fmt::format("cannot start {}\n", command.words.front());
   std::vector<int> copies = descriptors;
   const int count = static_cast<int>(copies.size());
@@ -115,7 +115,7 @@ Process::Process(const Command& command, const std::vector<int>& descriptors, in
   for (int& d : copies)
     d = fcntl(d < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : d, F_DUPFD_CLOEXEC, count);
   for (int i = 0; i < count; ++i) dup2(copies[i], i);
-  image.exec();
+  arguments.exec();
   (void)!write(STDERR_FILENO, complaint.data(), complaint.size());
   _exit(127);
 }

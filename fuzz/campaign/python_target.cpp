@@ -27,6 +27,8 @@ std::optional<std::string> line_showing(const Failure& failure, const Finished& 
   if (failure.kind == "exception") {
     const std::string first = failure.message.substr(0, failure.message.find('\n'));
     sign = first.substr(first.rfind(' ') + 1);
+  } else if (failure.kind == "allocation" && failure.tensor.empty()) {
+    sign = "to allocate";
   } else if (const Difference& d = failure.difference; d.count > 0 && failure.kind == "mismatch") {
     std::int64_t element = 0;
     for (std::size_t i = 0; i < d.shape.size(); ++i)
@@ -46,16 +48,16 @@ std::optional<std::string> line_showing(const Failure& failure, const Finished& 
   return std::nullopt;
 }
 
-Reproducer try_python_test(const Seat& seat, const BuiltTarget& target, const Json& written,
-                           const Verdict& verdict) {
+Reproducer try_python_test(const Seat& seat, const BuiltTarget& target,
+                           const WriteCase::Result& written, const Verdict& verdict) {
   const bool emulated = seat.platform == Platform::emulator;
   if (!verdict.failed()) return without_failure(verdict);
   if (verdict.failure.kind == "hang") return {false, "it would hang"};
-  if (emulated && written["bytes"] > most_bytes_on_the_cpu) {
+  if (emulated && written.bytes > most_bytes_on_the_cpu) {
     return {false, "a case of this size needs a GPU"};
   }
   const Scratch scratch(seat.scratch);
-  write_file(scratch.path() / "test_repro.py", written["text"].get<std::string>(), false);
+  write_file(scratch.path() / "test_repro.py", written.text, false);
   Command run = worker_command(seat);
   run.words = {python_interpreter(), "-B", scratch.path() / "test_repro.py"};
   const char* path = std::getenv("PYTHONPATH");
@@ -91,33 +93,34 @@ std::vector<BuiltTarget> python_targets(const fs::path& file, Platform platform)
                    {"variant", Json::object()},
                    {"environment", Json::object()}};
   std::vector<BuiltTarget> targets;
-  const Json described = ask({platform}, {{"job", "targets"}, {"python", setup}});
-  for (const Json& target : described["targets"]) {
-    const std::string name = target["name"];
-    targets.push_back(
-        {file.string() + ":" + name, target["operator"], name, {}, file, platform, setup});
-    targets.back().python.update(target);
-    targets.back().python["target"] = name;
+  for (const TargetFacts& target : ask({platform}, {.python = setup}, ListTargets{}).targets) {
+    targets.push_back({file.string() + ":" + target.name,
+                       target.operator_name,
+                       target.name,
+                       {},
+                       file,
+                       platform,
+                       setup});
+    targets.back().python.update(Json(target));
+    targets.back().python["target"] = target.name;
   }
   return targets;
 }
 
 void inspect_python_target(const BuiltTarget& target) {
-  if (target.python["bundled"]) {
+  if (target.python["is_for_bundled"]) {
     if (std::ranges::count(bundled_targets(), target.operator_name, &Bundled::operator_name) == 0) {
       throw input_error("{}: no operator {} is bundled; see `wavefuzz list`", target.name,
                         excerpt(target.operator_name));
     }
     build(target.platform, {"driver-" + target.operator_name});
   }
-  ask({target.platform}, target.request("inspect"));
+  ask({target.platform}, target, DescribeOperator{});
 }
 
 Reproducer write_python_test(const Seat& seat, const std::string& device, const BuiltTarget& target,
                              const Json& c, const Verdict& verdict, const fs::path& folder) {
-  Json request = target.request("repro");
-  request.update({{"case", c}, {"tensor", verdict.failure.tensor}});
-  const Json written = ask(seat, request);
+  const WriteCase::Result written = ask(seat, target, WriteCase{c, verdict.failure});
   Reproducer reproducer = try_python_test(seat, target, written, verdict);
   // Python takes the word "coding" in a file's first two lines as an order, so they are ours.
   const std::string header = fmt::format(
@@ -127,8 +130,7 @@ Reproducer write_python_test(const Seat& seat, const std::string& device, const 
       !reproducer.verified                  ? "UNVERIFIED: " + reproducer.note
       : seat.platform == Platform::emulator ? "Seen to fail on the CPU."
                                             : fmt::format("Seen to fail on {}.", device));
-  write_file(folder / "test_repro.py",
-             as_python_comment(header) + written["text"].get<std::string>());
+  write_file(folder / "test_repro.py", as_python_comment(header) + written.text);
   return reproducer;
 }
 

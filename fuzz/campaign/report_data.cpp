@@ -64,34 +64,39 @@ Json report_json(const Summary& s) {
                                                     {"coverage", t.features}});
     entry.update(Json(t.counts));
     entry.update(Json(t.tested));
+    entry["latest"] = t.latest.counts;
     entry["edges"] = edges_report(t.tested.edges);
   }
   json["nodes"] = nodes;
   json["notices"] = s.notices;
   json["damaged"] = s.damage;
+  json.update(outcome_json(s.outcome));
   return json;
 }
 
 std::string report_junit(const Summary& s) {
   std::string cases;
-  std::size_t errors = s.damage.size(), tests = s.findings.size() + errors;
-  for (const std::string& why : s.damage) cases += junit_case("campaign", "read", "error", why, "");
+  const Outcome& outcome = s.outcome;
+  std::size_t tests = s.findings.size() + outcome.problems.size();
+  for (const Problem& problem : outcome.problems) {
+    cases += junit_case(problem.target.empty() ? "campaign" : problem.target, "fuzz", "error",
+                        problem.text, "");
+  }
   for (const Finding& f : s.findings) {
     cases += junit_case(f.target, f.id(), f.known ? "skipped" : "failure",
                         f.kind + ": " + f.minimization.failure.message, describe(f));
   }
   for (const auto& [name, target] : s.targets) {
-    const std::string problem = s.problem_of(name);
-    if (problem.empty() && s.findings_of(name) > 0) continue;
+    if (!outcome.problems_of(name).empty() || s.findings_of(name) > 0) continue;
     ++tests;
-    errors += !problem.empty();
-    cases += junit_case(name, "fuzz", problem.empty() ? "" : "error", problem, "");
+    cases += junit_case(name, "fuzz", "", "", "");
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
       "<testsuite name=\"wavefuzz\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
       "time=\"{:.1f}\">\n{}</testsuite>\n",
-      tests, s.failures(), errors, s.findings.size() - s.failures(), s.seconds, cases);
+      tests, outcome.failures, outcome.problems.size(), s.findings.size() - outcome.failures,
+      s.seconds, cases);
 }
 
 }  // namespace wavefuzz

@@ -97,14 +97,14 @@ std::string row(std::string_view label, std::string_view html) {
 }
 
 std::string report_html(const Summary& s) {
-  const std::size_t n = s.failures();
-  const std::vector<std::string> problems = s.problems();
-  const std::string title = n > 0                    ? counted(n, "finding")
-                            : !s.damage.empty()      ? "Some files are damaged"
-                            : !s.counts.any_passed() ? "Nothing was checked"
-                            : !problems.empty()      ? "Some targets were not checked"
-                            : !s.findings.empty()    ? "Only known findings"
-                                                     : "No findings";
+  const std::size_t n = s.outcome.failures;
+  const std::vector<Problem>& problems = s.outcome.problems;
+  const std::string title = n > 0                                         ? counted(n, "finding")
+                            : !s.damage.empty()                           ? "Some files are damaged"
+                            : !problems.empty() && s.counts.passes() == 0 ? "Nothing was checked"
+                            : !problems.empty()   ? "Some targets were not checked"
+                            : !s.findings.empty() ? "Only known findings"
+                                                  : "No findings";
   std::string html = fmt::format(
       "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport "
       "content=\"width=device-width\">"
@@ -126,16 +126,19 @@ std::string report_html(const Summary& s) {
                         : node.unfinished_seconds > 0 ? ", stopped early"
                                                       : "");
   }
-  for (const auto* lines : {&s.notices, &s.damage, &problems}) {
-    for (const std::string& line : *lines)
-      html += fmt::format("<p class=bad>{}</p>", escaped(line));
-  }
+  for (const Problem& problem : problems)
+    html += fmt::format("<p class=bad>{}</p>", escaped(problem.text));
   if (!s.findings.empty()) html += "<h2>Findings</h2>\n";
   for (const Finding& finding : s.findings) html += finding_html(s, finding);
   html += finding_list("Fixed", "These pass on the latest build.", s.fixed);
   html += finding_list(
       "Fixed, or not met again",
       "The earlier campaign found these and this one did not. Replay one to be sure.", s.gone);
+  std::string unchecked;
+  for (const auto* lines : {&s.outcome.warnings, &s.outcome.notes}) {
+    for (const std::string& line : *lines) unchecked += fmt::format("<li>{}</li>", escaped(line));
+  }
+  if (!unchecked.empty()) html += fmt::format("<h2>What went unchecked</h2><ul>{}</ul>", unchecked);
   html += "<h2>What was tested</h2>\n";
   for (const auto& [name, target] : s.targets) html += target_html(s, name, target);
   return html + "</html>\n";

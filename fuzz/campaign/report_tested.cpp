@@ -57,14 +57,16 @@ std::string target_html(const Summary& s, const std::string& name, const TargetP
   const Counts& c = t.counts;
   std::string html =
       fmt::format("<article><h3>{}{}</h3><div class=split><div><table>", escaped(name),
-                  c.passed + c.partial + c.failed == 0 ? tag("nothing was checked", "bad") : "");
-  html += row("Stopped", escaped(t.problem));
+                  s.outcome.problems_of(name).empty() ? "" : tag("not checked", "bad"));
+  html += row("Stopped", escaped(t.latest.stopped));
   html += row(
       "Cases",
       fmt::format(
           "{} passed, {} failed, {} partly checked, {} declined, {} skipped; {} past 2^31 elements",
           count_text(c.passed), count_text(c.failed), count_text(c.partial), count_text(c.declined),
           count_text(c.skipped), count_text(c.huge)));
+  if (const Counts& latest = t.latest.counts; latest.cases() != c.cases())
+    html += row("Latest run", fmt::format("{} of those passed", count_text(latest.passes())));
   html += row("Device code", edges_html(t.tested.edges));
   for (const auto& [cases, timing] : t.tested.timing)
     html += row(fmt::format("Time, {} cases", cases), timing_text(timing));

@@ -79,7 +79,7 @@ Reproducer write_reproducer(const Seat& seat, const std::string& device, const B
                             const Json& c, const Verdict& verdict, const fs::path& folder) {
   make_directories(folder);
   if (target.is_python()) return write_python_test(seat, device, target, c, verdict, folder);
-  const std::string source = repro_source(seat, target, c);
+  const std::string source = repro_source(seat, target, {c, verdict.failure});
   Reproducer reproducer = verify(seat, target, source, verdict);
   const Command hipcc = compiler_line({"hipcc"}, build_arguments(target));
   const char* where = seat.platform == Platform::emulator ? "emulator" : "gpu";

@@ -91,10 +91,8 @@ Quoted quote_users(const BuiltTarget& target) {
 
 }  // namespace
 
-std::string repro_source(const Seat& seat, const BuiltTarget& target, const Json& c) {
+std::string repro_source(const Seat& seat, const BuiltTarget& target, const WriteCase& request) {
   const Quoted quoted = target.user_file.empty() ? quote_bundled(target) : quote_users(target);
-  Json request = target.request("repro");
-  request["case"] = c;
   Amalgam harness({source_folder()});
   std::string text = "\n#ifdef __clang__\n#pragma clang fp contract(off)\n#endif\n\n";
   text += harness.include("fuzz/campaign/harness/prelude.hpp");
@@ -112,8 +110,7 @@ std::string repro_source(const Seat& seat, const BuiltTarget& target, const Json
              "int main() {{\n  using repro::Contract, repro::Format;\n"
              "  std::deque<repro::Step> steps;\n  repro::Step* step = nullptr;\n{}"
              "  repro::run_case(steps, repro_launch, {});\n}}\n",
-             ask(seat, request).value("steps", ""),
-             quoted.tuner.empty() ? "nullptr" : "repro_tune");
+             ask(seat, target, request).text, quoted.tuner.empty() ? "nullptr" : "repro_tune");
 }
 
 std::vector<std::string> build_arguments(const BuiltTarget& target) {

@@ -49,13 +49,16 @@ std::optional<Turn> Schedule::next(double elapsed) {
   return turn;
 }
 
+void Schedule::owe_turn(std::size_t target) {
+  Entry& entry = entries_[target];
+  entry.started = false;
+  entry.cases_left = std::max<std::uint64_t>(entry.cases_left, 1);
+  entry.cases_per_turn = std::max<std::uint64_t>(entry.cases_per_turn, 1);
+}
+
 void Schedule::finish(const Turn& turn, const TurnResult& result) {
   Entry& entry = entries_[turn.target];
   entry.cases_left += turn.cases - std::min(result.cases, turn.cases);
-  if (result.has_given_left) {
-    entry.started = false;
-    entry.cases_left = std::max<std::uint64_t>(entry.cases_left, 1);
-  }
   const double price = result.fatal ? std::max(4 * result.seconds, turn_seconds_)
                                     : result.seconds / (result.new_coverage ? 3 : 1);
   entry.charged += price - turn.seconds;

@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+#include "fuzz/core/requests.hpp"
 
 namespace wavefuzz {
-
-inline constexpr std::uint64_t unlimited_cases = ~std::uint64_t{0};
 
 struct Turn {
   std::size_t target;
@@ -20,9 +19,10 @@ struct TurnResult {
   double seconds = 0;
   std::uint64_t cases = 0;
   bool new_coverage = false;
-  bool fatal = false;           ///< It cost a worker.
-  bool hung = false;            ///< The worker had to be killed.
-  bool has_given_left = false;  ///< The user's own cases are all run, however late.
+  bool fatal = false;        ///< It cost a worker.
+  bool hung = false;         ///< The worker had to be killed.
+  bool is_untraced = false;  ///< Its failure could not be traced to one of the cases in flight.
+  bool is_hopeless = false;  ///< As in Fuzz::Result.
 };
 
 class Schedule {
@@ -39,6 +39,8 @@ class Schedule {
 
   /// A held target waits, as for triage. Holds nest.
   void hold(std::size_t target, int change) { entries_[target].holds += change; }
+  /// The target gets another turn, however late, and whatever is left of its cases.
+  void owe_turn(std::size_t target);
   void retire(std::size_t target) { entries_[target].retired = true; }
 
  private:

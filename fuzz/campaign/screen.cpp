@@ -67,15 +67,18 @@ void Screen::clear() { say(""); }
 
 void Screen::show(const std::vector<Row>& rows, double elapsed, double left) {
   const std::scoped_lock lock(mutex_);
-  std::uint64_t cases = 0;
+  std::uint64_t cases = 0, given_left = 0;
   std::int64_t findings = 0;
   for (const Row& row : rows) {
     cases += row.cases;
     findings += row.findings;
+    given_left += row.given_left;
   }
-  const std::string totals = fmt::format("{} run, {}{}, {} found", duration_text(elapsed),
-                                         std::isinf(left) ? "" : duration_text(left) + " left, ",
-                                         counted(cases, "case"), findings);
+  std::string totals =
+      fmt::format("{} run, {}{}, {} found", duration_text(elapsed),
+                  std::isinf(left) || left < 0 ? "" : duration_text(left) + " left, ",
+                  counted(cases, "case"), findings);
+  if (given_left > 0) totals += fmt::format("; {} of yours to go", count_text(given_left));
   if (!is_terminal_) {
     if (elapsed < next_line_at_) return;
     next_line_at_ = elapsed + std::clamp(elapsed / 2, 5.0, 300.0);

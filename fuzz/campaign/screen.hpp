@@ -26,6 +26,7 @@ class Screen {
     std::uint64_t coverage;
     double since_new_coverage;
     std::int64_t findings;
+    std::uint64_t given_left = 0;  ///< The user's own cases that are still unchecked.
   };
 
   explicit Screen(std::FILE* to);

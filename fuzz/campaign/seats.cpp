@@ -22,7 +22,7 @@ Status judge_as_guest(Seats::Place& place, const BuiltTarget& target, const Json
 
 bool is_healthy(const Seat& seat) {
   try {
-    if (seat.platform != Platform::emulator) ask(seat, {{"job", "health"}});
+    if (seat.platform != Platform::emulator) ask(seat, {}, CheckHealth{});
     return true;
   } catch (const Error&) {
     return false;

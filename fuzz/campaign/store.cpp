@@ -17,11 +17,6 @@ auto Store::unless_damaged(const fs::path& path, Load load) const
   return std::nullopt;
 }
 
-std::string why_unchecked(const std::string& target, const Counts& counts) {
-  return fmt::format("nothing was checked of {}{}", target,
-                     counts.failed > 0 ? " but cases that fail in a known way" : "");
-}
-
 Store::Store(fs::path root, bool create, OnDamage on_damage)
     : root_(std::move(root)), on_damage_(std::move(on_damage)) {
   const fs::path marker = root_ / "campaign.json";
@@ -63,7 +58,7 @@ Progress Store::progress(const std::string& node) const {
     const Json json = read_json(file);
     return about(file, [&] {
       check_store_format(json);
-      return json.get<Progress>();
+      return progress_from_json(json);
     });
   };
   Progress read = unless_damaged(file, load).value_or(Progress{});
@@ -81,6 +76,28 @@ std::vector<Progress> Store::all_progress() const {
 
 void Store::save(const Progress& progress) const {
   write_file(root_ / "progress" / (progress.node + ".json"), dump(progress) + '\n');
+}
+
+std::vector<Unfinished> Store::unfinished() const {
+  std::vector<Unfinished> all;
+  for (const fs::path& file : list_directory(root_ / "unfinished")) {
+    const auto load = [&] {
+      const Json c = read_json(file);
+      return about(file, [&] { return Unfinished{file, c.at("note"), c}; });
+    };
+    if (std::optional<Unfinished> read = unless_damaged(file, load))
+      all.push_back(std::move(*read));
+  }
+  return all;
+}
+
+fs::path Store::save_unfinished(const std::string& target, Json c) const {
+  c["note"] = target;
+  fs::path file = root_ / "unfinished" /
+                  fmt::format("{}-{:06x}.json", slug_of(target), hash_text(dump(c)) >> 40);
+  make_directories(file.parent_path());
+  write_file(file, case_text(c));
+  return file;
 }
 
 fs::path move_to_damaged(const fs::path& root, const fs::path& path) {

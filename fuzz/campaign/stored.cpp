@@ -4,6 +4,7 @@
 #include <regex>
 #include <set>
 
+#include "fuzz/campaign/relocate.hpp"
 #include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
@@ -33,9 +34,9 @@ StoredCase read_case(const fs::path& file, const std::string& target) {
     try {
       const Finding finding = load_finding(folder);
       stored.finding = folder;
-      stored.all_checkers =
-          finding.environment.is_object() && finding.environment.value("all_checkers", false);
-      if (target.empty()) stored.target = finding.target;
+      stored.checking = finding.with_own_checkers(stored.checking);
+      if (target.empty()) stored.target = relocated(finding.target, {folder, fs::current_path()});
+      if (target.empty() && stored.target != finding.target) stored.moved_from = finding.target;
     } catch (const Error& error) {
       if (target.empty()) throw input_error("{}; or name the target with --target", error.what());
     }
@@ -58,6 +59,11 @@ void collect(const fs::path& folder, const std::string& target, std::set<fs::pat
   if (is_finding(folder)) return cases.push_back(read_case(folder / "minimized.json", target));
   if (fs::exists(folder / "campaign.json")) {
     if (fs::exists(folder / "findings")) collect(folder / "findings", target, visited, cases);
+    for (const fs::path& file : list_directory(folder / "unfinished")) {
+      const std::string own =
+          relocated(read_json(file).value("note", ""), {folder, fs::current_path()});
+      cases.push_back(read_case(file, target.empty() ? own : target));
+    }
     return;
   }
   for (const fs::path& entry : list_directory(folder)) {
@@ -87,12 +93,14 @@ std::vector<StoredCase> read_stored(const fs::path& path, const std::string& tar
 }
 
 void validate(const BuiltTarget& target, const std::vector<StoredCase*>& cases) {
-  Json request = target.request("validate");
-  request["cases"] = Json::array();
-  for (const StoredCase* stored : cases)
-    request["cases"].push_back({{"path", stored->file.string()}, {"case", stored->c}});
-  Json valid = ask({target.platform}, std::move(request));
-  for (std::size_t i = 0; i < cases.size(); ++i) cases[i]->c = std::move(valid["cases"][i]);
+  Validate request;
+  for (const StoredCase* stored : cases) request.cases.push_back(stored->c);
+  const Validate::Result valid = ask({target.platform}, target, std::move(request));
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    if (!valid.errors[i].empty())
+      throw input_error("{}: {}", cases[i]->file.string(), valid.errors[i]);
+    cases[i]->c = parse_json(valid.texts[i]);
+  }
 }
 
 }  // namespace wavefuzz

@@ -37,8 +37,8 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
-std::vector<TableRow> split_table(std::string_view text, char separator) {
-  std::vector<TableRow> rows;
+void read_rows(std::string_view text, char separator,
+               const std::function<bool(const TableRow&)>& visit) {
   TableRow row{1, {}};
   std::string cell;
   std::size_t line = 1;
@@ -59,11 +59,10 @@ std::vector<TableRow> split_table(std::string_view text, char separator) {
       cell.clear();
       if (c != '\n') continue;
       row.is_unfinished = quoted;
-      if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(row);
+      if (!std::ranges::all_of(row.cells, &std::string::empty) && !visit(row)) return;
       row = {line, {}};
     }
   }
-  return rows;
 }
 
 }  // namespace wavefuzz

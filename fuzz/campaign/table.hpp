@@ -1,6 +1,7 @@
 // Tables of text, as people and spreadsheets save them.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,9 @@ struct TableRow {
 /// UTF-16 becomes UTF-8, and line ends and no-break spaces become plain ones.
 std::string plain_text(std::string_view bytes);
 
-/// Leaves out empty rows. With a space as `separator`, any run of blanks is one.
-std::vector<TableRow> split_table(std::string_view text, char separator);
+/// Visits each row that is not empty, for as long as `visit` returns true. With a space as
+/// `separator`, any run of blanks is one.
+void read_rows(std::string_view text, char separator,
+               const std::function<bool(const TableRow&)>& visit);
 
 }  // namespace wavefuzz

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <random>
 #include <sstream>
 
 #include "fuzz/campaign/python_target.hpp"
@@ -50,22 +49,16 @@ const Bundled* find_bundled(const std::string& name) {
   return found == bundled_targets().end() ? nullptr : &*found;
 }
 
-/// `path` or `path:name`. A path may itself hold a colon.
-std::pair<fs::path, std::string> split_user_target(const std::string& name) {
-  const std::size_t colon = name.rfind(':');
-  std::error_code error;
-  if (colon == std::string::npos || fs::is_regular_file(name, error)) return {name, ""};
-  return {name.substr(0, colon), name.substr(colon + 1)};
-}
-
 std::vector<BuiltTarget> module_targets(const fs::path& file, Platform platform) {
   const std::string module = build_user_module(file, platform);
   std::vector<BuiltTarget> targets;
-  const Json described = ask({platform}, {{"job", "targets"}, {"modules", {module}}});
-  for (const Json& target : described["targets"]) {
-    const std::string name = target["name"];
-    targets.push_back(
-        {file.string() + ":" + name, target["operator"], name, {module}, file, platform});
+  for (const TargetFacts& target : ask({platform}, {.modules = {module}}, ListTargets{}).targets) {
+    targets.push_back({file.string() + ":" + target.name,
+                       target.operator_name,
+                       target.name,
+                       {module},
+                       file,
+                       platform});
   }
   return targets;
 }
@@ -107,30 +100,33 @@ const std::vector<Bundled>& bundled_targets() {
   return targets;
 }
 
-Json BuiltTarget::request(std::string_view job) const {
-  // A user's target may keep state in statics, which only a new process forgets.
-  return {{"job", job},
-          {"name", name},
-          {"target", symbol},
-          {"modules", modules},
-          {"python", python},
-          {"drivers", (library_folder(platform) / "drivers").string()},
-          {"isolate", !user_file.empty()},
-          {"implements_bundled", !user_file.empty() && find_bundled(operator_name) != nullptr}};
+Subject BuiltTarget::subject() const {
+  const bool is_users = !user_file.empty();
+  return {name,     symbol,
+          modules,  library_folder(platform) / "drivers",
+          is_users, is_users && find_bundled(operator_name) != nullptr};
 }
 
 std::string BuiltTarget::build_id() const {
-  // There is no telling which other files Python code depends on, so each run is a new build.
-  static const std::uint64_t this_run = std::random_device{}();
-  std::uint64_t hash = is_python() ? this_run : 0;
+  std::uint64_t hash = is_python() ? hash_text(python.value("sources", "")) : 0;
   for (const std::string& module : modules)
     hash = hash_text(read_file(module, std::size_t{1} << 32), hash);
   return fmt::format("{:016x}", hash);
 }
 
-std::string BuiltTarget::slug() const {
-  if (user_file.empty()) return name;
-  return fmt::format("{}-{:04x}", symbol.substr(0, 100), hash_text(user_file.native()) >> 48);
+std::string BuiltTarget::slug() const { return slug_of(name); }
+
+std::string slug_of(const std::string& name) {
+  const auto [file, symbol] = split_user_target(name);
+  if (symbol.empty()) return name;
+  return fmt::format("{}-{:04x}", symbol.substr(0, 100), hash_text(file.native()) >> 48);
+}
+
+std::pair<fs::path, std::string> split_user_target(const std::string& name) {
+  const std::size_t colon = name.rfind(':');
+  std::error_code error;
+  if (colon == std::string::npos || fs::is_regular_file(name, error)) return {name, ""};
+  return {name.substr(0, colon), name.substr(colon + 1)};
 }
 
 void check_target_name(const std::string& name) {

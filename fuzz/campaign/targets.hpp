@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fuzz/campaign/device.hpp"
+#include "fuzz/core/requests.hpp"
 
 namespace wavefuzz {
 
@@ -21,22 +22,31 @@ struct Bundled {
 const std::vector<Bundled>& bundled_targets();
 
 struct BuiltTarget {
-  std::string name;  ///< What to type to get it again.
-  std::string operator_name;
-  std::string symbol;  ///< As WAVEFUZZ_TARGET names it.
-  std::vector<std::string> modules;
-  fs::path user_file;  ///< Empty for a bundled target.
-  Platform platform;
+  std::string name{};  ///< What to type to get it again.
+  std::string operator_name{};
+  std::string symbol{};  ///< As WAVEFUZZ_TARGET names it.
+  std::vector<std::string> modules{};
+  fs::path user_file{};  ///< Empty for a bundled target.
+  Platform platform = Platform::emulator;
   Json python{};  ///< For a target in a Python file: how to start its workers.
 
   bool is_python() const { return !python.is_null(); }
-  /// The start of a request to a worker.
-  Json request(std::string_view job) const;
-  /// Changes whenever its code does.
+  Subject subject() const;
+  /// Changes when its code does, as far as that can be told.
   std::string build_id() const;
+  /// Whether it may differ from the build of that id. Python may import any file at any time.
+  bool may_differ_from(const std::string& build) const {
+    return is_python() || build != build_id();
+  }
   /// A name for its folders.
   std::string slug() const;
 };
+
+/// `path` or `path:name`. A path may itself hold a colon.
+std::pair<fs::path, std::string> split_user_target(const std::string& name);
+
+/// The name for the folders of the target that `name` stands for.
+std::string slug_of(const std::string& name);
 
 /// Refuses a name that is neither bundled nor a file, without building anything.
 void check_target_name(const std::string& name);

@@ -1,24 +1,19 @@
-// From a caught failure to a finding: stored, confirmed, minimized, told apart, and reproduced.
+#include "fuzz/campaign/triage.hpp"
+
 #include <fmt/chrono.h>
 
 #include <algorithm>
 
-#include "fuzz/campaign/campaign.hpp"
 #include "fuzz/campaign/confirm.hpp"
 #include "fuzz/campaign/ingredients.hpp"
-#include "fuzz/core/random.hpp"
+#include "fuzz/campaign/worker.hpp"
 
 namespace wavefuzz {
 namespace {
 
 using Stage = Finding::Stage;
 
-constexpr double most_minimizing_seconds = 120;
-constexpr std::size_t most_aliases = 16;
-
-bool look_alike(const Failure& a, const Failure& b) {
-  return a.kind == b.kind && a.tensor == b.tensor && a.location == b.location;
-}
+constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 4;
 
 std::string own_flags_text(const fs::path& user_file) {
   try {
@@ -29,13 +24,12 @@ std::string own_flags_text(const fs::path& user_file) {
   }
 }
 
-Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& target,
-                    const std::string& build) {
-  Json environment{{"device", device.description}, {"build", build}, {"version", WAVEFUZZ_VERSION}};
+Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& target) {
+  Json environment{
+      {"device", device.description}, {"build", target.build_id()}, {"version", WAVEFUZZ_VERSION}};
   if (seat.gpu >= 0)
-    environment.update({{"gpu", seat.gpu},
-                        {"driver", device.facts["driver"]},
-                        {"runtime", device.facts["runtime"]}});
+    environment.update(
+        {{"gpu", seat.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
   const std::vector<std::string> toolchain = build_record(seat.platform, "toolchain");
   if (toolchain.size() == 2)
     environment.update({{"compiler", toolchain[0]}, {"flags", toolchain[1]}});
@@ -46,167 +40,143 @@ Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& t
     environment["flags"] = environment.value("flags", "") + own_flags_text(target.user_file);
   }
   environment["all_checkers"] = seat.checking.all_checkers;
+  environment["guard_pages"] = seat.checking.guard_pages;
   return environment;
+}
+
+/// Records the cases around a minimized finding that pass, and where its bug ends.
+void survey_around(const Seat& seat, const BuiltTarget& target, Finding& finding) {
+  Minimization& m = finding.minimization;
+  const SurveyAround request{{m.minimized, Effort::fuzzing}, m.nearest_passing, finding.kind};
+  const SurveyAround::Result found = search(seat, target, request, most_surveying_seconds);
+  m.cause.ceilings = found.ceilings;
+  save_passing_cases(finding, found.passed);
+}
+
+std::string sizes_mark(const Json& c) {
+  return fmt::format(" {:08x}", hash_text(dump(c["calls"])) >> 32);
 }
 
 }  // namespace
 
-bool Campaign::is_open(const Finding& finding) const {
-  return std::ranges::count(progress_.fixed, finding.id()) == 0;
-}
-
-/// Other nodes add findings and finish them while this one runs.
-void Campaign::load_findings() {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(findings_, [&](const auto& entry) {
-    return entry.second.node != settings_.node && entry.second.stage != Stage::complete;
-  });
-  for (const fs::path& folder : list_directory(store_.findings_folder())) {
-    if (findings_.contains(folder.filename())) continue;
-    if (const std::optional<Finding> finding = store_.finding(folder)) publish(*finding);
-  }
-}
-
-/// For a finding of an earlier run: whether it is still there, with triage left for this node.
-bool Campaign::still_stands(const Seat& seat, const Chore& chore) {
-  const Finding& finding = chore.finding;
-  // An old finding must not fail a run of the build that mends it.
-  if (finding.environment.value("device", "") == device_.description) {
-    const BuiltTarget target = caches_.cached(targets_[chore.target]);
-    const bool is_fixed = finding.environment.value("build", "") != builds_[chore.target] &&
-                          is_mended(seat, target, finding);
-    const std::scoped_lock lock(mutex_);
-    std::erase(progress_.fixed, finding.id());
-    if (is_fixed) {
-      progress_.fixed.push_back(finding.id());
-      screen_->say(
-          printable(fmt::format("fixed: {} passes on this build\n", finding.folder.string())));
-      return false;
-    }
-  }
-  if (finding.stage != Stage::found) check_spread(seat, chore.target, finding);
-  return finding.node == settings_.node && finding.stage != Stage::complete;
-}
-
-std::optional<Campaign::Chore> Campaign::admit(const Seat& seat, std::size_t index,
-                                               const Catch& caught) {
-  const BuiltTarget& target = targets_[index];
+std::optional<TriageTask> Triage::admit(const Seat& seat, const BuiltTarget& target,
+                                        const NewFailure& caught, double found_after) {
   const Failure& failure = caught.verdict.failure;
   Finding finding{.target = target.name,
                   .kind = failure.kind,
-                  .node = settings_.node,
+                  .node = around_.node,
                   .found_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-                  .found_after = elapsed(),
-                  .environment = environment_of(seat, device_, target, builds_[index]),
+                  .found_after = found_after,
+                  .environment = environment_of(seat, *around_.device, target),
                   .failure = failure,
-                  .minimization = {.minimized = caught.c, .failure = failure}};
+                  .minimization = {.minimized = caught.c, .failure = failure},
+                  .apart = caught.passed_before ? sizes_mark(caught.c) : "",
+                  .passed_before = caught.passed_before};
   finding.minimization.cause = {failure.kind, failure.tensor, failure.location};
-  {
-    const std::scoped_lock lock(mutex_);
-    if (fuzzing_ends_) return std::nullopt;
-    for (const auto& [id, other] : findings_) {
-      const bool in_triage = other.node == settings_.node && other.stage == Stage::found;
-      if (!in_triage || other.target != target.name || !look_alike(other.failure, failure))
-        continue;
-      ++progress_.hits[id];
-      return std::nullopt;
-    }
-    for (std::uint64_t name = hash_text(dump(caught.c) + settings_.node);
-         finding.folder.empty() || fs::exists(finding.folder); name = mix(name)) {
-      finding.folder = store_.findings_folder() /
-                       fmt::format("{}-{}-{:06x}", target.slug(), failure.kind, name >> 40);
-    }
-    try {
-      create_finding(finding, caught.c);
-    } catch (const std::exception& error) {
-      screen_->say(fmt::format("{}: {}\n{}This case could not be stored:\n{}",
-                               printable(target.name), failure.kind, describe(failure, caught.c),
-                               case_text(caught.c)));
-      throw machine_error("{}", error.what());
-    }
-    publish(finding);
-    schedule_->hold(index, 1);
-    if (settings_.stop_on_finding && settings_.known.empty()) fuzzing_ends_ = true;
+  const std::vector<Finding> open = around_.findings->open_of(target.name);
+  if (caught.passed_before && std::ranges::count(open, finding.apart, &Finding::apart) > 0)
+    return std::nullopt;
+  try {
+    if (!around_.findings->add(finding)) return std::nullopt;
+  } catch (const std::exception& error) {
+    say(fmt::format("{}: {}\n{}This case could not be stored:\n{}", target.name, failure.kind,
+                    describe(failure, caught.c), case_text(caught.c)));
+    throw machine_error("{}", error.what());
   }
-  screen_->say(printable(fmt::format("{}: {} after {}; minimizing\n", target.name, failure.kind,
-                                     duration_text(finding.found_after))));
-  return Chore{index, finding, true, caught.earlier};
+  say(fmt::format("{}: {} after {}; minimizing\n", target.name, failure.kind,
+                  duration_text(found_after)));
+  return TriageTask{TriageTask::Kind::fresh, &target, finding, caught.earlier};
 }
 
-void Campaign::triage(const Seat& seat, const Chore& chore) {
-  Finding finding = chore.finding;
-  const auto cached = [&] { return caches_.cached(targets_[chore.target]); };
+Triage::Result Triage::work(const Seat& seat, const TriageTask& task) {
+  const Finding& finding = task.finding;
+  if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(seat, task)};
+  if (task.kind == TriageTask::Kind::listed) return {find_regression(seat, task)};
+
+  if (mark_if_fixed(seat, *task.target, finding)) return {};
+  Result result;
+  if (finding.stage != Stage::found) mark_if_listed(seat, *task.target, finding);
+  if (is_marked_known(finding)) result.regression = find_regression(seat, task);
+  if (finding.node == around_.node && finding.stage != Stage::complete)
+    result.is_reported = finish(seat, task);
+  return result;
+}
+
+/// Returns whether it is a finding of its own, and not known.
+bool Triage::finish(const Seat& seat, const TriageTask& task) {
+  Finding finding = task.finding;
   if (finding.stage == Stage::found) {
-    const Json original = finding.minimization.minimized;
-    if (const auto confirmed = confirm(seat, targets_[chore.target], chore.earlier, finding)) {
-      finding.minimization = minimize(seat, cached(), confirmed->c, confirmed->verdict,
-                                      Effort::shrinking, most_minimizing_seconds);
-      finding.kind = finding.minimization.failure.kind;
-      if (merge_duplicate(finding, original)) return;
-      examine(seat, cached(), finding);
-      if (!finding.flaky() && finding.kind != "hang" &&
-          seats_.another_passes(seat, cached(), finding.minimization.minimized)) {
-        finding.only_on = gpu_name(seat.gpu);
-      }
-    } else if (const int gpu = finding.environment.value("gpu", seat.gpu); gpu != seat.gpu) {
-      finding.only_on = gpu_name(gpu);  // As when that GPU was retired before it could confirm.
-    }
-    if (merge_duplicate(finding, original)) return;
+    if (!minimize(seat, task, finding)) return false;
     finding.stage = Stage::minimized;
-    save_finding(finding);
-    publish(finding);
-    check_spread(seat, chore.target, finding);
+    around_.findings->update(finding);
+    mark_if_listed(seat, *task.target, finding);
   }
   try {
-    finding.reproducer =
-        write_reproducer(seat, device_.description, cached(), finding.minimization.minimized,
-                         failing(finding.minimization.failure), finding.folder);
+    finding.reproducer = write_reproducer(seat, around_.device->description, cached(*task.target),
+                                          finding.minimization.minimized,
+                                          failing(finding.minimization.failure), finding.folder);
   } catch (const Error& error) {
     finding.reproducer = {false, error.what()};
   }
-  const std::scoped_lock lock(mutex_);
   finding.stage = Stage::complete;
-  finding.also = findings_[finding.id()].also;
-  save_finding(finding);
-  publish(finding);
-  const Finding& held = findings_[finding.id()];
-  screen_->say("\n" + describe(held) + "\n");
-  if (settings_.stop_on_finding && !held.known) fuzzing_ends_ = true;
+  finding = around_.findings->update(finding);
+  say("\n" + describe(finding) + "\n");
+  return !finding.known;
 }
 
-/// The earlier finding learns to explain cases like `original`, so that they are only counted.
-bool Campaign::merge_duplicate(const Finding& finding, const Json& original) {
-  const std::scoped_lock lock(mutex_);
-  const auto same = std::ranges::find_if(findings_, [&](const auto& entry) {
-    const Finding& other = entry.second;
-    return other.stage != Stage::found && other.identity() == finding.identity() && is_open(other);
-  });
-  if (same == findings_.end()) return false;
-  Finding& first = same->second;
-  Cause alias{finding.failure.kind, finding.failure.tensor, finding.failure.location};
-  const Json& call =
-      original["calls"][std::min(finding.failure.call, original["calls"].size() - 1)];
-  for (const auto& option : first.minimization.cause.options.items()) {
-    const Json value = call.value(option.key(), Json());
-    if (first.also.size() < most_aliases)
-      alias.options[option.key()] = value.is_array() ? value.back() : value;
+/// Returns false if it turns out to be another finding again.
+bool Triage::minimize(const Seat& seat, const TriageTask& task, Finding& finding) {
+  const BuiltTarget& target = *task.target;
+  const Json original = finding.minimization.minimized;
+  std::set<std::string> others;
+  if (const auto confirmed = confirm(seat, target, task.earlier, finding)) {
+    Shrink request{{confirmed->c}, confirmed->verdict, regions_to_avoid(finding)};
+    // It is the smallest case that passed before. A smaller one may be the known bug.
+    if (finding.passed_before) request.most_evaluations = 0;
+    finding.minimization = search(seat, cached(target), request, most_minimizing_seconds);
+    finding.kind = finding.minimization.failure.kind;
+    if (merge_duplicate(seat, target, finding, original, others)) return false;
+    examine(seat, cached(target), finding);
+    if (!finding.flaky() && finding.kind != "hang" &&
+        around_.seats->another_passes(seat, cached(target), finding.minimization.minimized)) {
+      finding.only_on = gpu_name(seat.gpu);
+    }
+    if (!finding.flaky() && finding.only_on.empty()) survey_around(seat, cached(target), finding);
+  } else if (const int gpu = finding.environment.value("gpu", seat.gpu); gpu != seat.gpu) {
+    finding.only_on = gpu_name(gpu);  // As when that GPU was retired before it could confirm.
   }
-  alias.calls = std::min(first.minimization.cause.calls, original["calls"].size());
-  alias.measure = finding.minimization.cause.measure;
-  alias.floor = finding.minimization.cause.floor;
-  if (std::ranges::any_of(first.also, [&](const Cause& c) { return c.key() == alias.key(); }))
-    alias.measure.clear();
-  first.also.push_back(alias);
-  if (first.node == settings_.node) save_finding(first);
+  return !merge_duplicate(seat, target, finding, original, others);
+}
 
-  progress_.hits[first.id()] += 1 + progress_.hits[finding.id()];
-  progress_.hits.erase(finding.id());
-  findings_.erase(finding.id());
-  const fs::path discarded = store_.work_folder(settings_.node) / finding.id();
-  fs::rename(finding.folder, discarded);
-  fs::remove_all(discarded);
-  screen_->say(printable(fmt::format("{}: that was {} again\n", first.target, first.id())));
-  return true;
+/// A bug that is known to end must not draw in the minimizing of one beyond it.
+std::vector<Cause> Triage::regions_to_avoid(const Finding& finding) const {
+  std::vector<Finding> others = around_.findings->open_of(finding.target);
+  others.insert(others.end(), known_.begin(), known_.end());
+  std::vector<Cause> causes;
+  for (const Finding& other : others) {
+    const Cause& cause = other.minimization.cause;
+    if (other.target == finding.target && other.kind == finding.kind && !cause.ceilings.empty())
+      causes.push_back(cause);
+  }
+  return causes;
+}
+
+/// `others` keeps the findings that it is certain to differ from, so that none is tried twice.
+bool Triage::merge_duplicate(const Seat& seat, const BuiltTarget& target, Finding& finding,
+                             const Json& original, std::set<std::string>& others) {
+  if (finding.passed_before) return false;
+  finding.apart.clear();
+  for (const Finding& other : around_.findings->open_of(finding.target)) {
+    if (other.stage == Stage::found || other.likeness() != finding.likeness()) continue;
+    if (!others.contains(other.id()) && are_one_bug(seat, cached(target), other, finding)) {
+      around_.findings->merge(other.id(), finding, original);
+      say(fmt::format("{}: that was {} again\n", finding.target, other.id()));
+      return true;
+    }
+    if (!other.flaky()) others.insert(other.id());
+    finding.apart = sizes_mark(finding.minimization.minimized);
+  }
+  return false;
 }
 
 }  // namespace wavefuzz

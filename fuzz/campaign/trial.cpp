@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "fuzz/campaign/confirm.hpp"
-#include "fuzz/campaign/schedule.hpp"
 #include "fuzz/campaign/user_module.hpp"
 #include "fuzz/campaign/worker.hpp"
 #include "fuzz/core/random.hpp"
@@ -24,35 +23,26 @@ std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target
   const Scratch scratch;
   const fs::path folder = fs::absolute(scratch.path());
   make_directories(folder / "kept");
-  Json request = target.request("fuzz");
-  request.update({{"seconds", seconds},
-                  {"cpu_time", true},
-                  {"cases", unlimited_cases},
-                  {"seed", mix(seed) % 0x7fffffff + 1},
-                  {"corpus", (folder / "empty").string()},
-                  {"listing", (folder / "listing").string()},
-                  {"new_corpus", (folder / "kept").string()},
-                  {"given", Json::array()},
-                  {"known", Json::array()}});
-
-  Worker worker(seat, request);
-  bool failed = false, ended = false;
-  while (const std::optional<Json> event = worker.next()) {
-    const Json& name = (*event)["event"];
-    failed = failed || name == "failure";
-    if (name == "tested") evidence.tested += event->get<Tested>();
-    if (name != "result") continue;
-    ended = true;
-    trial.seconds += event->value("seconds", 0.0);
-    evidence.ordered = evidence.ordered || event->value("ordered", false);
-  }
-  if (!ended && !failed) {
-    failed = worker.post_mortem().has_value();
-    if (!failed) throw machine_error("its worker was killed");
+  Worker worker(seat, target,
+                Fuzz{.seconds = seconds,
+                     .cases = unlimited_cases,
+                     .seed = fuzzing_seed(mix(seed)),
+                     .counts_cpu_time = true,
+                     .corpus = folder / "empty",
+                     .listing = folder / "listing",
+                     .new_corpus = folder / "kept"});
+  FuzzEnding ending;
+  follow_fuzzing(worker, ending, [&](const Event& event) {
+    if (const auto* news = std::get_if<event::News>(&event)) evidence.tested += news->tested;
+  });
+  if (!ending.result && !ending.failure) throw machine_error("its worker was killed");
+  if (ending.result) {
+    trial.seconds += ending.result->seconds;
+    evidence.ordered = evidence.ordered || ending.result->compared_rounding;
   }
   trial.counts += worker.journal().counts();
-  return failed ? remembered_cases(worker.journal(), worker.journal().recorded - 1)
-                : std::vector<Json>{};
+  return ending.failure ? remembered_cases(worker.journal(), worker.journal().recorded - 1)
+                        : std::vector<Json>{};
 }
 
 /// Why no case could have shown a mutant, where that is plain.
@@ -82,8 +72,7 @@ Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSett
     trial.reached = evidence.tested.edges.mutation_reached;
     if (cases.empty()) {
       if (i > 0) break;
-      if (trial.counts.passed + trial.counts.partial == 0)
-        throw machine_error("no case was checked");
+      if (trial.counts.passes() == 0) throw machine_error("no case was checked");
       trial.fate = Fate::survived;
       trial.reason = what_hides(mutant, evidence);
       return trial;

@@ -1,192 +1,182 @@
-// One turn of one target in one worker.
+#include "fuzz/campaign/turn.hpp"
+
 #include <algorithm>
 
-#include "fuzz/campaign/campaign.hpp"
 #include "fuzz/campaign/corpus.hpp"
 #include "fuzz/campaign/culprit.hpp"
-#include "fuzz/campaign/finally.hpp"
-#include "fuzz/campaign/scratch.hpp"
-#include "fuzz/campaign/worker.hpp"
-#include "fuzz/core/random.hpp"
 
 namespace wavefuzz {
-namespace {
 
-/// What the journal has counted since `seen`, which is brought up to date.
-Counts newly_counted(const Journal& journal, Counts& seen) {
-  const Counts now = journal.counts();
-  return now - std::exchange(seen, now);
+FuzzingTurn::FuzzingTurn(Surroundings surroundings, const Seat& seat, BuiltTarget target,
+                         Fuzz request, const std::vector<Finding>& known,
+                         std::vector<GivenCase> given)
+    : around_(std::move(surroundings)),
+      seat_(&seat),
+      target_(std::move(target)),
+      scratch_(seat.scratch),
+      request_(std::move(request)),
+      given_(std::move(given)) {
+  request_.corpus = around_.store->corpus_folder(target_.name);
+  request_.listing = scratch_.path() / "loaded";
+  request_.new_corpus = scratch_.path() / "kept";
+  make_directories(request_.new_corpus);
+  for (const GivenCase& c : given_) request_.given.push_back(c.text);
+  for (const Finding& finding : known) {
+    request_.known.push_back(finding.minimization.cause);
+    request_.known.insert(request_.known.end(), finding.also.begin(), finding.also.end());
+    known_ids_.resize(request_.known.size(), finding.id());
+  }
 }
 
-}  // namespace
+std::optional<NewFailure> FuzzingTurn::run() {
+  Worker worker(*seat_, target_, request_);
+  std::exception_ptr interruption;
+  try {
+    follow(worker);
+  } catch (const Interrupted&) {
+    interruption = std::current_exception();
+  }
+  worker.stop();  // Or it would go on changing the journal and the corpus that are read next.
+  const Journal& journal = worker.journal();
+  take_counts(journal);
+  store_corpus(journal);
+  around_.progress->note_unportable(target_.name, journal.kernels.warning());
+  if (interruption && !ending_.failure && !ending_.result) std::rethrow_exception(interruption);
 
-void Campaign::note_coverage(const BuiltTarget& target, std::uint64_t features,
-                             TurnResult& result) {
-  constexpr std::size_t most_points = 256;
-  const std::scoped_lock lock(mutex_);
-  TargetProgress& progress = progress_.targets[target.name];
-  if (features <= progress.features) return;
-  result.new_coverage = true;
-  progress.features = features;
-  auto& history = progress.history;
-  const double now = seconds_before_ + elapsed();
-  if (history.size() > 1 && now < 1.05 * history[history.size() - 2][0] + 0.1) history.pop_back();
-  if (history.size() == most_points) history.erase(history.begin() + 1);
-  history.push_back({now, static_cast<double>(features)});
+  std::optional<NewFailure> failure;
+  if (ending_.failure) failure = identify_failure(journal);
+  count_last_case(journal);
+  result_.is_hopeless = ending_.result && ending_.result->is_hopeless;
+  return failure;
 }
 
-std::optional<Campaign::Catch> Campaign::fuzz(const Seats::Place& place, const Turn& turn,
-                                              TurnResult& result) {
-  const Seat& seat = place.seat;
-  const BuiltTarget target = caches_.cached(targets_[turn.target]);
-  const Scratch scratch(seat.scratch);
-  const fs::path corpus = store_.corpus_folder(target), kept = scratch.path() / "kept",
-                 listing = scratch.path() / "loaded";
-  make_directories(kept);
-  Json request = target.request("fuzz");
-  request.update({{"seconds", turn.seconds},
-                  {"cases", turn.cases},
-                  {"corpus", corpus.string()},
-                  {"listing", listing.string()},
-                  {"new_corpus", kept.string()}});
-  request["known"] = Json::array();
-  const bool is_gpu = seat.platform != Platform::emulator;
-  if (is_gpu) {  // The emulator needs the cores.
-    request["reference_threads"] =
-        std::clamp<int>(usable_cores() / seats_.places.size() - 1, 1, 12);
-  }
-  std::vector<std::string> known_ids;
-  {
-    const std::scoped_lock lock(mutex_);
-    load_findings();
-    request["seed"] = mix(hash_text(settings_.node, settings_.seed), turn.number) % 0x7fffffff + 1;
-    if (is_gpu && !tallies_[turn.target].flies_alone)
-      request["in_flight"] = Journal::most_in_flight;
-    request["given"] = std::exchange(settings_.seeds[target.name], {});
-    for (const auto& [id, finding] : findings_) {
-      if (finding.target != target.name || finding.stage == Finding::Stage::found ||
-          !is_open(finding))
-        continue;
-      // What one GPU alone gets wrong must not hide a bug that looks alike on the others.
-      if (!finding.only_on.empty() && finding.only_on != gpu_name(seat.gpu)) continue;
-      request["known"].push_back(finding.minimization.cause);
-      for (const Cause& cause : finding.also) request["known"].push_back(cause);
-      known_ids.resize(request["known"].size(), id);
-    }
-  }
-
-  // The user's own cases run last to first. Those that this turn does not reach wait for the next.
-  std::uint64_t reached = 0;
-  const Finally put_back([&] {
-    const std::scoped_lock lock(mutex_);
-    for (std::size_t i = 0; i + reached < request["given"].size(); ++i) {
-      settings_.seeds[target.name].push_back(request["given"][i]);
-      result.has_given_left = true;
-    }
-  });
-
-  const auto say_unchecked = [&](const Json& c, const Verdict& verdict) {
-    const std::string call = describe_call(c["calls"].back());
-    screen_->say(
-        printable(verdict.status == Status::partial
-                      ? fmt::format("{}: partly checked {}: {:.2g}% of the output was compared\n",
-                                    target.name, call, 100 * verdict.checked_share)
-                      : fmt::format("{}: {} {}: {}\n", target.name, json_name(verdict.status), call,
-                                    verdict.reason)));
-  };
-
-  Worker worker(seat, request);
-  Counts seen;
-  double then = seconds_now();
-  const auto account = [&](const Counts& counts) {
-    const std::scoped_lock lock(mutex_);
-    const double now = seconds_now(), step = now - std::exchange(then, now);
-    TargetProgress& progress = progress_.targets[target.name];
-    progress.counts += counts;
-    progress.seconds += step;
-    tallies_[turn.target].counts += counts;
-    result.cases += counts.cases();
-    reached += counts.cases() + counts.skipped;
-    result.seconds += step;
-  };
+void FuzzingTurn::follow(Worker& worker) {
+  // A case is judged before its event is read, so each tick acts on the count of the one before.
+  std::uint64_t judged = 0;
   worker.on_tick = [&] {
-    account(newly_counted(worker.journal(), seen));
-    if (fuzzing_ends_ || place.borrowers > 0 || chore_waits_.exchange(false)) throw Interrupted{};
+    take_counts(worker.journal());
+    if (!worker.has_unread_events()) finish_given(judged);
+    judged = worker.journal().judged;
+    if (around_.must_end(given_done_ < given_.size())) throw Interrupted{};
   };
   worker.on_output_line = [&](std::string_view line) {
     const std::size_t at = line.find(" ft: ");
-    if (line.starts_with('#') && at != line.npos)
-      note_coverage(target, std::strtoull(&line[at + 5], nullptr, 10), result);
+    if (!line.starts_with('#') || at == line.npos) return;
+    const std::uint64_t features = std::strtoull(&line[at + 5], nullptr, 10);
+    result_.new_coverage |= around_.progress->note_coverage(target_.name, features);
   };
+  follow_fuzzing(worker, ending_, std::bind_front(&FuzzingTurn::handle, this));
+}
 
-  std::optional<Verdict> failure;
-  bool loaded = false, ended = false, interrupted = false;
-  try {
-    while (const std::optional<Json> event = worker.next()) {
-      const std::scoped_lock lock(mutex_);
-      const Json& name = (*event)["event"];
-      loaded = loaded || name == "loaded";
-      ended = ended || name == "result";
-      if (name == "failure") failure = *event;
-      if (name == "tested") progress_.targets[target.name].tested += *event;
-      if (name == "damaged") set_aside(event->value("path", ""), event->value("message", ""));
-      if (name == "unchecked") say_unchecked((*event)["case"], (*event)["verdict"]);
-      if (name == "hit") {
-        const std::size_t cause = (*event)["known"];
-        ++progress_.hits[known_ids.at(cause)];
-        result.fatal = is_fatal(request["known"][cause].value("kind", ""));
-      }
-    }
-    if (!ended && !failure) {
-      failure = worker.post_mortem();
-      account(newly_counted(worker.journal(), seen));
-      // One that makes the host kill its worker must not be put back for ever.
-      const bool was_given =
-          reached < std::min<std::uint64_t>(request["given"].size(), worker.journal().recorded);
-      if (!failure && was_given)
-        say_unchecked(parse_json(worker.journal().text_of(worker.journal().recorded - 1)),
-                      {Status::skipped, "its worker was killed"});
-      account({.skipped = !failure && was_given, .failed = failure.has_value()});
-    }
-  } catch (const Interrupted&) {
-    interrupted = true;
-  }
-  worker.stop();  // Or it would go on changing the journal and the corpus that are read next.
-  account(newly_counted(worker.journal(), seen));
-  drop_unjudged(kept, worker.journal());
-  const std::size_t size = update_corpus(corpus, kept, loaded && ended ? listing : fs::path());
-  {
-    const std::scoped_lock lock(mutex_);
-    progress_.targets[target.name].corpus = size;
-    const std::string_view warning = worker.journal().kernels.warning();
-    if (!warning.empty() && !std::exchange(tallies_[turn.target].warned, true))
-      notice(fmt::format("{}: note: {}", target.name, warning));
-  }
-  if (interrupted && (!failure || fuzzing_ends_)) throw Interrupted{};
-  if (!failure) return std::nullopt;
+void FuzzingTurn::handle(const Event& event) {
+  std::visit(
+      Overloaded{
+          [&](const event::Loaded&) { is_loaded_ = true; },
+          [&](const event::News& news) { around_.progress->add_news(target_.name, news); },
+          [&](const event::Damaged& damaged) { around_.set_aside(damaged.path, damaged.message); },
+          [&](const event::GivenUnchecked& given) { report_unchecked(given.index, given.verdict); },
+          [&](const event::Hit& hit) {
+            around_.findings->count_hit(known_ids_.at(hit.cause));
+            result_.fatal = is_fatal(request_.known[hit.cause].kind);
+          },
+          [](const auto&) {}},
+      event);
+}
 
-  result.fatal = is_fatal(failure->failure.kind);
-  result.hung = failure->failure.kind == "hang";
-  const Journal& journal = worker.journal();
-  const Culprit culprit = result.fatal ? trace_culprit(seat, target, journal, *failure)
-                                       : Culprit{journal.judged, *failure};
-  if (!culprit.is_traced) {
-    const std::scoped_lock lock(mutex_);
-    tallies_[turn.target].flies_alone = true;
+void FuzzingTurn::take_counts(const Journal& journal) {
+  const Counts now = journal.counts(), more = now - std::exchange(counted_, now);
+  const double time = seconds_now(), seconds = time - std::exchange(counted_until_, time);
+  around_.progress->add_cases(target_.name, more, seconds);
+  result_.cases += more.cases();
+  result_.seconds += seconds;
+}
+
+/// The first `done` cases of the worker's have had their verdicts, and the given ones come first.
+void FuzzingTurn::finish_given(std::size_t done) {
+  std::int64_t answers = 0;
+  for (; given_done_ < std::min(done, given_.size()); ++given_done_) {
+    const GivenCase& c = given_[given_done_];
+    if (c.is_unfinished) fs::remove(c.origin);
+    answers += !c.is_unfinished && !given_unanswered_.contains(given_done_);
   }
+  around_.progress->add_answers(target_.name, answers);
+}
+
+void FuzzingTurn::report_unchecked(std::size_t index, const Verdict& verdict) {
+  if (!verdict.is_right()) given_unanswered_.insert(index);
+  const GivenCase& c = given_.at(index);
+  const std::string call = describe_call(parse_json(c.text)["calls"].back());
+  around_.screen->say(printable(
+      verdict.status == Status::partial
+          ? fmt::format("{}: partly checked {}: {:.2g}% of the output was compared ({})\n",
+                        target_.name, call, 100 * verdict.checked_share, c.origin)
+          : fmt::format("{}: {} {}: {} ({})\n", target_.name, json_name(verdict.status), call,
+                        verdict.reason, c.origin)));
+}
+
+void FuzzingTurn::store_corpus(const Journal& journal) {
+  drop_unjudged(request_.new_corpus, journal);
+  const fs::path loaded = is_loaded_ && ending_.result ? request_.listing : "";
+  around_.progress->set_corpus_size(target_.name,
+                                    update_corpus(request_.corpus, request_.new_corpus, loaded));
+}
+
+/// A worker counts its own cases, apart from the one that ended it.
+void FuzzingTurn::count_last_case(const Journal& journal) {
+  const std::uint64_t recorded = journal.recorded;
+  const bool was_killed = !ending_.result && !ending_.failure && journal.judged < recorded;
+  // A given case that makes the host kill its worker must not be tried for ever.
+  if (was_killed && recorded <= given_.size())
+    ending_.failure = skipped(Limit::host_memory, "its worker was killed");
+  if (ending_.failure && !ending_.failure->failed()) {
+    count_as_skipped(parse_json(journal.text_of(recorded - 1)), *ending_.failure);
+    if (recorded <= given_.size()) report_unchecked(recorded - 1, *ending_.failure);
+  } else if (ending_.died) {
+    around_.progress->add_cases(target_.name, {.failed = 1}, 0);
+    ++result_.cases;
+  }
+  finish_given(recorded);
+}
+
+void FuzzingTurn::count_as_skipped(const Json& c, const Verdict& verdict) {
+  event::News news;
+  // Only a worker can weigh a case, so the length of its numbers stands in for that.
+  const auto weight = static_cast<double>(dump(c["calls"]).size());
+  news.thoroughness.add_omission({Status::skipped, verdict.limit, 1, verdict.reason, c, weight});
+  around_.progress->add_news(target_.name, news);
+  around_.progress->add_cases(target_.name, {.skipped = 1}, 0);
+}
+
+std::optional<NewFailure> FuzzingTurn::identify_failure(const Journal& journal) {
+  result_.fatal = is_fatal(ending_.failure->failure.kind);
+  result_.hung = ending_.failure->failure.kind == "hang";
+  const Culprit culprit = result_.fatal ? trace_culprit(*seat_, target_, journal, *ending_.failure)
+                                        : Culprit{journal.judged, *ending_.failure};
+  result_.is_untraced = !culprit.is_traced;
   std::vector<Json> cases = remembered_cases(journal, culprit.number);
-  Catch caught{std::move(cases.back()), culprit.verdict, {}};
+  NewFailure failure{std::move(cases.back()), culprit.verdict};
   cases.pop_back();
-  caught.earlier = std::move(cases);
-  if (ended || known_ids.empty()) return caught;
+  failure.earlier = std::move(cases);
+  if (ending_.result) return failure;
 
-  // A worker that died could not say whether the cause was known, so another is asked.
-  request.update({{"job", "explain"}, {"case", caught.c}, {"verdict", caught.verdict}});
-  const std::size_t cause = ask(seat, request)["known"];
-  if (cause == known_ids.size()) return caught;
-  const std::scoped_lock lock(mutex_);
-  ++progress_.hits[known_ids[cause]];
-  return std::nullopt;
+  // A worker that died could not judge its last case, so others are asked about it.
+  try {
+    if (result_.hung && is_healthy(*seat_))
+      ending_.failure =
+          excusing_slowness(*seat_, target_, failure.c, failure.verdict, Effort::fuzzing);
+    if (!ending_.failure->failed()) {
+      result_.fatal = false;
+      return std::nullopt;
+    }
+    if (known_ids_.empty()) return failure;
+    const std::size_t cause =
+        ask(*seat_, target_, Explain{failure.c, failure.verdict.failure, request_.known}).cause;
+    if (cause == known_ids_.size()) return failure;
+    around_.findings->count_hit(known_ids_[cause]);
+    return std::nullopt;
+  } catch (const Interrupted&) {
+    return failure;  // It is stored as it is, and the next run examines it.
+  }
 }
 
 }  // namespace wavefuzz

@@ -1,9 +1,11 @@
 #include "fuzz/campaign/user_module.hpp"
 
+#include <algorithm>
 #include <iomanip>
 #include <sstream>
 
 #include "fuzz/campaign/compiler.hpp"
+#include "fuzz/campaign/dependencies.hpp"
 #include "fuzz/core/random.hpp"
 
 namespace wavefuzz {
@@ -21,21 +23,28 @@ fs::path cache_folder() {
   throw machine_error("there is no home folder for a cache; set WAVEFUZZ_CACHE");
 }
 
-/// The prerequisites in a Makefile rule, as compilers write it.
-std::vector<std::string> prerequisites(const std::string& rule) {
-  std::vector<std::string> paths(1);
-  for (std::size_t i = rule.find(": ") + 1; i < rule.size(); ++i) {
-    const char c = rule[i], next = i + 1 < rule.size() ? rule[i + 1] : '\0';
-    if ((c == '\\' && (next == ' ' || next == '#')) || (c == '$' && next == '$')) {
-      paths.back() += rule[++i];
-    } else if (c == ' ' || c == '\n' || c == '\t' || (c == '\\' && next == '\n')) {
-      if (!paths.back().empty()) paths.emplace_back();
-    } else {
-      paths.back() += c;
-    }
+/// Beside its words, these decide what a compiler reads.
+std::string cache_key(const Command& command) {
+  std::string text = command.text();
+  for (const char* name :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    if (const char* value = std::getenv(name)) text += fmt::format(" {}={}", name, value);
   }
-  std::erase_if(paths, [](const std::string& path) { return path.empty() || path.ends_with(':'); });
-  return paths;
+  return fmt::format("{:016x}", hash_text(text));
+}
+
+/// Its headers, what the linker read, and any file that a word of the command names.
+std::vector<std::string> inputs_of(const Command& command, const fs::path& scratch) {
+  std::vector<std::string> inputs = prerequisites(read_file(scratch / "headers.d"));
+  std::ranges::copy(prerequisites(read_file(scratch / "libraries.d")), std::back_inserter(inputs));
+  std::ranges::copy(command.words, std::back_inserter(inputs));
+  std::erase_if(inputs, [&](const std::string& path) {
+    std::error_code not_a_path;
+    return !fs::is_regular_file(path, not_a_path) || path.starts_with(scratch.native());
+  });
+  std::ranges::sort(inputs);
+  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  return inputs;
 }
 
 /// By contents, since times are not to be trusted across network file systems.
@@ -72,22 +81,22 @@ fs::path build_user_module(const fs::path& file, Platform platform) {
   arguments.push_back(file);
   Command command = compile_command(platform, arguments);
 
-  const fs::path folder = cache_folder() / fmt::format("{:016x}", hash_text(command.text()));
-  const fs::path record = folder / "inputs.d";
-  const auto module_for = [&](const std::string& rule) {
-    std::vector<std::string> inputs = prerequisites(rule);
-    inputs.insert(inputs.end(), {file, command.words.front()});
-    return folder / fingerprint(inputs);
-  };
-  if (fs::exists(record) && fs::exists(module_for(read_file(record))))
-    return module_for(read_file(record));
+  const fs::path folder = cache_folder() / cache_key(command), record = folder / "inputs.json";
+  if (fs::exists(record)) {
+    if (fs::path module = folder / fingerprint(read_json(record)); fs::exists(module))
+      return module;
+  }
 
   // Only a finished library is renamed into the cache, so a killed build leaves nothing to trust.
   fmt::print(stderr, "building {}\n", file.string());
   make_directories(folder);
   const Scratch scratch(folder);
-  command.words.insert(command.words.end(), {"-MD", "-MF", scratch.path() / "inputs.d", "-o",
-                                             scratch.path() / "module.so"});
+  command.words.insert(command.words.end(),
+                       {"-MD", "-MF", scratch.path() / "headers.d", "-Xlinker",
+                        "--dependency-file=" + (scratch.path() / "libraries.d").string(), "-o",
+                        scratch.path() / "module.so"});
+  const HeadersRead headers(command);
+  const fs::file_time_type began = fs::last_write_time(scratch.path());
   command.environment["TMPDIR"] = scratch.path();
   const Finished finished = run_command(command, most_compile_seconds);
   if (finished.timed_out || finished.exit_code == 127) {
@@ -95,10 +104,17 @@ fs::path build_user_module(const fs::path& file, Platform platform) {
   }
   if (finished.exit_code != 0)
     throw input_error("{} does not compile:\n{}", file.string(), finished.output);
-  const std::string rule = read_file(scratch.path() / "inputs.d");
-  fs::path module = module_for(rule);
+  headers.complete_rule();
+  const std::vector<std::string> inputs = inputs_of(command, scratch.path());
+  // A file that was saved during the build may not be the one that was compiled. Such a module
+  // serves this run, under a name that no later one will look for.
+  const fs::file_time_type ended = fs::last_write_time(scratch.path());
+  const bool is_stale = std::ranges::any_of(inputs, [&](const std::string& input) {
+    return fs::last_write_time(input) > began && fs::last_write_time(input) <= ended;
+  });
+  fs::path module = folder / (is_stale ? "once.so" : fingerprint(inputs));
   fs::rename(scratch.path() / "module.so", module);
-  write_file(record, rule);
+  write_file(record, dump(inputs));
   return module;
 }
 

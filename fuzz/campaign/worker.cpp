@@ -29,7 +29,12 @@ Journal* map_journal(const Descriptor& file) {
 }
 
 /// The emulator bounds its kernels itself, and may take long over one that is right.
-double patience_for(const Seat& seat, Effort effort) {
+double patience_for(const Seat& seat, const Request& request) {
+  const auto effort_of = [](const auto& any) {
+    if constexpr (requires { any.effort; }) return any.effort;
+    return Effort::fuzzing;
+  };
+  const Effort effort = std::visit(effort_of, request);
   if (seat.platform != Platform::emulator || effort == Effort::fuzzing) return seat.hang_seconds;
   return seat.hang_seconds * (effort == Effort::shrinking ? 4 : 20);
 }
@@ -54,25 +59,28 @@ Command worker_command(const Seat& seat) {
                   visible_devices(seat.platform, seat.gpu)};
   command.environment["HSA_DISABLE_COREDUMP_ON_EXCEPTION"] = "1";
   command.environment["WAVEFUZZ_PLAIN_JOB"] = std::nullopt;
+#ifndef WAVEFUZZ_BENCHMARK_SWITCHES
+  command.environment["HIPEMU_MUTANT"] = std::nullopt;
+#endif
   if (!seat.mutant.empty()) command.environment["HIPEMU_MUTANT"] = seat.mutant;
   return command;
 }
 
-Worker::Worker(const Seat& seat, Json request)
-    : patience_(patience_for(seat, request.value("effort", Effort::fuzzing))),
+Worker::Worker(const Seat& seat, const BuiltTarget& target, const Request& request,
+               const std::vector<Verdict>& verdicts)
+    : patience_(patience_for(seat, request)),
       compile_patience_(seat.compile_seconds),
-      own_patience_(request["job"] == "health" ? std::max(patience_, 10.0)
-                                               : std::max(patience_, 300.0)),
+      own_patience_(std::holds_alternative<CheckHealth>(request) ? std::max(patience_, 10.0)
+                                                                 : std::max(patience_, 300.0)),
       shared_(memory_file("", sizeof(Journal))),
       journal_(map_journal(shared_), [](Journal* journal) { munmap(journal, sizeof *journal); }) {
-  request["checking"] = seat.checking;
-  const std::string text = dump(request);
+  const std::string text = dump(Assignment{target.subject(), seat.checking, request, verdicts});
   const Descriptor input = memory_file(text, text.size());
   const int output = output_.write_end.get();
   const std::vector descriptors{input.get(), output, output, events_.write_end.get(),
                                 shared_.get()};
   const Command command = worker_command(seat);
-  if (Json setup = request.value("python", Json()); setup.is_null()) {
+  if (Json setup = target.python; setup.is_null()) {
     process_.emplace(command, descriptors, SIGKILL);
   } else {
     for (const auto& [name, value] : command.environment)
@@ -101,35 +109,61 @@ double Worker::patience() const {
   return journal_->warming ? std::max(patience_, compile_patience_) : patience_;
 }
 
-std::optional<Json> Worker::next() {
-  std::uint64_t beat = journal_->beat;
-  double quiet = 0, then = seconds_now();
+/// A child of the target's may hold the pipes open after the worker has gone.
+bool Worker::has_ended(int polls_since_exit) {
+  return status() &&
+         (polls_since_exit > 1000 || (!events_open_ && (!output_open_ || polls_since_exit > 20)));
+}
+
+void Worker::poll() {
+  std::vector<const Pipe*> open;
+  if (events_open_) open.push_back(&events_);
+  if (output_open_) open.push_back(&output_);
+  try {
+    wait_for_input(open);
+  } catch (const Interrupted&) {
+    obey_stop();
+  }
+  events_open_ = events_.drain(event_text_);
+  if (on_tick) on_tick();
+
+  // Time for which the whole job was suspended does not count.
+  const double now = seconds_now(), step = std::min(now - std::exchange(then_, now), 0.2);
+  const std::uint64_t beat = journal_->beat, recorded = journal_->recorded;
+  quiet_seconds_ = std::exchange(beat_, beat) == beat ? quiet_seconds_ + step : 0;
+  if (journal_->stage == Journal::Stage::target && !journal_->warming) target_seconds_ += step;
+  if (std::exchange(recorded_, recorded) != recorded) target_seconds_ = 0;
+}
+
+void Worker::obey_stop() {
+  constexpr double stuck_seconds = 3;
+  if (!stopping_) stopping_ = {seconds_now(), journal_->recorded};
+  if (stopping_->is_final) throw Interrupted{};
+  const bool is_unjudged = journal_->judged < stopping_->recorded && !status();
+  if (is_unjudged && target_seconds_ >= stuck_seconds) {
+    StuckCall stuck{.seconds = target_seconds_};
+    for (std::uint64_t i = journal_->judged; i < journal_->recorded; ++i)
+      stuck.cases.push_back(parse_json(journal_->text_of(i)));
+    throw std::move(stuck);
+  }
+  // One more poll follows, for the events that the last case has caused.
+  stopping_->is_final = !is_unjudged || journal_->stage == Journal::Stage::compiling ||
+                        seconds_now() > stopping_->since + stuck_seconds + 1;
+}
+
+std::optional<Event> Worker::next() {
   for (int polls_since_exit = 0;; polls_since_exit += status().has_value()) {
     if (output_open_) read_output();
     if (const std::optional<std::string> line = take_line(event_text_)) {
-      Json event = Json::parse(*line);
-      if (event["event"] == "error") throw Error(event["status"], event["message"]);
+      Event event = parse_event(*line);
+      if (const auto* error = std::get_if<event::GaveUp>(&event))
+        throw Error(error->status, error->message);
+      quiet_seconds_ = 0;
       return event;
     }
-    // A child of the target's may hold the pipes open after the worker has gone.
-    if (status() &&
-        (polls_since_exit > 1000 || (!events_open_ && (!output_open_ || polls_since_exit > 20)))) {
-      return std::nullopt;
-    }
-    std::vector<const Pipe*> open;
-    if (events_open_) open.push_back(&events_);
-    if (output_open_) open.push_back(&output_);
-    wait_for_input(open);
-    events_open_ = events_.drain(event_text_);
-    if (on_tick) on_tick();
-
-    // Time for which the whole job was suspended does not count.
-    const double now = seconds_now();
-    const std::uint64_t latest = journal_->beat;
-    quiet = latest == beat ? quiet + std::min(now - then, 0.2) : 0;
-    beat = latest;
-    then = now;
-    stalled_ = quiet > patience();
+    if (has_ended(polls_since_exit)) return std::nullopt;
+    poll();
+    stalled_ = quiet_seconds_ > patience();
     if (stalled_) return std::nullopt;
   }
 }
@@ -167,7 +201,9 @@ std::optional<Verdict> Worker::post_mortem() {
   failure.call = journal_->call;
   // With several cases in flight, the latest call need not be the one that failed.
   if (journal_->recorded <= journal_->judged + 1) failure.notes = journal_->kernels.notes();
-  return failing(std::move(failure));
+  Verdict verdict = failing(std::move(failure));
+  if (stalled_) verdict.seconds = patience();
+  return verdict;
 }
 
 std::vector<Json> remembered_cases(const Journal& journal, std::uint64_t last) {
@@ -179,25 +215,37 @@ std::vector<Json> remembered_cases(const Journal& journal, std::uint64_t last) {
   return cases;
 }
 
-Json ask(const Seat& seat, Json request,
-         const std::function<bool(const Verdict&, Json& request)>& on_verdict) {
-  request["verdicts"] = Json::array();
+void follow_fuzzing(Worker& worker, FuzzEnding& ending,
+                    const std::function<void(const Event&)>& on_event) {
+  while (const std::optional<Event> event = worker.next()) {
+    if (const auto* done = std::get_if<event::Done>(&*event))
+      ending.result = done->result.get<Fuzz::Result>();
+    if (const auto* failed = std::get_if<event::Failed>(&*event)) ending.failure = *failed;
+    on_event(*event);
+  }
+  if (ending.result || ending.failure) return;
+  ending.failure = worker.post_mortem();
+  ending.died = ending.failure.has_value();
+}
+
+Json ask_any(const Seat& seat, const BuiltTarget& target, Request request,
+             const OnVerdict<Request>& on_verdict) {
+  std::vector<Verdict> verdicts;
   int kills = 0;
   const auto record = [&](const Verdict& verdict) {
-    request["verdicts"].push_back(verdict);
+    verdicts.push_back(verdict);
     kills = 0;
-    return !on_verdict || on_verdict(verdict, request);
+    return on_verdict(verdict, verdicts.size() - 1, request);
   };
   while (true) {
-    Worker worker(seat, request);
+    if (stop_requested()) throw Interrupted{};
+    Worker worker(seat, target, request, verdicts);
     bool between_cases = false;
-    while (std::optional<Json> event = worker.next()) {
-      if ((*event)["event"] == "result") {
-        (*event)["verdicts"] = std::move(request["verdicts"]);
-        return std::move(*event);
-      }
-      between_cases = (*event)["event"] == "verdict";
-      if (between_cases && !record(*event)) break;
+    while (std::optional<Event> event = worker.next()) {
+      if (auto* done = std::get_if<event::Done>(&*event)) return std::move(done->result);
+      const auto* judged = std::get_if<event::Judged>(&*event);
+      between_cases = judged != nullptr;
+      if (between_cases && !record(*judged)) break;
     }
     if (between_cases) continue;
     if (const std::optional<Verdict> verdict = worker.post_mortem()) {

@@ -3,6 +3,7 @@
 
 #include "fuzz/campaign/screen.hpp"
 #include "fuzz/campaign/stored.hpp"
+#include "fuzz/campaign/worker.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {
@@ -27,7 +28,13 @@ struct Bench {
     for (const StoredCase& c : cases) about(c.file, [&] { check_target_name(c.target); });
     device = announce_device(options);
     seat = device.seats(settings, 1).front();
-    seat.checking.all_checkers |= std::ranges::all_of(cases, &StoredCase::all_checkers);
+    if (single) seat = seat_for(cases.front());
+    std::set<std::string> moved;
+    for (const StoredCase& c : cases) {
+      if (!c.moved_from.empty() && moved.insert(c.moved_from).second)
+        say(options,
+            fmt::format("note: {} is gone, and {} stands for it\n", c.moved_from, c.target));
+    }
 
     std::vector<std::string> bundled;
     for (const StoredCase& c : cases) {
@@ -40,6 +47,14 @@ struct Bench {
       validate(targets[c.target] = build_target(c.target, device.platform), cases_of(c.target));
     }
     start = seconds_now();
+  }
+
+  /// A finding is replayed under the checkers that saw it.
+  Seat seat_for(const StoredCase& c) const {
+    Seat own = seat;
+    own.checking.all_checkers = own.checking.all_checkers || c.checking.all_checkers;
+    own.checking.guard_pages = own.checking.guard_pages || c.checking.guard_pages;
+    return own;
   }
 
   std::vector<StoredCase*> cases_of(const std::string& target) {
@@ -89,37 +104,82 @@ std::string verdict_text(const Options& options, const StoredCase& c, const Verd
                    : next_line(options, {"minimize", c.file, "--out", "minimized.json"}, c.target));
 }
 
+/// In order. Neighbours that need the same checkers share a request.
+std::vector<Verdict> replay_stored(
+    const Bench& bench, const BuiltTarget& target, const std::vector<StoredCase*>& cases,
+    const std::function<void(const StoredCase&, const Verdict&)>& on_verdict) {
+  std::vector<Verdict> verdicts;
+  while (verdicts.size() < cases.size()) {
+    const Seat seat = bench.seat_for(*cases[verdicts.size()]);
+    Replay request{.effort = Effort::replaying};
+    for (std::size_t i = verdicts.size();
+         i < cases.size() && bench.seat_for(*cases[i]).checking == seat.checking; ++i) {
+      request.cases.push_back(cases[i]->c);
+    }
+    replay(seat, target, std::move(request), [&](const Verdict& verdict) {
+      const StoredCase& c = *cases[verdicts.size()];
+      on_verdict(c, verdicts.emplace_back(
+                        excusing_slowness(seat, target, c.c, verdict, Effort::replaying)));
+    });
+  }
+  return verdicts;
+}
+
+TargetEvidence evidence_of(const Seat& seat, const BuiltTarget& target,
+                           const std::vector<StoredCase*>& cases,
+                           const std::vector<Verdict>& verdicts) {
+  // One case may well have nothing to compare. If all of them do, the reference is at fault.
+  const bool is_hollow = std::ranges::all_of(verdicts, &Verdict::specifies_nothing);
+  Proof proof{.asked = cases.size()};
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const Verdict& verdict = verdicts[i];
+    proof.counts.add(verdict.status);
+    const bool is_answered = verdict.failed() || verdict.refusal_is_right ||
+                             (verdict.passed() && (!is_hollow || !cases[i]->finding.empty()));
+    proof.answered += is_answered;
+    if (is_answered) continue;
+    const auto weight = static_cast<double>(dump(cases[i]->c["calls"]).size());
+    proof.thoroughness.add_omission(
+        verdict.passed()
+            ? Omission{Status::skipped, Limit::data, 1, "the reference gives no element a value",
+                       cases[i]->c, weight}
+            : Omission{verdict.status, verdict.limit, 1, verdict.reason, cases[i]->c, weight});
+  }
+  if (proof.counts.failed == 0 && proof.counts.passes() > 0)
+    ++(uses_device(seat, target, verdicts) ? proof.thoroughness.on_device
+                                           : proof.thoroughness.on_host);
+  return {{proof}, proof.counts.failed};
+}
+
 }  // namespace
 
 int replay_verb(const Options& options) {
   Bench bench(options, false);
   Counts counts;
   Json findings = Json::array(), results = Json::array();
-  for (const auto& [name, target] : bench.targets) {
-    const std::vector<StoredCase*> its = bench.cases_of(name);
-    Json cases = Json::array();
-    for (const StoredCase* c : its) cases.push_back(c->c);
-    std::size_t done = 0;
-    replay(bench.seat, target, cases, Effort::replaying, [&](const Verdict& verdict) {
-      const StoredCase& c = *its[done++];
-      say(options, verdict_text(options, c, verdict));
-      counts.add(verdict.status);
-      results.push_back({{"path", c.file.string()},
-                         {"target", c.target},
-                         {"status", verdict.status},
-                         {"checked_share", verdict.checked_share},
-                         {"reason", verdict.reason}});
-      if (verdict.failed()) findings.push_back(finding_entry(c, verdict.failure));
-    });
+  std::map<std::string, TargetEvidence> evidence;
+  for (const auto& entry : bench.targets) {
+    const BuiltTarget& target = entry.second;
+    const std::vector<StoredCase*> its = bench.cases_of(entry.first);
+    const auto verdicts =
+        replay_stored(bench, target, its, [&](const StoredCase& c, const Verdict& verdict) {
+          say(options, verdict_text(options, c, verdict));
+          counts.add(verdict.status);
+          results.push_back({{"path", c.file.string()},
+                             {"target", c.target},
+                             {"status", verdict.status},
+                             {"checked_share", verdict.checked_share},
+                             {"reason", verdict.reason}});
+          if (verdict.failed()) findings.push_back(finding_entry(c, verdict.failure));
+        });
+    evidence[entry.first] = evidence_of(bench.seat, target, its, verdicts);
   }
   say(options, fmt::format("{}; {} failed\n", counts_text(counts), counts.failed));
   if (counts.failed == 0 && std::ranges::any_of(bench.cases, &StoredCase::target_is_assumed))
     say(options, "note: a case file names no target, so the correct one ran; see --target\n");
   Json json = bench.result(counts);
   json.update({{"findings", findings}, {"results", results}});
-  print_json(options, json);
-  if (counts.cases() == 0) return complain({}, machine_error("nothing was checked"));
-  return counts.failed > 0 ? found : nothing_found;
+  return end_verb(options, std::move(json), decide(evidence, {}, {}));
 }
 
 int minimize_verb(const Options& options) {
@@ -140,7 +200,7 @@ int minimize_verb(const Options& options) {
         c.file.string(), c.target);
   }
 
-  const Minimization m = minimize(bench.seat, target, c.c, verdict, effort, most_seconds);
+  const Minimization m = search(bench.seat, target, Shrink{{c.c, effort}, verdict}, most_seconds);
   say(options, fmt::format("{}: {}, minimized in {} evaluations\n{}", c.target, m.failure.kind,
                            m.evaluations, describe(m)));
   const std::string name = c.finding.empty() ? c.file.stem() : fs::canonical(c.finding).filename();

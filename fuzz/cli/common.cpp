@@ -70,10 +70,12 @@ void say(const Options& options, const std::string& text) {
 
 std::string switch_warnings() {
   std::string text;
+#ifdef WAVEFUZZ_BENCHMARK_SWITCHES
   for (const char* name : {"WAVEFUZZ_WITHOUT", "HIPEMU_SLACK", "HIPEMU_MUTANT"}) {
     if (const char* value = std::getenv(name); value != nullptr && *value != 0)
       text += fmt::format("warning: {} is set, which changes what is checked\n", name);
   }
+#endif
   return text;
 }
 
@@ -97,12 +99,18 @@ void print_json(const Options& options, const Json& json) {
   if (options.json) std::puts(dump(json, 2).c_str());
 }
 
-int end_verb(const Options& options, Json json, std::size_t failures,
-             const std::vector<Error>& errors) {
-  for (const Error& error : errors) complain({}, error);
-  if (!errors.empty()) json["error"] = errors.front().what();
+int end_verb(const Options& options, Json json, const Outcome& outcome) {
+  for (const std::string& note : outcome.notes) say(options, fmt::format("note: {}\n", note));
+  for (const std::string& warning : outcome.warnings)
+    say(options, fmt::format("warning: {}\n", warning));
+  for (const Problem& problem : outcome.problems) {
+    // Where findings fail the command anyway, targets that it did not get to are no news.
+    if (outcome.failures == 0 || !problem.is_unproven)
+      complain({}, Error(problem.status, problem.text));
+  }
+  json.update(outcome_json(outcome));
   print_json(options, json);
-  return failures > 0 ? found : errors.empty() ? nothing_found : errors.front().status;
+  return outcome.status();
 }
 
 std::string counts_text(const Counts& counts) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/campaign/device.hpp"
+#include "fuzz/campaign/outcome.hpp"
 #include "fuzz/cli/verbs.hpp"
 #include "fuzz/core/error.hpp"
 #include "fuzz/core/tested.hpp"
@@ -31,9 +32,8 @@ Device announce_device(const Options& options);
 Json result_json(const Device& device, const Counts& counts, double seconds);
 void print_json(const Options& options, const Json& json);
 
-/// Prints the errors and the JSON, and returns the exit status. A failure outranks an error.
-int end_verb(const Options& options, Json json, std::size_t failures,
-             const std::vector<Error>& errors);
+/// Prints what the outcome has to say, and then the JSON. Returns the exit status.
+int end_verb(const Options& options, Json json, const Outcome& outcome);
 
 /// Such as "1,200 cases (3 partly checked), 2 skipped".
 std::string counts_text(const Counts& counts);

@@ -74,14 +74,14 @@ int doctor_verb(const Options& options) {
   for (const std::string& line : build_record(device.platform, "toolchain"))
     examination.record("host", "note", line);
   if (device.platform != Platform::emulator) {
-    examination.record("host", "ok",
-                       fmt::format("runtime {}, driver {}", dump(device.facts["runtime"]),
-                                   dump(device.facts["driver"])));
+    examination.record(
+        "host", "ok",
+        fmt::format("runtime {}, driver {}", device.facts.runtime, device.facts.driver));
   }
   for (const Seat& seat : device.seats({}, 1)) {
     if (seat.gpu >= 0)
       examination.record(fmt::format("gpu:{}", seat.gpu), "ok",
-                         describe_call(device.facts["devices"][seat.gpu]));
+                         describe_call(device.facts.devices[seat.gpu]));
     examination.examine(seat);
   }
   say(options,

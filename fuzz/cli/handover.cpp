@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "fuzz/campaign/compiler.hpp"
+#include "fuzz/campaign/dependencies.hpp"
 #include "fuzz/campaign/targets.hpp"
 #include "fuzz/campaign/worker.hpp"
 #include "fuzz/cli/common.hpp"
@@ -15,11 +16,13 @@ int cc_verb(const Options& options) {
     throw input_error("cc needs a file, as in: wavefuzz cc app.hip -o app");
   const Platform platform = choose_platform(options.device, true);
   fmt::print(stderr, "device: {}\n", name_of(platform));
-  const Command command = compile_command(platform, options.operands);
+  Command command = compile_command(platform, options.operands);
+  const HeadersRead headers(command);
   Process compiler(command, {0, 1, 2}, SIGTERM);
   while (!compiler.status()) wait_for_input({});
   // A compiler's 1 would read as a finding.
   const int status = *compiler.status();
+  if (status == 0) headers.complete_rule();
   return status == 0                                       ? nothing_found
          : WIFEXITED(status) && WEXITSTATUS(status) != 127 ? bad_input
                                                            : machine_cannot;
@@ -40,7 +43,7 @@ void become_libfuzzer(const std::string& operator_name, const std::vector<std::s
   }
   Command command = worker_command(device.seats({}, 1).front());
   command.words.insert(command.words.end(), arguments.begin() + 1, arguments.end());
-  command.environment["WAVEFUZZ_PLAIN_JOB"] = dump(target.request("plain"));
+  command.environment["WAVEFUZZ_PLAIN_JOB"] = dump(target.subject());
   command.replace_this_process();
 }
 

@@ -9,16 +9,34 @@
 namespace wavefuzz {
 namespace {
 
-std::string parameter_text(const Json& p) {
+std::string parameter_text(const ParameterFacts& p) {
   std::vector<std::string> options;
-  for (const Json& option : p.value("options", Json::array()))
+  options.reserve(p.options.size());
+  for (const Json& option : p.options)
     options.push_back(option.is_string() ? option.get<std::string>() : dump(option));
-  std::string values = options.empty() ? fmt::format("{} to {}", dump(p["min"]), dump(p["max"]))
+  std::string values = options.empty() ? fmt::format("{} to {}", p.min, p.max)
                                        : fmt::format("{}", fmt::join(options, ", "));
-  if (p.contains("length"))
-    values = fmt::format("{} to {} of: {}", dump(p["length"][0]), dump(p["length"][1]), values);
-  return fmt::format("    {:<18}{} (default {})\n", p.value("name", ""), values,
-                     one_line(p["default"]));
+  if (!p.length.empty()) values = fmt::format("{} to {} of: {}", p.length[0], p.length[1], values);
+  return fmt::format("    {:<18}{} (default {})\n", p.name, values, one_line(p.default_value));
+}
+
+std::string operator_text(const std::string& name, const OperatorFacts& op) {
+  std::string text = fmt::format("\n{}{}{}\n", name, op.summary.empty() ? "" : ": ", op.summary);
+  for (const ParameterFacts& parameter : op.parameters) text += parameter_text(parameter);
+  return text;
+}
+
+Json operator_json(const std::string& name, const OperatorFacts& op) {
+  Json parameters = Json::array();
+  for (const ParameterFacts& p : op.parameters) {
+    Json& json = parameters.emplace_back(Json{{"name", p.name}});
+    json.update(p.options.empty() ? Json{{"min", p.min}, {"max", p.max}}
+                                  : Json{{"options", p.options}});
+    json["default"] = p.default_value;
+    if (!p.length.empty()) json["length"] = p.length;
+    json["configuration"] = p.is_configuration;
+  }
+  return {{"name", name}, {"summary", op.summary}, {"parameters", parameters}};
 }
 
 /// Each is shown with its own parameters, since a Python target may add `config` to its operator's.
@@ -28,16 +46,10 @@ int list_named(const Options& options, const Device& device) {
       {{"operators", Json::array()}, {"targets", Json::array()}, {"defects", Json::array()}});
   Json last;
   for (const BuiltTarget& target : build_targets(options.operands, device.platform)) {
-    const Json described = ask({device.platform}, target.request("parameters"));
-    const std::string summary = described["summary"];
-    const Json op{{"name", target.operator_name},
-                  {"summary", summary},
-                  {"parameters", described["parameters"]}};
-    std::string text;
-    if (std::exchange(last, op) != op) {
-      text = fmt::format("\n{}{}{}\n", target.operator_name, summary.empty() ? "" : ": ", summary);
-      for (const Json& parameter : op["parameters"]) text += parameter_text(parameter);
-    }
+    const OperatorFacts facts = ask({device.platform}, target, DescribeOperator{});
+    const Json op = operator_json(target.operator_name, facts);
+    const std::string text =
+        std::exchange(last, op) != op ? operator_text(target.operator_name, facts) : "";
     if (std::ranges::count(json["operators"], op) == 0) json["operators"].push_back(op);
     json["targets"].push_back(
         {{"name", target.name}, {"operator", target.operator_name}, {"available", true}});
@@ -54,24 +66,21 @@ int list_verb(const Options& options) {
   const Device device = announce_device(options);
   if (!options.operands.empty()) return list_named(options, device);
   std::vector<std::string> parts;
-  Json request{{"job", "targets"}, {"parameters", true}};
   for (const Bundled& target : bundled_targets()) {
-    if (target.is_defect()) continue;
-    parts.push_back("driver-" + target.name);
-    request["modules"].push_back(
-        (library_folder(device.platform) / "drivers" / (target.name + ".so")).string());
+    if (!target.is_defect()) parts.push_back("driver-" + target.name);
   }
   build(device.platform, parts);
 
   Json json = result_json(device, {}, 0);
-  const Json described = ask({device.platform}, request);
-  for (const Json& op : described["targets"]) {
-    json["operators"].push_back(
-        {{"name", op["operator"]}, {"summary", op["summary"]}, {"parameters", op["parameters"]}});
-    std::string text = fmt::format("\n{}: {}\n", op.value("operator", ""), op.value("summary", ""));
-    for (const Json& parameter : op["parameters"]) text += parameter_text(parameter);
+  for (const Bundled& op : bundled_targets()) {
+    if (op.is_defect()) continue;
+    const std::string driver = library_folder(device.platform) / "drivers" / (op.name + ".so");
+    const OperatorFacts facts =
+        ask({device.platform}, {.symbol = op.name, .modules = {driver}}, DescribeOperator{});
+    json["operators"].push_back(operator_json(op.name, facts));
+    std::string text = operator_text(op.name, facts);
     for (const Bundled& target : bundled_targets()) {
-      if (target.operator_name != op.value("operator", "")) continue;
+      if (target.operator_name != op.name) continue;
       const auto why = target.unavailable.find(name_of(device.platform));
       const bool available = why == target.unavailable.end();
       Json& entry = json[target.is_defect() ? "defects" : "targets"].emplace_back(Json{

@@ -136,6 +136,9 @@ class CommandLine {
         ->check(CLI::Range(1, 4096));
     repeatable(command, "--corpus", options.corpus, "Cases to start from");
     repeatable(command, "--shapes", options.shapes, "A CSV file whose columns name parameters");
+    repeatable(command, "--column", options.columns, "A column of that file, as in M=tokens");
+    command->add_flag("--skip-bad-rows", options.skip_bad_rows,
+                      "Leave out rows that are no valid case");
     repeatable(command, "--known", options.known,
                "Findings, or a campaign's, that do not fail this run");
     return command;

@@ -65,13 +65,13 @@ int give_score(const Options& options, Json json, const std::vector<Mutant>& mut
       fmt::format("\nscore: {} of {} killed ({:.0f}%); {} survived, {} equivalent, {} untested\n",
                   count(Fate::killed), trials.size(), std::floor(100 * score + 1e-9),
                   count(Fate::survived), count(Fate::equivalent), count(Fate::untested)));
-  std::vector<Error> errors;
+  Outcome outcome;
   if (interrupted) {
-    errors.push_back(machine_error("interrupted"));
+    outcome.problems.push_back({.text = "interrupted"});
   } else if (count(Fate::untested) == std::ssize(trials)) {
-    errors.push_back(machine_error("no mutant could be tested"));
+    outcome.problems.push_back({.text = "no mutant could be tested"});
   }
-  return end_verb(options, std::move(json), 0, errors);
+  return end_verb(options, std::move(json), outcome);
 }
 
 }  // namespace wavefuzz

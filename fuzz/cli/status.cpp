@@ -7,23 +7,15 @@ namespace wavefuzz {
 namespace {
 
 int conclude(const Options& options, const Summary& s) {
-  for (const std::string& notice : s.notices) say(options, notice + '\n');
   for (const std::string& why : s.damage) say(options, fmt::format("damaged: {}\n", why));
   say(options, fmt::format("{} in {}; {}, {} known, {} fixed\n", counts_text(s.counts),
-                           duration_text(s.seconds), counted(s.failures(), "finding"),
-                           s.findings.size() - s.failures(), s.fixed.size()));
+                           duration_text(s.seconds), counted(s.outcome.failures, "finding"),
+                           s.findings.size() - s.outcome.failures, s.fixed.size()));
   if (!s.earlier.empty()) {
     say(options, fmt::format("since {}: {} new, {} fixed or not met again\n", s.earlier.string(),
                              s.new_findings.size(), s.gone.size()));
   }
-  std::vector<Error> errors;
-  if (s.failures() == 0) {
-    if (!s.damage.empty())
-      errors.push_back(
-          input_error("a damaged file may hide a finding; the next run sets it aside"));
-    for (const std::string& problem : s.problems()) errors.push_back(machine_error("{}", problem));
-  }
-  return end_verb(options, report_json(s), s.failures(), errors);
+  return end_verb(options, report_json(s), s.outcome);
 }
 
 }  // namespace

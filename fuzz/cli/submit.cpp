@@ -36,6 +36,8 @@ Words run_arguments(const Options& o, const std::string& device, const CampaignS
   add("--jobs", o.jobs > 0 ? std::to_string(o.jobs) : "");
   for (const std::string& path : o.corpus) add("--corpus", path);
   for (const std::string& path : o.shapes) add("--shapes", path);
+  for (const std::string& column : o.columns) add("--column", column);
+  if (o.skip_bad_rows) words.emplace_back("--skip-bad-rows");
   for (const std::string& path : o.known) add("--known", path);
   if (o.stop_on_finding) words.emplace_back("--stop-on-finding");
   if (o.all_checkers) words.emplace_back("--all-checkers");

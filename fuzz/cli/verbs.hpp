@@ -20,7 +20,8 @@ struct Options {
   std::string time, cases, seed, node = "local";
   int jobs = 0;
   bool stop_on_finding = false;
-  std::vector<std::string> corpus, known, shapes;
+  std::vector<std::string> corpus, known, shapes, columns;
+  bool skip_bad_rows = false;
 
   std::string since;
 

@@ -1,5 +1,5 @@
 // Switches that take a part of the fuzzer away, so that scripts/bench_power.py can measure what it
-// is worth. They are no part of the interface.
+// is worth. Only a build with WAVEFUZZ_BENCHMARK_SWITCHES has them.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,9 @@ enum class Ablation : std::uint8_t {
   oracles,   ///< Outputs need only be within 0.01 + 0.01 × |expected|.
 };
 
+#ifndef WAVEFUZZ_BENCHMARK_SWITCHES
+constexpr Ablation ablation() { return Ablation::none; }
+#else
 inline Ablation ablation() {
   static const Ablation chosen = [] {
     const char* variable = std::getenv("WAVEFUZZ_WITHOUT");
@@ -29,5 +32,6 @@ inline Ablation ablation() {
   }();
   return chosen;
 }
+#endif
 
 }  // namespace wavefuzz

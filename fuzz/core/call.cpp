@@ -30,6 +30,8 @@ void Call::give(std::string name, void* data, std::vector<std::int64_t> shape,
   given.push_back({std::move(name), data, std::move(shape), std::move(strides)});
 }
 
+void Call::on_host() { is_on_host_ = true; }
+
 void Call::check_code(int status) {
   constexpr int not_supported = 801;  // In HIP and CUDA alike.
   if (status == not_supported) {

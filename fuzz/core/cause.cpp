@@ -22,18 +22,49 @@ bool has_options(const Params& params, const Json& options) {
   return true;
 }
 
+/// Whether the sizes are in the region where the bug was seen.
+bool is_in_region(const Cause& cause, const Params& params) {
+  bool any_needed = false, any_reached = false;
+  for (std::size_t p = 0; p < params.values.size(); ++p) {
+    const detail::ParameterSpec& spec = params.op->parameters[p];
+    if (!is_size(spec) || spec.is_list) continue;
+    const std::int64_t value = params.values[p].front();
+    const auto ceiling = cause.ceilings.find(spec.name);
+    if (ceiling != cause.ceilings.end() && value >= ceiling->second) return false;
+    const auto needed = cause.smallest.find(spec.name);
+    if (needed == cause.smallest.end() || *needed <= spec.min) continue;
+    any_needed = true;
+    any_reached = any_reached || *needed <= value;
+  }
+  // A measure says better than the sizes how large a call must be.
+  return !any_needed || any_reached || !cause.measure.empty();
+}
+
+/// A checkout may move, and its findings must stay the same.
+std::string without_folder(const std::string& location) {
+  return location.substr(location.rfind('/') + 1);
+}
+
 }  // namespace
 
 std::string Cause::key() const {
-  const std::string text = dump({kind, tensor, location, options, calls});
+  const std::string text = dump({kind, tensor, without_folder(location), options, calls});
   return fmt::format("{:08x}", hash_text(text) >> 32);
+}
+
+bool Cause::ends_before(const Cause& other) const {
+  return std::ranges::any_of(ceilings, [&](const auto& ceiling) {
+    const auto start = other.smallest.find(ceiling.first);
+    return start != other.smallest.end() && *start >= ceiling.second;
+  });
 }
 
 bool Cause::may_trigger(const Case& c) const {
   for (std::size_t i = calls - 1; i < c.calls.size(); ++i) {
-    if (!has_options(c.calls[i].params, options)) continue;
+    const Params& params = c.calls[i].params;
+    if (!has_options(params, options) || !is_in_region(*this, params)) continue;
     if (measure.empty()) return true;
-    const Tensors tensors = declare(c.calls[i].params, c.seed_of(i));
+    const Tensors tensors = declare(params, c.seed_of(i));
     for (const Measure& m : measures_of(tensors)) {
       if (m.of(tensors) >= floor && m.name() == measure) return true;
     }
@@ -42,8 +73,13 @@ bool Cause::may_trigger(const Case& c) const {
 }
 
 bool Cause::explains(const Case& c, const Failure& failure) const {
-  return failure.kind == kind && failure.tensor == tensor && failure.location == location &&
-         may_trigger(c);
+  return failure.kind == kind && failure.tensor == tensor &&
+         without_folder(failure.location) == without_folder(location) && may_trigger(c);
+}
+
+std::size_t find_cause(const std::vector<Cause>& known, const Case& c, const Failure& failure) {
+  const auto explains = [&](const Cause& cause) { return cause.explains(c, failure); };
+  return std::ranges::find_if(known, explains) - known.begin();
 }
 
 Cause cause_of(const Shrunk& shrunk) {
@@ -58,6 +94,7 @@ Cause cause_of(const Shrunk& shrunk) {
         cause.options[spec.name] = value_to_json(spec, v);
     }
   }
+  cause.smallest = params_json(params);
   if (!shrunk.crossings.empty()) {
     cause.measure = shrunk.crossings.front().measure.name();
     cause.floor = std::ldexp(1.0, shrunk.crossings.front().power);

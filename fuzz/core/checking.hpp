@@ -14,6 +14,8 @@ struct Checking {
   std::uint64_t memory_limit = 0;  ///< 0 takes most of what is free.
   bool guard_pages = true;
   bool all_checkers = false;
+
+  bool operator==(const Checking&) const = default;
 };
 WAVEFUZZ_JSON_FIELDS(Checking, memory_limit, guard_pages, all_checkers)
 

@@ -18,7 +18,7 @@ struct Counts {
   /// A skipped case is not one.
   std::uint64_t cases() const { return passed + partial + declined + failed; }
 
-  bool any_passed() const { return passed + partial > 0; }
+  std::uint64_t passes() const { return passed + partial; }
 
   void add(Status status) {
     passed += status == Status::passed;

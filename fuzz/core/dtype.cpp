@@ -26,10 +26,10 @@ constexpr std::array<Entry, dtype_count> entries{{
     {"fp8_e5m2", {Format::ieee, 1, 2, 15}},
     {"fp8_e5m2fnuz", {Format::fnuz, 1, 2, 16}},
     {"int8", {Format::integer, 1}},
-    {"uint8", {Format::integer, 1}},
+    {"uint8", {.bytes = 1, .is_signed = false}},
     {"int16", {Format::integer, 2}},
     {"int32", {Format::integer, 4}},
-    {"uint32", {Format::integer, 4}},
+    {"uint32", {.bytes = 4, .is_signed = false}},
     {"int64", {Format::integer, 8}},
 }};
 
@@ -74,7 +74,7 @@ std::uint64_t to_bits(DType dtype, double value) {
 
 std::string to_text(DType dtype, std::uint64_t bits) {
   const Format& f = format_of(dtype);
-  if (dtype == DType::uint8 || dtype == DType::uint32) return fmt::to_string(bits);
+  if (!f.is_signed) return fmt::to_string(bits);
   if (f.kind == Format::integer) {
     return fmt::to_string(static_cast<std::int64_t>((bits ^ f.sign()) - f.sign()));
   }

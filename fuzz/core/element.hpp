@@ -22,6 +22,7 @@ struct Format {
   int bytes = 1;
   int mantissa = 0;
   int bias = 0;
+  bool is_signed = true;
 
   WAVEFUZZ_ANYWHERE std::uint64_t sign() const { return std::uint64_t{1} << (8 * bytes - 1); }
   WAVEFUZZ_ANYWHERE std::uint64_t magnitude(std::uint64_t x) const { return x & (sign() - 1); }
@@ -56,7 +57,7 @@ struct Contract {
 
   WAVEFUZZ_ANYWHERE bool accepts(std::uint64_t expected, std::uint64_t actual) const {
     if (expected == actual) return true;
-    if (format.kind == Format::integer) return false;
+    if (format.kind == Format::integer) return kind == bounded && is_near(expected, actual);
     if (format.is_nan(expected) || format.is_nan(actual)) {
       return format.is_nan(expected) && format.is_nan(actual);
     }
@@ -67,6 +68,15 @@ struct Contract {
     const double error = format.value(actual) - format.value(expected);
     const double bound = absolute + relative * format.value(format.magnitude(expected));
     return -bound <= error && error <= bound;
+  }
+
+  /// For integers. Their distance is taken in 64 bits, since a double would round it away.
+  WAVEFUZZ_ANYWHERE bool is_near(std::uint64_t expected, std::uint64_t actual) const {
+    // Flipping the sign bit puts signed numbers in the order of unsigned ones.
+    const std::uint64_t zero = format.is_signed ? format.sign() : 0;
+    const std::uint64_t e = expected ^ zero, a = actual ^ zero;
+    const auto size = static_cast<double>(e < zero ? zero - e : e - zero);
+    return static_cast<double>(e < a ? a - e : e - a) <= absolute + relative * size;
   }
 };
 

@@ -35,10 +35,4 @@ class NewerFormat : public Error {
   explicit NewerFormat(const std::string& message) : Error(bad_input, message) {}
 };
 
-/// A valid case that this machine cannot check. It counts as skipped.
-class TooLarge : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 }  // namespace wavefuzz

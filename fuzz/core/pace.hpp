@@ -21,6 +21,7 @@ class Pace {
   bool large_case_is_due() const { return credit_ > 0 && (in_vain_ < 64 || in_vain_ % 16 == 0); }
 
   Pace for_small_cases() const;
+  double device_bytes() const { return device_bytes_; }
 
   /// Whether a call is worth generating at all. `splurge` is for the rare, largest ones.
   bool affords(const Plan& plan, bool splurge = false) const;

@@ -84,17 +84,38 @@ Contract contract_for(const TensorSpec& spec, bool is_exact) {
   return {kind, format_of(spec.dtype), spec.absolute_error, spec.relative_error};
 }
 
+/// One telling element is enough, and the first usually is one.
+Worth worth_of(const PreparedTensor& tensor) {
+  if (!tensor.after || tensor.bytes == 0) return Worth::empty;
+  const Image& after = *tensor.after;
+  if (after.formula) return Worth::telling;
+  const Contract& contract = tensor.contract;
+  const Format& format = contract.format;
+  const bool is_bounded = contract.kind == Contract::bounded;
+  // A sliced output has blocks of its own, which do not line up with what it held before.
+  const Bytes* before = tensor.before && after.sliced_bytes == 0 ? &tensor.before->folded : nullptr;
+  Worth worth = Worth::unspecified;
+  bool zeros_pass = true, old_values_pass = before != nullptr;
+  for (std::size_t at = 0; at < after.folded.size(); at += format.bytes) {
+    if (!after.specified.empty() && after.specified[at] == 0) continue;
+    const std::uint64_t bits = load_bits(&after.folded[at], format.bytes);
+    const bool is_infinite =
+        format.kind != Format::integer && format.magnitude(bits) > format.largest();
+    worth = std::max(worth, Worth::not_finite);
+    if (format.is_nan(bits) || (is_bounded && is_infinite)) continue;
+    worth = Worth::loose;
+    zeros_pass = zeros_pass && contract.accepts(bits, 0);
+    old_values_pass =
+        old_values_pass && contract.accepts(bits, load_bits(&(*before)[at], format.bytes));
+    if (!is_bounded || (!zeros_pass && !old_values_pass)) return Worth::telling;
+  }
+  return worth;
+}
+
 PreparedCall prepare_call(const Case& c, std::size_t call, Plan planned, double device_bytes) {
   PreparedCall prepared{std::move(planned), {}};
   const Plan& plan = prepared.plan;
-  if (plan.bytes > device_bytes) {
-    throw TooLarge(fmt::format("its tensors need {:.3g} GiB, and the device has {:.3g}",
-                               plan.bytes / 0x1p30, device_bytes / 0x1p30));
-  }
-  if (plan.folded_elements > most_folded_elements || plan.folded_work > most_folded_work) {
-    throw TooLarge(fmt::format("its reference needs {:.3g} operations on {:.3g} elements",
-                               plan.folded_work, plan.folded_elements));
-  }
+  if (const std::optional<TooLarge> why = why_too_large(plan, device_bytes)) throw TooLarge(*why);
   check_folding(plan);
 
   std::vector<Bytes> before, after;
@@ -110,7 +131,8 @@ PreparedCall prepare_call(const Case& c, std::size_t call, Plan planned, double 
 
   for (std::size_t i = 0; i < plan.full.specs.size(); ++i) {
     const TensorSpec& spec = plan.full.specs[i];
-    PreparedTensor tensor{spec, bytes_of(spec), {}, {}, contract_for(spec, plan.full.is_exact)};
+    PreparedTensor tensor{
+        spec, bytes_of(spec), {}, {}, contract_for(spec, plan.full.is_exact || spec.is_exact)};
     const auto image = [&](Bytes& folded) {
       return Image{tensor.bytes, size_of(spec.dtype), blocks_of(spec), std::move(folded)};
     };
@@ -136,10 +158,25 @@ PreparedCall prepare_call(const Case& c, std::size_t call, Plan planned, double 
       return find_specified(slice, drawn, memory);
     });
   }
+  for (PreparedTensor& tensor : prepared.tensors) tensor.worth = worth_of(tensor);
   return prepared;
 }
 
 }  // namespace
+
+std::optional<TooLarge> why_too_large(const Plan& plan, double device_bytes) {
+  if (plan.bytes > device_bytes) {
+    return TooLarge(Limit::memory,
+                    fmt::format("its tensors need {:.3g} GiB, and the memory limit is {:.3g} GiB",
+                                plan.bytes / 0x1p30, device_bytes / 0x1p30));
+  }
+  if (plan.folded_elements > most_folded_elements || plan.folded_work > most_folded_work) {
+    return TooLarge(Limit::reference,
+                    fmt::format("its reference needs {:.3g} operations on {:.3g} elements",
+                                plan.folded_work, plan.folded_elements));
+  }
+  return std::nullopt;
+}
 
 void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
   static unsigned char nothing = 0;  // An empty tensor is present, so its address is not null.
@@ -150,7 +187,17 @@ void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
     arguments.tensors.push_back(
         {spec.name, memory[i].empty() ? &nothing : memory[i].data(), sizes_of(spec.shape)});
   }
+  std::vector<Bytes> inputs(memory.size());
+  for (std::size_t i = 0; i < memory.size(); ++i) {
+    if (tensors.specs[i].role == Role::input) inputs[i] = memory[i];
+  }
   tensors.op->reference(arguments);
+  for (std::size_t i = 0; i < memory.size(); ++i) {
+    if (tensors.specs[i].role != Role::input || inputs[i] == memory[i]) continue;
+    throw input_error(
+        "operator {}: the reference changes its input {}; copy it first, or declare it with inout",
+        tensors.op->name, tensors.specs[i].name);
+  }
 }
 
 std::vector<PreparedCall> prepare(const Case& c, double device_bytes) {

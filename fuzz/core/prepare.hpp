@@ -8,6 +8,7 @@
 #include "fuzz/core/case.hpp"
 #include "fuzz/core/image.hpp"
 #include "fuzz/core/plan.hpp"
+#include "fuzz/core/verdict.hpp"
 
 namespace wavefuzz {
 
@@ -21,6 +22,7 @@ struct PreparedTensor {
   std::optional<Image> before;  ///< Poison if absent.
   std::optional<Image> after;   ///< For outputs. An input must stay as it was.
   Contract contract;
+  Worth worth = Worth::empty;  ///< Of `after`.
 };
 
 struct PreparedCall {
@@ -36,7 +38,11 @@ std::vector<PreparedCall> prepare(const Case& c, double device_bytes);
 /// be.
 std::optional<PreparedCall> prepare_as_if_huge(const Case& c);
 
-/// `memory` holds each of the tensors.
+/// Why the tensors would not fit `device_bytes`, or the folded call is too much for the host.
+std::optional<TooLarge> why_too_large(const Plan& plan, double device_bytes);
+
+/// `memory` holds each of the tensors. Refuses a reference that changes an input, since the target
+/// would be given the changed one.
 void run_reference(const Tensors& tensors, std::vector<Bytes>& memory);
 
 }  // namespace wavefuzz

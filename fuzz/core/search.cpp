@@ -121,7 +121,7 @@ std::optional<Case> step_down(const Case& c, const Slot& slot) {
 }
 
 const Verdict& Search::verdict_on(const Case& c) {
-  static const Verdict untried{.status = Status::skipped};
+  static const Verdict untried;
   std::string key = dump(to_json(c));
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   if (evaluations() >= most_evaluations_) return untried;

@@ -120,10 +120,10 @@ Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluat
 
   Shrunk result{search.best(), search.verdict(), {}, {}};
   for (const Case& near : neighbours(result.minimized)) {
-    const Status status = search.verdict_on(near).status;
-    if (status == Status::failed || status == Status::skipped) continue;
+    const Verdict& verdict_near = search.verdict_on(near);
+    if (!verdict_near.is_right()) continue;
     result.crossings = crossings(near, result.minimized);
-    if (status != Status::partial) result.nearest_passing = near;
+    if (verdict_near.status != Status::partial) result.nearest_passing = near;
     if (result.nearest_passing || !result.crossings.empty()) break;
   }
   result.evaluations = search.evaluations();

@@ -101,7 +101,8 @@ Image join(const PreparedTensor& tensor, const std::vector<Piece>& pieces) {
     if (offset > done) add_block(offset - done, std::min(offset - done, gap_period));
   };
   if (pieces.front().cut.count * pieces.size() > most_runs)
-    throw TooLarge(fmt::format("its slices of {} lie in too many places", tensor.spec.name));
+    throw TooLarge(Limit::reference,
+                   fmt::format("its slices of {} lie in too many places", tensor.spec.name));
   for (std::uint64_t run = 0; run < pieces.front().cut.count; ++run) {
     for (const auto& [cut, bytes, specified] : pieces) {
       if (cut.bytes == 0) continue;

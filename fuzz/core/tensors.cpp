@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "fuzz/core/error.hpp"
 #include "fuzz/core/random.hpp"
@@ -104,7 +105,14 @@ Tensor Tensor::returned() {
   return *this;
 }
 
+Tensor Tensor::exact() {
+  spec_->is_exact = true;
+  return *this;
+}
+
 Tensor Tensor::within(double absolute, double relative) {
+  if (!(absolute >= 0 && relative >= 0 && std::isfinite(absolute + relative)))
+    throw input_error("\"{}\": a bound is two finite numbers, neither below 0", spec_->name);
   spec_->absolute_error = absolute;
   spec_->relative_error = relative;
   return *this;
@@ -163,6 +171,8 @@ Shuffle Tensors::shuffle(std::string_view name, Extent items, std::int64_t dropp
 }
 
 Values Tensors::values_for(std::string_view name) const { return {hash_text(name, seed), 0}; }
+
+void Tensors::should_decline() { declinable = refusal_is_right = true; }
 
 void Tensors::measure(std::string name, std::int64_t value) {
   measures.emplace_back(std::move(name), value);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fuzz/core/json.hpp"
+#include "fuzz/core/limit.hpp"
 
 namespace wavefuzz {
 
@@ -46,19 +47,44 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::skipped, "skipped"},
                                       {Status::declined, "declined"},
                                       {Status::failed, "failed"}})
 
+/// What a match with the expected contents of an output says about the target.
+enum class Worth : std::uint8_t {
+  empty,        ///< It has no elements.
+  unspecified,  ///< The reference gives none of them a value.
+  not_finite,   ///< All are NaN; or under a bound, NaN or infinite.
+  loose,        ///< The bound would accept zeros, or what the tensor held before the call.
+  telling,
+};
+
 struct Verdict {
-  Status status = Status::passed;
-  std::string reason{};  ///< Why it was skipped or declined.
-  double checked_share = 1;
+  Status status = Status::skipped;
+  std::string reason{};       ///< Why it was skipped or declined.
+  Limit limit = Limit::none;  ///< Of a skipped case.
+  double checked_share = 0;
+  bool refusal_is_right = false;   ///< It was declined, and the operator asks for that.
+  bool ran_on_device = false;      ///< The target used the device, or says that it is not meant to.
+  bool specifies_nothing = false;  ///< It has outputs, and the reference gives none a value.
+  double seconds = 0;              ///< Of its slowest call, once the target's caches were warm.
   Failure failure{};
 
   bool failed() const { return status == Status::failed; }
-  bool checked() const { return status != Status::skipped && status != Status::declined; }
+  bool passed() const { return status == Status::passed || status == Status::partial; }
+  /// Outputs were compared, or an oracle objected before they could be.
+  bool checked() const { return passed() || failed(); }
+  /// The target did what the operator asks of it.
+  bool is_right() const { return passed() || refusal_is_right; }
 };
-WAVEFUZZ_JSON_FIELDS(Verdict, status, reason, checked_share, failure)
+WAVEFUZZ_JSON_FIELDS(Verdict, status, reason, limit, checked_share, refusal_is_right, ran_on_device,
+                     specifies_nothing, seconds, failure)
+
+inline Verdict passing() { return {.status = Status::passed, .checked_share = 1}; }
 
 inline Verdict failing(Failure failure) {
-  return {.status = Status::failed, .failure = std::move(failure)};
+  return {.status = Status::failed, .checked_share = 1, .failure = std::move(failure)};
+}
+
+inline Verdict skipped(Limit limit, std::string reason) {
+  return {.status = Status::skipped, .reason = std::move(reason), .limit = limit};
 }
 
 /// Whether a failure of this kind takes the worker's process with it.

@@ -19,7 +19,7 @@ void judge_configuration(wf::Tensors& t) {
   const std::int64_t tiles = tiles_along("m", "tile_m") * tiles_along("n", "tile_n");
   const std::int64_t splits = t["split_k"];
   t.measure("tiles", tiles);
-  if (splits > t["k"] / 64 || (splits > 1 && tiles > kSemaphores)) return t.may_decline();
+  if (splits > t["k"] / 64 || (splits > 1 && tiles > kSemaphores)) return t.should_decline();
 
   const bool tuned = t["tile_n"] == 64 && t["tile_m"] <= (t["preshuffled"] ? 160 : 96);
   if (tuned && splits <= 4) t.must_be_offered();

@@ -9,9 +9,11 @@
 
 #include "fuzz/core/checking.hpp"
 #include "fuzz/core/edges.hpp"
+#include "fuzz/core/endless.hpp"
 #include "fuzz/core/image.hpp"
 #include "fuzz/core/plan.hpp"
 #include "fuzz/core/verdict.hpp"
+#include "fuzz/worker/budget.hpp"
 #include "fuzz/worker/tally.hpp"
 
 namespace wavefuzz {
@@ -46,6 +48,8 @@ struct Ending {
   std::optional<Failure> failure{};
   bool sampled = false;
   bool abandoned = false;
+  bool is_out_of_memory = false;  ///< It was abandoned for touching more than --memory-limit.
+  Cost cost{.ends = true};        ///< It was abandoned for its time, unless this ends.
   Order order = Order::ascending;
   std::vector<std::string> notes{};
   double emulated_seconds = 0;
@@ -64,7 +68,7 @@ class Backend {
   /// Images from earlier cases may be gone.
   virtual void begin_case() {}
   /// Only the emulator can choose an order.
-  virtual void begin_call(const Plan& /*plan*/, Effort /*effort*/, Order /*order*/) {}
+  virtual void begin_call(const Plan& /*plan*/, const Budget& /*budget*/, Order /*order*/) {}
   /// After `flush`, the default stream sees the contents. An image must live until `detach`.
   virtual void attach(const std::string& name, const Contents& contents) = 0;
   virtual void flush() = 0;

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "fuzz/worker/backend.hpp"
+#include "fuzz/core/checking.hpp"
+#include "fuzz/core/plan.hpp"
 
 namespace wavefuzz {
 
@@ -13,15 +14,18 @@ struct Budget {
   std::uint64_t whole, sample, unsampled, workgroup, planned = 0;
 };
 
-/// A call this slight that uses up its budget is not slow: it does not end. Declared work may be
-/// larger, since even one tile of a GEMM has much, and each operation still gets 190 steps.
-inline bool must_finish(const Plan& plan) {
-  return plan.elements <= 1 << 16 && plan.work <= 1 << 20;
-}
+/// What one workgroup gets at first. A call that needs more is examined, since it may be endless.
+inline constexpr std::uint64_t first_workgroup_steps = 20'000'000;
+
+/// A launch that cannot be sampled may take this many times what one workgroup may.
+inline constexpr double launch_allowance = 2.5;
 
 inline Budget budget_for(const Plan& plan, Effort effort) {
   constexpr std::uint64_t ms = 100'000;
-  if (must_finish(plan)) return {2000 * ms, 2000 * ms, 2000 * ms, 2000 * ms};
+  // A call this slight is never sampled. Even one tile of a GEMM has much declared work.
+  const bool is_slight = plan.elements <= 1 << 16 && plan.work <= 1 << 20;
+  if (is_slight && effort != Effort::replaying) return {2000 * ms, 2000 * ms, 2000 * ms, 2000 * ms};
+  if (is_slight) return {20'000 * ms, 20'000 * ms, 20'000 * ms, 20'000 * ms};
   switch (effort) {
     // Without the last limit, a few costly samples take most of the time that large cases have.
     case Effort::fuzzing: return {100 * ms, 2 * ms, 500 * ms, 200 * ms, 15 * ms};

@@ -6,31 +6,27 @@
 namespace wavefuzz {
 namespace {
 
-Json describe_parameter(const detail::ParameterSpec& spec) {
-  Json json{{"name", spec.name}};
-  if (is_size(spec)) {
-    json["min"] = spec.min;
-    json["max"] = spec.max;
-  }
+ParameterFacts describe_parameter(const detail::ParameterSpec& spec) {
+  ParameterFacts facts{spec.name, spec.min, spec.max};
   for (const std::int64_t option : spec.options)
-    json["options"].push_back(value_to_json(spec, option));
-  Json fallback = Json::array();
-  for (const std::int64_t v : spec.default_value) fallback.push_back(value_to_json(spec, v));
-  json["default"] = spec.is_list ? fallback : fallback[0];
-  if (spec.is_list) json["length"] = {spec.min_length, spec.max_length};
-  json["configuration"] = spec.is_configuration;
-  return json;
+    facts.options.push_back(value_to_json(spec, option));
+  Json values = Json::array();
+  for (const std::int64_t v : spec.default_value) values.push_back(value_to_json(spec, v));
+  facts.default_value = spec.is_list ? values : values[0];
+  if (spec.is_list) facts.length = {spec.min_length, spec.max_length};
+  facts.is_configuration = spec.is_configuration;
+  return facts;
 }
 
 }  // namespace
 
-void describe_device(Job&) {
+DeviceFacts answer(Job&, const DescribeDevice&) {
   int count = 0, runtime = 0, driver = 0;
   require(hipGetDeviceCount(&count), "counting GPUs");
   if (count == 0) throw machine_error("the runtime sees no GPU");
   (void)hipRuntimeGetVersion(&runtime);
   (void)hipDriverGetVersion(&driver);
-  Json devices = Json::array();
+  std::vector<GpuFacts> devices;
   for (int i = 0; i < count; ++i) {
     hipDeviceProp_t properties{};
     require(hipGetDeviceProperties(&properties, i), "asking a GPU for its properties");
@@ -39,17 +35,15 @@ void describe_device(Job&) {
 #else
     const std::string architecture = properties.gcnArchName;
 #endif
-    devices.push_back({{"name", properties.name},
-                       {"architecture", architecture},
-                       {"wave", properties.warpSize},
-                       {"memory", properties.totalGlobalMem}});
+    devices.push_back(
+        {properties.name, architecture, properties.warpSize, properties.totalGlobalMem});
   }
-  emit("result", {{"devices", devices}, {"runtime", runtime}, {"driver", driver}});
+  return {devices, runtime, driver};
 }
 
-void check_health(Job& job) {
+Nothing answer(Job& job, const CheckHealth&) {
   constexpr std::uint64_t bytes = 1 << 20;
-  const Checking checking = job.request().value("checking", Checking{});
+  const Checking& checking = job.checking();
   const std::unique_ptr<Backend> backend = make_backend(checking);
   Pool pool(16 * bytes, checking.guard_pages);
   Memory memory(pool, *backend);
@@ -58,29 +52,38 @@ void check_health(Job& job) {
   Bytes read(bytes);
   require(hipMemcpy(read.data(), written.data, bytes, hipMemcpyDeviceToHost), "reading memory");
   if (read != Bytes(bytes, written.constant)) throw machine_error("memory lost what was written");
-  emit("result", {{"guard_pages", pool.has_guard_pages()}});
+  return {};
 }
 
-void describe_parameters(Job& job) {
-  Json parameters = Json::array();
-  for (const auto& spec : job.op().parameters) parameters.push_back(describe_parameter(spec));
-  emit("result", {{"summary", job.op().summary}, {"parameters", parameters}});
+OperatorFacts answer(Job& job, const DescribeOperator&) {
+  const OperatorSpec& op = job.op();
+  declare(repair(Params(op)).value_or(Params(op)), 0);
+  OperatorFacts facts{op.summary};
+  for (const auto& spec : op.parameters) facts.parameters.push_back(describe_parameter(spec));
+  return facts;
 }
 
-void describe_targets(Job& job) {
-  Json targets = Json::array();
-  for (const Target& target : registered_targets()) {
-    Json described{{"name", target.name}, {"operator", target.operator_name}};
-    if (job.request().value("parameters", false)) {
-      const OperatorSpec& op = job.operator_named(target.operator_name);
-      described["summary"] = op.summary;
-      described["parameters"] = Json::array();
-      for (const auto& spec : op.parameters)
-        described["parameters"].push_back(describe_parameter(spec));
+ListTargets::Result answer(Job&, const ListTargets&) {
+  ListTargets::Result result;
+  for (const Target& target : registered_targets())
+    result.targets.push_back({target.name, target.operator_name});
+  return result;
+}
+
+Validate::Result answer(Job& job, const Validate& request) {
+  const OperatorSpec& op = job.op();
+  Validate::Result result;
+  for (const Json& c : request.cases) {
+    std::string &text = result.texts.emplace_back(), &error = result.errors.emplace_back();
+    try {
+      text = dump(to_json(case_from_json(c, op)));
+    } catch (const Error& thrown) {
+      if (thrown.status != bad_input) throw;
+      error = thrown.what();
     }
-    targets.push_back(std::move(described));
+    job.journal().enter(Journal::Stage::engine);
   }
-  emit("result", {{"targets", targets}});
+  return result;
 }
 
 }  // namespace wavefuzz

@@ -3,7 +3,6 @@
 #include <hipemu/control.hpp>
 
 #include "fuzz/worker/backend.hpp"
-#include "fuzz/worker/budget.hpp"
 #include "fuzz/worker/hip.hpp"
 
 namespace wavefuzz {
@@ -72,9 +71,20 @@ void compare(Check& check, bool sampled) {
   }
 }
 
+/// Of the outputs of a call that was abandoned, in the parts that it has touched.
+std::uint64_t right_so_far(std::span<const Check> checks) {
+  std::uint64_t right = 0;
+  for (Check check : checks) {
+    if (!std::exchange(check.initial, std::nullopt)) continue;
+    compare(check, false);
+    right += check.compared - check.tally.count;
+  }
+  return right;
+}
+
 class EmulatorBackend final : public Backend {
  public:
-  explicit EmulatorBackend(bool all_checkers) : all_checkers_(all_checkers) {}
+  explicit EmulatorBackend(const Checking& checking) : checking_(checking) {}
 
   bool is_emulator() const override { return true; }
 
@@ -85,16 +95,18 @@ class EmulatorBackend final : public Backend {
     return counters;
   }
 
-  void begin_call(const Plan& plan, Effort effort, Order order) override {
-    const Budget budget = budget_for(plan, effort);
-    must_finish_ = must_finish(plan);
+  void begin_call(const Plan& plan, const Budget& budget, Order order) override {
+    budget_ = budget;
+    touched_bytes_ = 0;
+    is_out_of_memory_ = false;
     order_ = order;
     hipemu::Settings settings;
     settings.budget = {budget.whole, budget.sample, budget.unsampled, budget.workgroup,
                        budget.planned};
     settings.focus = focus_for(plan);
     settings.seed = plan.full.seed;
-    settings.all_checkers = all_checkers_;
+    settings.all_checkers = checking_.all_checkers;
+    settings.gives_up = &is_out_of_memory_;
     settings.reversed = order == Order::reversed;
     hipemu::begin_run(settings);
   }
@@ -103,6 +115,8 @@ class EmulatorBackend final : public Backend {
     hipemu::Fill fill = [this, contents](std::size_t offset, std::size_t bytes, void* to) {
       const bool is_table = contents.image != nullptr && contents.image->formula;
       filling_seconds_ += static_cast<double>(bytes) * (is_table ? 5e-9 : 1.5e-9);
+      touched_bytes_ += bytes;
+      is_out_of_memory_ = checking_.memory_limit != 0 && touched_bytes_ > checking_.memory_limit;
       contents.read(offset, bytes, to);
     };
     if (contents.bytes <= most_eager_bytes)
@@ -118,14 +132,20 @@ class EmulatorBackend final : public Backend {
     hipemu::Outcome outcome = hipemu::end_run();
     Ending ending{.sampled = outcome.extent == hipemu::Extent::sampled,
                   .abandoned = outcome.extent == hipemu::Extent::abandoned,
+                  .is_out_of_memory = is_out_of_memory_,
                   .order = order_,
                   .notes = std::move(outcome.notes),
                   .emulated_seconds = static_cast<double>(outcome.steps) * 1e-8 +
                                       std::exchange(filling_seconds_, 0)};
+    ending.cost = {
+        .ends = !ending.abandoned || (outcome.workgroup_steps < budget_.workgroup &&
+                                      outcome.unsampled_steps < budget_.unsampled),
+        .steps = std::max(static_cast<double>(outcome.workgroup_steps),
+                          static_cast<double>(outcome.unsampled_steps) / launch_allowance)};
     if (const auto& found = outcome.diagnostic) {
       ending.failure = {found->kind, found->message, found->buffer, found->location};
-    } else if (ending.abandoned && must_finish_) {
-      ending.failure = {"hang", "a kernel was still running long after it should have ended"};
+    } else if (!ending.cost.ends) {
+      ending.cost.right_elements = right_so_far(checks);
     } else if (!ending.abandoned) {
       for (Check& check : checks) compare(check, ending.sampled);
     }
@@ -135,8 +155,10 @@ class EmulatorBackend final : public Backend {
   void detach(unsigned char* data) override { hipemu::forget_buffer(data); }
 
  private:
-  bool all_checkers_;
-  bool must_finish_ = false;
+  Checking checking_;
+  Budget budget_{};
+  std::uint64_t touched_bytes_ = 0;  ///< Only these count against the memory limit.
+  bool is_out_of_memory_ = false;
   Order order_ = Order::ascending;
   double filling_seconds_ = 0;  ///< An estimate, with page faults and the comparison to come.
 };
@@ -144,7 +166,7 @@ class EmulatorBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_backend(const Checking& checking) {
-  return std::make_unique<EmulatorBackend>(checking.all_checkers);
+  return std::make_unique<EmulatorBackend>(checking);
 }
 
 }  // namespace wavefuzz

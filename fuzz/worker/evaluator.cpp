@@ -31,6 +31,26 @@ Order order_of(int run, const Trace& trace) {
                                                                       : Order::reversed;
 }
 
+/// Which of two verdicts speaks for a sequence of calls. A call that was declined leaves the
+/// sequence unchecked, unless declining it was the right answer.
+bool outranks(const Verdict& verdict, const Verdict& other) {
+  const auto rank = [](const Verdict& v) {
+    const int kind = v.refusal_is_right ? 0 : v.passed() ? 1 : v.status == Status::declined ? 2 : 3;
+    return std::pair(kind, -v.checked_share);
+  };
+  return rank(verdict) > rank(other);
+}
+
+void summarize_calls(const Trace& trace, Verdict& verdict) {
+  Worth best = Worth::empty;
+  for (const Evidence& e : trace.evidence) {
+    verdict.ran_on_device = verdict.ran_on_device || e.used_device;
+    if (e.run == trace.evidence.back().run) verdict.seconds = std::max(verdict.seconds, e.seconds);
+    for (const PreparedTensor& tensor : e.call->tensors) best = std::max(best, tensor.worth);
+  }
+  verdict.specifies_nothing = best == Worth::unspecified;
+}
+
 }  // namespace
 
 bool Trace::is_large() const {
@@ -50,7 +70,9 @@ Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
     : target_(std::move(target)),
       journal_(&journal),
       backend_(make_backend(checking)),
-      pool_(usable_memory(checking.memory_limit), checking.guard_pages),
+      // The emulator charges the limit itself, with only the memory that a call touches.
+      pool_(usable_memory(backend_->is_emulator() ? 0 : checking.memory_limit),
+            checking.guard_pages),
       memory_(pool_, *backend_) {}
 
 Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls) {
@@ -75,11 +97,22 @@ std::optional<Failure> Evaluator::settle() {
 }
 
 Verdict Evaluator::run_case(const Case& c, std::vector<PreparedCall> calls) {
+  attempt_ = Attempt::first;
+  Verdict verdict = run_twice(c, std::move(calls));
+  emulated_seconds_ += trace_.emulated_seconds;
+  if (!verdict.failed() && !trace_.evidence.empty() && !trace_.evidence.back().ending.cost.ends)
+    verdict = examine_overrun(c, std::move(verdict));
+  summarize_calls(trace_, verdict);
+  return verdict;
+}
+
+Verdict Evaluator::run_twice(const Case& c, std::vector<PreparedCall> calls) {
   trace_ = {};
   const auto lists_values = [](const CaseCall& call) { return !call.values.empty(); };
   if (target_.needs_integers &&
       (c.recipe != Recipe::integers || std::ranges::any_of(c.calls, lists_values))) {
-    return skipped("the target is held to the exact contract, which needs \"data\": \"integers\"");
+    return skipped(Limit::data,
+                   "the target adds in its own order, so it needs \"data\": \"integers\"");
   }
   backend_->begin_case();
   Verdict verdict;
@@ -89,12 +122,10 @@ Verdict Evaluator::run_case(const Case& c, std::vector<PreparedCall> calls) {
     trace_.calls = calls.empty() ? prepare(c, device_bytes()) : std::move(calls);
     trace_.evidence.reserve(2 * trace_.calls.size());
     verdict = run_sequence(0);
-    if (verdict.status == Status::passed || verdict.status == Status::partial) {
-      verdict = run_sequence(1);
-    }
+    if (verdict.passed()) verdict = run_sequence(1);
   } catch (const TooLarge& error) {
     memory_.end_call();
-    verdict = skipped(error.what());
+    verdict = skipped(error.limit, error.what());
   }
   journal_->enter(Journal::Stage::engine);
   stopwatch_.turn_to(Activity::feedback);
@@ -104,15 +135,11 @@ Verdict Evaluator::run_case(const Case& c, std::vector<PreparedCall> calls) {
 Verdict Evaluator::run_sequence(int run) {
   memory_.start_run(run);
   std::shared_ptr<void> state;
-  Verdict total{.status = Status::declined};
+  std::optional<Verdict> total;
   for (std::size_t i = 0; i < trace_.calls.size(); ++i) {
     Verdict verdict = judge(trace_.evidence.emplace_back(witness_call(i, run, state)));
     const bool ends_case = verdict.failed() || verdict.status == Status::skipped;
-    // The sequence is declined only if every call is, and partial if any call is.
-    if (ends_case || total.status == Status::declined ||
-        (verdict.checked() && verdict.checked_share < total.checked_share)) {
-      total = std::move(verdict);
-    }
+    if (!total || outranks(verdict, *total)) total = std::move(verdict);
     if (ends_case) break;
   }
   {
@@ -120,7 +147,7 @@ Verdict Evaluator::run_sequence(int run) {
     state.reset();
   }
   memory_.end_call();
-  return total;
+  return std::move(*total);
 }
 
 /// Whatever goes wrong may come from a fault, so the device is asked about that first.
@@ -134,7 +161,7 @@ Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<voi
   try {
     run_call(evidence, state);
   } catch (const TooLarge& error) {
-    evidence.no_room = error.what();
+    evidence.no_room = error;
     if (backend_->is_emulator()) evidence.ending.failure = backend_->end_call({}).failure;
   } catch (const Error&) {
     evidence.failure = backend_->settle();
@@ -151,7 +178,7 @@ Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<voi
 void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   const PreparedCall& prepared = *e.call;
   stopwatch_.turn_to(Activity::filling);
-  backend_->begin_call(prepared.plan, effort_, order_of(e.run, trace_));
+  backend_->begin_call(prepared.plan, present_budget(prepared.plan), order_of(e.run, trace_));
   Call call(prepared.plan.full, state);
   call.specs = &prepared.plan.full.specs;
   e.checks.reserve(3 * prepared.tensors.size());
@@ -172,9 +199,15 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   if (!lags_ || !keeps_to_default_stream()) backend_->wait();
 
   stopwatch_.turn_to(Activity::target);
+  const std::size_t earlier_work = trace_.device_work();
+  const auto began = std::chrono::steady_clock::now();
   e.failure = launch(call);
   stopwatch_.turn_to(Activity::comparing);
   if (!lags_ || !keeps_to_default_stream()) backend_->wait();
+  e.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  e.used_device = trace_.device_work() > earlier_work || call.is_on_host() || !sees_every_launch();
+  e.refusal = std::move(refusal_);
+  if (e.refusal) e.refusal->went_on = trace_.device_work() > work_at_refusal_;
   if (!e.failure) e.failure = judge_offer(target_, prepared.plan.full, call.declined);
   for (const PreparedTensor& tensor : prepared.tensors) {
     if (!tensor.spec.returned || call.declined) continue;

@@ -18,6 +18,8 @@ struct Trace {
   std::size_t transfers = 0;  ///< How often the target had the device set or copy its own memory.
   double emulated_seconds = 0;
 
+  /// How often the target has given the device something to do.
+  std::size_t device_work() const { return launches.size() + transfers; }
   bool is_large() const;  ///< Than the generator's small cases.
   bool is_huge() const;   ///< A tensor has over 2^31 elements.
 };
@@ -43,6 +45,9 @@ class Evaluator final : private Watcher {
   /// Waits for the cases that were started. Returns a fault, which any of them may have caused.
   std::optional<Failure> settle();
 
+  /// For shrinking a hang, where a call that overruns is all but sure to be endless.
+  void expect_hangs() { first_steps_ = first_workgroup_steps / 5; }
+
   const Trace& trace() const { return trace_; }
   Trace take_trace() { return std::move(trace_); }
   Stopwatch& stopwatch() { return stopwatch_; }
@@ -53,11 +58,17 @@ class Evaluator final : private Watcher {
 
  private:
   Verdict run_case(const Case& c, std::vector<PreparedCall> calls);
+  Verdict run_twice(const Case& c, std::vector<PreparedCall> calls);
   Verdict run_sequence(int run);
+  Budget present_budget(const Plan& plan) const;
   Evidence witness_call(std::size_t index, int run, std::shared_ptr<void>& state);
   void run_call(Evidence& evidence, std::shared_ptr<void>& state);
   std::optional<Failure> launch(Call& call);
   bool keeps_to_default_stream() const;
+
+  // overrun.cpp
+  Verdict examine_overrun(const Case& c, Verdict verdict);
+  Cost cost_of(const Case& c, int run, double limit);
 
   bool on_launch(const Launch& launch) override;
   void on_launch_failed(const Launch& launch) override;
@@ -79,7 +90,16 @@ class Evaluator final : private Watcher {
   bool has_seen_launch_ = false;
   /// Of a failed launch. HIP 6 forgets its last error at the next call that succeeds.
   hipError_t unread_error_ = hipSuccess;
-  std::string geometry_error_, no_room_;
+  std::string geometry_error_;
+  std::optional<Refusal> refusal_;
+  std::size_t work_at_refusal_ = 0;
+
+  /// On the emulator: how long calls may take, against what the effort allows.
+  enum class Attempt : std::uint8_t { first, probe, full };
+  Attempt attempt_ = Attempt::first;
+  double probe_steps_ = 0;
+  double emulated_seconds_ = 0, probing_seconds_ = 0;
+  std::uint64_t first_steps_ = first_workgroup_steps;
 };
 
 }  // namespace wavefuzz

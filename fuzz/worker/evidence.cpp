@@ -54,10 +54,33 @@ std::optional<Failure> first_failure(const Evidence& e) {
   return failure;
 }
 
+Failure impossible_allocation(std::uint64_t bytes) {
+  Failure failure{"allocation",
+                  fmt::format("the target needs {} bytes at once, and no device has 1 TiB", bytes)};
+  if (const auto negative = static_cast<std::int64_t>(bytes); negative < 0)
+    failure.notes.push_back(fmt::format("that is {} as a signed number", negative));
+  return failure;
+}
+
+Verdict skipped_as_abandoned(const Ending& ending) {
+  if (ending.is_out_of_memory)
+    return skipped(Limit::memory, "it touched more memory than --memory-limit allows");
+  return skipped(Limit::emulator_time, "it outlasted the emulator's budget, and cannot be sampled");
+}
+
 }  // namespace
 
 Verdict judge(const Evidence& e) {
-  if (std::optional<Failure> failure = first_failure(e)) {
+  std::optional<Failure> failure = first_failure(e);
+  if (e.refusal && !e.refusal->went_on && !e.ending.failure && (failure || e.declined)) {
+    const std::uint64_t bytes = e.refusal->bytes;
+    if (bytes < impossible_bytes)
+      return skipped(Limit::target_memory, "the target needs more memory: " + e.refusal->why);
+    failure = impossible_allocation(bytes);
+  } else if (e.refusal && failure) {
+    failure->notes.push_back(fmt::format("the target was refused {} bytes", e.refusal->bytes));
+  }
+  if (failure) {
     identify_buffer(e, *failure);
     failure->call = e.index;
     failure->notes.insert(failure->notes.end(), e.ending.notes.begin(), e.ending.notes.end());
@@ -65,13 +88,18 @@ Verdict judge(const Evidence& e) {
     std::ranges::move(launch_notes(e.launches), std::back_inserter(failure->notes));
     return failing(std::move(*failure));
   }
-  if (e.no_room) return skipped(*e.no_room);
-  if (e.declined) return {.status = Status::declined, .reason = *e.declined, .checked_share = 0};
-  if (e.ending.abandoned)
-    return skipped("it outlasted the emulator's budget, and cannot be sampled");
+  if (e.no_room) return skipped(e.no_room->limit, e.no_room->what());
+  if (e.declined) {
+    return {.status = Status::declined,
+            .reason = *e.declined,
+            .refusal_is_right = e.call->plan.full.refusal_is_right};
+  }
+  if (e.ending.abandoned) return skipped_as_abandoned(e.ending);
+
   const double share = share_compared(e.checks);
-  if (!e.ending.sampled && (!e.call->plan.is_sliced() || share == 1)) return {};
-  if (share == 0) return skipped("the workgroups that were sampled wrote nothing");
+  if (!e.ending.sampled && (!e.call->plan.is_sliced() || share == 1)) return passing();
+  if (share == 0)
+    return skipped(Limit::emulator_time, "the workgroups that were sampled wrote nothing");
   return {.status = Status::partial, .checked_share = std::min(share, 0.999999)};
 }
 

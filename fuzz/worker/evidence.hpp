@@ -8,6 +8,13 @@
 
 namespace wavefuzz {
 
+/// The last allocation of the target's that there was no room for.
+struct Refusal {
+  std::uint64_t bytes;
+  std::string why;
+  bool went_on = false;  ///< The target used the device afterwards, so it meant to do without.
+};
+
 struct Evidence {
   struct Buffer {
     std::string name;
@@ -21,7 +28,11 @@ struct Evidence {
   int run = 0;
 
   std::optional<Failure> failure{};  ///< What the host has seen for itself.
-  std::optional<std::string> declined{}, no_room{};
+  std::optional<std::string> declined{};
+  std::optional<TooLarge> no_room{};  ///< For the tensors, or the engine's own needs.
+  std::optional<Refusal> refusal{};
+  bool used_device = false;  ///< Or the target says that it is not meant to.
+  double seconds = 0;
   std::vector<Call::Given> returned{};
   std::vector<std::string> notes{};
   std::vector<Launch> launches{};
@@ -36,9 +47,5 @@ struct Evidence {
 
 /// A pass is final only once the backend has settled.
 Verdict judge(const Evidence& evidence);
-
-inline Verdict skipped(std::string reason) {
-  return {.status = Status::skipped, .reason = std::move(reason), .checked_share = 0};
-}
 
 }  // namespace wavefuzz

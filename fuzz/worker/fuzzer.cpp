@@ -31,17 +31,16 @@ auto guarded(Action action) {
 
 }  // namespace
 
-Fuzzer::Fuzzer(Job& job)
+Fuzzer::Fuzzer(Job& job, int reference_threads)
     : flights(job.evaluator(), job.journal()),
       job_(&job),
       op_(&job.op()),
-      pace_(job.evaluator().is_emulator(), job.evaluator().device_bytes()),
+      pace_(job.pace()),
       frontier_(job.evaluator().edge_counters()) {
-  const int threads = job.request().value("reference_threads", 0);
   // A user's tuner may share state with its launcher, so the two must not run at once.
-  const bool has_users_tuner =
-      job.request().value("isolate", false) && job.target().tune != nullptr;
-  if (threads > 0 && op_->is_thread_safe && !has_users_tuner) ahead_.emplace(threads);
+  const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
+  if (reference_threads > 0 && op_->is_thread_safe && !has_users_tuner)
+    ahead_.emplace(reference_threads);
 }
 
 void Fuzzer::run(std::vector<std::string> arguments) {
@@ -161,8 +160,9 @@ bool Fuzzer::test(std::string_view text) {
   // These are the likeliest to fail, and libFuzzer must know that before it keeps one.
   const bool alone = input.is_seed || input.may_be_large ||
                      std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); });
-  const Flight& flight = flights.launch(text, {std::move(*c), {}, {}, input.is_seed},
-                                        std::move(input.calls), effort, alone);
+  const Flight& flight =
+      flights.launch(text, {std::move(*c), {}, {}, input.is_seed}, std::move(input.calls),
+                     given_left > 0 ? Effort::shrinking : effort, alone);
   const Verdict& verdict = flight.verdict;
   const Trace& trace = flight.trace;
 
@@ -180,7 +180,7 @@ bool Fuzzer::test(std::string_view text) {
   note_features(flight.c, trace, verdict.status);
 
   // Large cases are grown from small ones when their time comes; kept, they would be rerun often.
-  const bool may_be_kept = !large && !verdict.failed() && verdict.status != Status::skipped;
+  const bool may_be_kept = !large && verdict.is_right();
   large ? flights.land() : flights.land_if_due();
   return may_be_kept;
 }

@@ -16,11 +16,13 @@ namespace wavefuzz {
 
 class Fuzzer {
  public:
-  explicit Fuzzer(Job& job);
+  Fuzzer(Job& job, int reference_threads);
 
   std::deque<std::string> seeds;  ///< Given to libFuzzer in place of its first mutations.
   std::vector<Cause> known;       ///< Bugs to steer away from.
   Effort effort = Effort::fuzzing;
+  std::size_t given_left =
+      0;  ///< So many of the first seeds are the user's own, and get more effort.
   Flights flights;
   std::function<void(const Error&)> on_invalid;
 

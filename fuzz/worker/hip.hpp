@@ -3,6 +3,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include "fuzz/core/error.hpp"
+#include "fuzz/core/limit.hpp"
 
 namespace wavefuzz {
 
@@ -11,7 +12,7 @@ inline void require(hipError_t status, std::string_view doing) {
   if (status == hipSuccess) return;
   if (status == hipErrorOutOfMemory) {
     (void)hipGetLastError();
-    throw TooLarge(fmt::format("out of memory while {}", doing));
+    throw TooLarge(Limit::memory, fmt::format("out of memory while {}", doing));
   }
   throw machine_error("{} failed: {}", doing, hipGetErrorName(status));
 }

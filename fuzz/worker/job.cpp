@@ -1,14 +1,12 @@
 #include "fuzz/worker/job.hpp"
 
 #include <dlfcn.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
 #include "fuzz/core/files.hpp"
-#include "fuzz/worker/other_arithmetic.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -22,18 +20,17 @@ void load(const std::string& path, int scope) {
 
 }  // namespace
 
-Job::Job(Json request, Journal& journal) : request_(std::move(request)), journal_(&journal) {
-  supervised = request_["job"] != "plain";
-  for (const Json& module : request_.value("modules", Json::array())) load(module, RTLD_GLOBAL);
-  const std::string name = request_.value("target", "");
+Job::Job(Assignment assignment, Journal& journal)
+    : assignment_(std::move(assignment)), journal_(&journal) {
+  for (const std::string& module : subject().modules) load(module, RTLD_GLOBAL);
   for (const Target& target : registered_targets()) {
-    if (target.name == name) target_ = target;
+    if (target.name == subject().symbol) target_ = target;
   }
   if (target_ && target_->rules != nullptr) own_op_ = narrowed(op(), target_->rules);
 }
 
 const Target& Job::target() const {
-  if (!target_) throw input_error("no target \"{}\" is defined", request_.value("target", ""));
+  if (!target_) throw input_error("no target \"{}\" is defined", subject().symbol);
   return *target_;
 }
 
@@ -47,7 +44,7 @@ const OperatorSpec& Job::op() const {
 }
 
 const OperatorSpec& Job::operator_named(const std::string& name) const {
-  const fs::path driver = fs::path(request_.value("drivers", "")) / (name + ".so");
+  const fs::path driver = fs::path(subject().drivers) / (name + ".so");
   if (find_operator(name) == nullptr && fs::exists(driver)) load(driver, RTLD_LOCAL);
   const OperatorSpec* op = find_operator(name);
   if (op == nullptr) throw input_error("no operator \"{}\" is defined or bundled", name);
@@ -55,25 +52,24 @@ const OperatorSpec& Job::operator_named(const std::string& name) const {
 }
 
 Evaluator& Job::evaluator() {
-  if (!evaluator_) evaluator_.emplace(target(), *journal_, request_.value("checking", Checking{}));
+  if (!evaluator_) evaluator_.emplace(target(), *journal_, checking());
   return *evaluator_;
 }
 
-Verdict Job::evaluate_aloud(const Case& c, bool isolate) {
-  evaluator();
-  emit("trying", {});
-  Verdict verdict = evaluator_->evaluate(c, request_["effort"]);
-  if (request_["effort"] == Json(Effort::replaying) && request_["job"] == "replay" &&
-      request_.value("implements_bundled", false))
-    note_other_arithmetic(*evaluator_, c, {}, request_["effort"], verdict.failure);
-  emit("verdict", verdict);
-  if (verdict.failure.kind == "fault" || isolate) leave();
-  return verdict;
+std::optional<Verdict> Job::earlier_verdict() {
+  if (!has_earlier_verdicts()) return std::nullopt;
+  return assignment_.verdicts[next_verdict_++];
 }
 
-void emit(std::string_view event, Json fields) {
-  fields["event"] = event;
-  const std::string line = dump(fields) + '\n';
+void Job::report(const Verdict& verdict, bool isolates) {
+  emit(event::Judged{verdict});
+  if (verdict.failure.kind == "fault" || isolates) leave();
+}
+
+void stand_alone() { supervised = false; }
+
+void emit(const Event& event) {
+  const std::string line = event_line(event);
   for (std::string_view rest = line; !rest.empty();) {
     const ssize_t written = write(events_descriptor, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) leave(machine_cannot);
@@ -98,7 +94,7 @@ void leave_with(const std::exception& error) {
           ? error.what()
           : fmt::format("the operator or its reference threw: {}", error.what());
   if (supervised) {
-    emit("error", {{"status", status}, {"message", message}});
+    emit(event::GaveUp{status, message});
   } else {
     fmt::print(stderr, "wavefuzz: {}\n", printable(message));
   }

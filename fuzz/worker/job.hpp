@@ -3,41 +3,54 @@
 
 #include <optional>
 
+#include "fuzz/core/events.hpp"
+#include "fuzz/core/pace.hpp"
+#include "fuzz/core/requests.hpp"
 #include "fuzz/worker/evaluator.hpp"
 
 namespace wavefuzz {
 
 class Job {
  public:
-  /// Loads the modules that `request` names.
-  Job(Json request, Journal& journal);
+  /// Loads the modules that the assignment names.
+  Job(Assignment assignment, Journal& journal);
 
-  const Json& request() const { return request_; }
+  const Subject& subject() const { return assignment_.subject; }
+  const Checking& checking() const { return assignment_.checking; }
+  const Request& request() const { return assignment_.request; }
   Journal& journal() const { return *journal_; }
-
   /// In place of a target that a module registers.
   void adopt(Target target, OperatorSpec op);
-
   const Target& target() const;
   const OperatorSpec& op() const;
+  const OperatorSpec& operator_named(const std::string& name) const;
   /// The device is opened on first use, so that bad input is refused without it.
   Evaluator& evaluator();
+  Pace pace() { return {evaluator().is_emulator(), evaluator().device_bytes()}; }
 
-  /// Evaluates a case between a "trying" and a "verdict" event. It ends the process after a fault,
-  /// and with `isolate` after every case.
-  Verdict evaluate_aloud(const Case& c, bool isolate);
-
-  const OperatorSpec& operator_named(const std::string& name) const;
+  /// The next verdict that an earlier worker gave on this request, if any is left.
+  std::optional<Verdict> earlier_verdict();
+  bool has_earlier_verdicts() const { return next_verdict_ < assignment_.verdicts.size(); }
+  /// Tells the supervisor. It ends the process after a fault, and with `isolates` in any case.
+  void report(const Verdict& verdict, bool isolates);
 
  private:
-  Json request_;
+  Assignment assignment_;
   Journal* journal_;
+  std::size_t next_verdict_ = 0;
   std::optional<Target> target_;
   std::optional<OperatorSpec> own_op_;  ///< Where the target has changed its operator.
   std::optional<Evaluator> evaluator_;
 };
 
-void emit(std::string_view event, Json fields);
+void emit(const Event& event);
+template <class Result>
+void emit_result(const Result& result) {
+  emit(event::Done{message_json(result)});
+}
+
+/// For a worker with no supervisor, whose errors go to the terminal.
+void stand_alone();
 
 /// Skips destructors, which would call a runtime that may have faulted.
 [[noreturn]] void leave(int status = 0);
@@ -49,20 +62,25 @@ void emit(std::string_view event, Json fields);
 void forbid_core_files();
 /// Reads a supervisor's job, has `work` do it, and ends the process.
 [[noreturn]] void serve(void (*work)(Job&));
-/// Does the one of these that the job names.
+/// Answers the job's request with one of the functions below.
 void do_job(Job& job);
+DeviceFacts answer(Job& job, const DescribeDevice& request);
+Nothing answer(Job& job, const CheckHealth& request);
+ListTargets::Result answer(Job& job, const ListTargets& request);
+OperatorFacts answer(Job& job, const DescribeOperator& request);
+Validate::Result answer(Job& job, const Validate& request);
+Nothing answer(Job& job, const Replay& request);
+Minimization answer(Job& job, const Shrink& request);
+SurveyAround::Result answer(Job& job, const SurveyAround& request);
+YesOrNo answer(Job& job, const LieApart& request);
+YesOrNo answer(Job& job, const IsMerelySlow& request);
+YesOrNo answer(Job& job, const UsesDevice& request);
+Explain::Result answer(Job& job, const Explain& request);
+WriteCase::Result answer(Job& job, const WriteCase& request);
+Warm::Result answer(Job& job, const Warm& request);
+/// libFuzzer never returns, so this emits its own result and ends the process.
+[[noreturn]] Fuzz::Result answer(Job& job, const Fuzz& request);
 
-void describe_device(Job& job);
-void describe_targets(Job& job);
-void describe_parameters(Job& job);
-void validate_cases(Job& job);
-void replay_cases(Job& job);
-void shrink_case(Job& job);
-void explain_failure(Job& job);
-void write_repro_case(Job& job);
-void check_health(Job& job);
-void warm(Job& job);
-[[noreturn]] void fuzz(Job& job);
 /// With libFuzzer's own flags, output and artifacts.
 [[noreturn]] void fuzz_plainly(Job& job, int argc, char** argv);
 

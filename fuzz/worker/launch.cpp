@@ -7,15 +7,16 @@ namespace wavefuzz {
 std::optional<Failure> Evaluator::launch(Call& call) {
   geometry_error_.clear();
   unread_error_ = hipSuccess;
-  no_room_.clear();
+  refusal_.reset();
   std::optional<Failure> failure;
   try {
     const Watching watching(this);
     target_.launch(call);
   } catch (const Error&) {
     throw;
-  } catch (const TooLarge& error) {
-    no_room_ = error.what();
+  } catch (const TooLarge&) {
+    (void)hipGetLastError();
+    throw;
   } catch (const Rejected& rejected) {
     failure = rejected.failure;
   } catch (const std::exception& error) {
@@ -23,7 +24,6 @@ std::optional<Failure> Evaluator::launch(Call& call) {
   }
   call.check(hipGetLastError());
   call.check(unread_error_);
-  if (!no_room_.empty()) throw TooLarge(no_room_);
   if (!geometry_error_.empty()) return Failure{"launch-geometry", geometry_error_};
   if (failure || call.error == 0) return failure;
   // HIP and CUDA number these alike: no such function, a bad image, and none for this chip.
@@ -67,7 +67,8 @@ void* Evaluator::on_malloc(std::size_t bytes) {
     if (target_.is_python ? has_other_streams() : !keeps_to_default_stream()) backend_->wait();
     return allocation.buffer.data;
   } catch (const TooLarge& error) {
-    no_room_ = error.what();
+    refusal_ = {bytes, error.what()};
+    work_at_refusal_ = trace_.device_work();
   } catch (const Error&) {
     // An earlier kernel of this call has faulted, which the wait after the call reports.
     return nullptr;

@@ -10,10 +10,11 @@ int main(int argc, char** argv) {
 
   // As fuzz_<operator> it has no supervisor, and libFuzzer owns the command line.
   forbid_core_files();
+  stand_alone();
   try {
     watch_runtime();
     const auto journal = std::make_unique<Journal>();
-    Job job(Json::parse(plain), *journal);
+    Job job({.subject = Json::parse(plain)}, *journal);
     fuzz_plainly(job, argc, argv);
   } catch (const std::exception& error) {
     leave_with(error);

@@ -52,8 +52,7 @@ void note_other_arithmetic(Evaluator& evaluator, const Case& c, std::span<const 
   static OperatorSpec op;  // The evaluator's trace will point to it.
   op = c.op();
   const auto passes = [&](const Case& tried) {
-    const Status status = evaluator.evaluate(on_operator(tried, op), effort).status;
-    return status == Status::passed || status == Status::partial;
+    return evaluator.evaluate(on_operator(tried, op), effort).passed();
   };
   for (const char* rounding : {"", "nearest_even", "toward_zero", "nearest_away"}) {
     for (const char* accumulator : {"", "fp32", "fp16", "bf16"}) {

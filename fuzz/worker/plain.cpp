@@ -16,17 +16,17 @@ void fuzz_plainly(Job& job, int argc, char** argv) {
         about(path, [&] { return case_from_json(json, job.op()); });
         return true;
       });
-  Fuzzer fuzzer(job);
+  Fuzzer fuzzer(job, 0);
   if (replays) fuzzer.effort = Effort::replaying;
   fuzzer.on_invalid = [](const Error& error) {
     fmt::print(stderr, "wavefuzz: ignoring an input: {}\n", printable(error.what()));
   };
   fuzzer.flights.on_verdict = [&](const Flight& flight) {
     const Verdict& verdict = flight.verdict;
-    if (replays && verdict.status == Status::skipped)
-      throw machine_error("skipped: {}", verdict.reason);
+    if (replays && !verdict.failed() && !verdict.is_right())
+      throw machine_error("{}: {}", json_name(verdict.status), verdict.reason);
     if (!verdict.failed()) return;
-    const std::string name = job.request()["name"];
+    const std::string& name = job.subject().name;
     fmt::print(stderr, "\n{}: {}\n{}  next      wavefuzz minimize ARTIFACT --target {}\n\n", name,
                verdict.failure.kind, describe(verdict.failure, to_json(flight.c)), name);
     std::abort();  // libFuzzer saves the input.

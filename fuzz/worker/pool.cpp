@@ -66,8 +66,15 @@ Pool::Slot* Pool::add_slot(std::uint64_t size) {
 }
 
 Pool::Buffer Pool::take(std::uint64_t bytes, std::uint64_t alignment, int run) {
+  const auto no_room = [&] {
+    return TooLarge(Limit::memory,
+                    fmt::format("there is no room for {} bytes more, under the limit of {:.3g} GiB "
+                                "and {} buffers",
+                                bytes, static_cast<double>(limit_) / gib, most_slots));
+  };
+  if (bytes > limit_) throw no_room();
   const std::uint64_t margin = guard_pages_ ? 0 : margin_without_guard;
-  const std::uint64_t size = slot_size(std::min(bytes, limit_) + 2 * margin);
+  const std::uint64_t size = slot_size(bytes + 2 * margin);
   Slot* best = nullptr;
   for (const auto& slot : slots_) {
     // A far larger slot is left for the tensor that needs it.
@@ -80,9 +87,7 @@ Pool::Buffer Pool::take(std::uint64_t bytes, std::uint64_t alignment, int run) {
     std::erase_if(slots_, [](const auto& slot) { return !slot->in_use; });
     best = add_slot(size);
   }
-  if (best == nullptr || bytes > limit_) {
-    throw TooLarge(fmt::format("the device has no room for {} bytes more", bytes));
-  }
+  if (best == nullptr) throw no_room();
   best->in_use = true;
   const std::uint64_t offset = margin + place(best->size - 2 * margin, bytes, alignment, run);
   return {best->begin + offset, bytes, std::unique_ptr<Slot, Release>(best)};

@@ -1,55 +1,126 @@
-// The jobs that evaluate given cases. Each resumes after the verdicts that the request lists.
-#include "fuzz/core/cause.hpp"
-#include "fuzz/core/files.hpp"
+// The requests that evaluate cases one by one. Each goes on after the verdicts of earlier workers.
+#include <algorithm>
+
+#include "fuzz/core/endless.hpp"
+#include "fuzz/core/generator.hpp"
+#include "fuzz/core/survey.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/other_arithmetic.hpp"
 
 namespace wavefuzz {
+namespace {
 
-void validate_cases(Job& job) {
-  const OperatorSpec& op = job.op();
-  Json cases = Json::array();
-  for (const Json& stored : job.request()["cases"]) {
-    cases.push_back(about(stored["path"].get<std::string>(),
-                          [&] { return to_json(case_from_json(stored["case"], op)); }));
-  }
-  emit("result", {{"cases", cases}});
+Verdict evaluate_aloud(Job& job, const Case& c, Effort effort) {
+  Evaluator& evaluator = job.evaluator();
+  emit(event::Trying{});
+  return evaluator.evaluate(c, effort);
 }
 
-void replay_cases(Job& job) {
-  const Json& cases = job.request()["cases"];
-  for (std::size_t i = job.request()["verdicts"].size(); i < cases.size(); ++i) {
-    job.evaluate_aloud(case_from_json(cases[i], job.op()), job.request().value("isolate", false));
-  }
-  emit("result", {});
-}
-
-void shrink_case(Job& job) {
-  const Json& request = job.request();
-  // A single call that fails in a fresh process needs no state, and a Python process is dear.
-  const bool isolate = request.value("isolate", false) &&
-                       (!job.target().is_python || request["case"]["calls"].size() > 1);
-  std::size_t next = 0;
-  const auto evaluate = [&](const Case& c) {
-    if (next < request["verdicts"].size()) return request["verdicts"][next++].get<Verdict>();
-    return job.evaluate_aloud(c, isolate);
+Evaluate resumable(Job& job, const Searching& request, bool isolates) {
+  return [&job, &request, isolates, done = std::size_t{0}](const Case& c) mutable {
+    if (done++ >= request.most_evaluations) return Verdict{};
+    if (std::optional<Verdict> earlier = job.earlier_verdict()) return *earlier;
+    Verdict verdict = evaluate_aloud(job, c, request.effort);
+    job.report(verdict, isolates);
+    return verdict;
   };
-  const Case start = case_from_json(request["case"], job.op());
-  Shrunk shrunk = shrink(start, request["verdict"], evaluate, request["most_evaluations"]);
+}
+
+/// A failure that needs several calls may depend on what a user's target keeps in statics.
+bool needs_fresh_processes(const Job& job, const Case& c) {
+  return job.subject().is_users && c.calls.size() > 1;
+}
+
+}  // namespace
+
+Nothing answer(Job& job, const Replay& request) {
+  for (const Json& stored : request.cases) {
+    if (job.earlier_verdict()) continue;
+    const Case c = case_from_json(stored, job.op());
+    Verdict verdict = evaluate_aloud(job, c, request.effort);
+    if (request.effort == Effort::replaying && job.subject().implements_bundled)
+      note_other_arithmetic(job.evaluator(), c, {}, request.effort, verdict.failure);
+    job.report(verdict, job.subject().is_users && !request.shares_process);
+  }
+  return {};
+}
+
+Minimization answer(Job& job, const Shrink& request) {
+  const Case start = case_from_json(request.start, job.op());
+  // A single call that fails in a fresh process needs no state, so where a process is dear, the
+  // candidates share one.
+  const bool isolates =
+      needs_fresh_processes(job, start) || (job.subject().is_users && !job.target().starts_slowly);
+  const Evaluate evaluate = resumable(job, request, isolates);
+  if (request.verdict.failure.kind == "hang") job.evaluator().expect_hangs();
+
+  std::vector<Cause> others = request.avoid;
+  std::erase_if(others, [&](const Cause& other) { return other.may_trigger(start); });
+  const auto outside_others = [&](const Case& c) {
+    const auto holds_it = [&](const Cause& other) { return other.may_trigger(c); };
+    return std::ranges::any_of(others, holds_it) ? Verdict{} : evaluate(c);
+  };
+  Shrunk shrunk = shrink(start, request.verdict, outside_others, Searching::usual_evaluations);
+
   // A verdict that is left over is that of a worker which died here.
-  if (request.value("implements_bundled", false) && next == request["verdicts"].size()) {
-    note_other_arithmetic(job.evaluator(), shrunk.minimized, {&start, 1}, request["effort"],
+  if (job.subject().implements_bundled && !job.has_earlier_verdicts()) {
+    note_other_arithmetic(job.evaluator(), shrunk.minimized, {&start, 1}, request.effort,
                           shrunk.verdict.failure);
   }
-  Json crossings = Json::array();
-  for (const Crossing& crossing : shrunk.crossings) crossings.push_back(crossing.text);
-  emit("result",
-       {{"minimized", to_json(shrunk.minimized)},
-        {"failure", shrunk.verdict.failure},
-        {"nearest_passing", shrunk.nearest_passing ? to_json(*shrunk.nearest_passing) : Json()},
-        {"crossings", crossings},
-        {"evaluations", shrunk.evaluations},
-        {"cause", cause_of(shrunk)}});
+  Minimization result{
+      .minimized = to_json(shrunk.minimized),
+      .failure = shrunk.verdict.failure,
+      .evaluations = std::min(shrunk.evaluations, static_cast<int>(request.most_evaluations)),
+      .cause = cause_of(shrunk)};
+  if (shrunk.nearest_passing) result.nearest_passing = to_json(*shrunk.nearest_passing);
+  for (const Crossing& crossing : shrunk.crossings) result.crossings.push_back(crossing.text);
+  return result;
+}
+
+SurveyAround::Result answer(Job& job, const SurveyAround& request) {
+  const Case start = case_from_json(request.start, job.op());
+  std::optional<Case> passing;
+  if (!request.nearest_passing.is_null())
+    passing = case_from_json(request.nearest_passing, job.op());
+  const Survey found = survey(start, passing, request.kind, job.target(), job.pace(),
+                              resumable(job, request, needs_fresh_processes(job, start)));
+  SurveyAround::Result result{.ceilings = found.ceilings};
+  for (const Case& c : found.passed) result.passed.push_back(to_json(c));
+  return result;
+}
+
+YesOrNo answer(Job& job, const LieApart& request) {
+  const Case later = case_from_json(request.start, job.op());
+  return {lie_apart(case_from_json(request.earlier, job.op()), later,
+                    resumable(job, request, needs_fresh_processes(job, later)))};
+}
+
+YesOrNo answer(Job& job, const IsMerelySlow& request) {
+  const Evaluate evaluate = resumable(job, request, false);
+  const auto seconds_of = [&](const Case& c) {
+    const Verdict verdict = evaluate(c);
+    return verdict.failed() ? std::nullopt : std::optional(verdict.seconds);
+  };
+  const Case c = case_from_json(request.start, job.op());
+  return {is_merely_slow(halvings(c, request.call), request.timeout, seconds_of)};
+}
+
+YesOrNo answer(Job& job, const UsesDevice&) {
+  const Searching tries{.effort = Effort::fuzzing, .most_evaluations = 64};
+  const Evaluate evaluate = resumable(job, tries, false);
+  const Pace pace = job.pace().for_small_cases();
+  const Generator generator(job.op(), job.target(), pace);
+  Rng rng(1);
+  for (std::size_t i = 0; i < tries.most_evaluations; ++i) {
+    Case c = generator.fresh(rng);
+    if (job.target().needs_integers) c.recipe = Recipe::integers;
+    if (evaluate(c).ran_on_device) return {true};
+  }
+  return {false};
+}
+
+Explain::Result answer(Job& job, const Explain& request) {
+  return {find_cause(request.known, case_from_json(request.c, job.op()), request.failure)};
 }
 
 }  // namespace wavefuzz

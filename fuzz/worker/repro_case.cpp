@@ -84,17 +84,17 @@ std::string tensor_text(const PreparedTensor& tensor) {
   const Contract& c = tensor.contract;
   std::string text = fmt::format(
       "  {{\n    repro::Tensor& t = step->add({}, {{{}}}, {}, {});  // {}\n"
-      "    t.contract = {{Contract::{}, {{Format::{}, {}, {}, {}}}, {}, {}}};\n",
+      "    t.contract = {{Contract::{}, {{Format::{}, {}, {}, {}, {}}}, {}, {}}};\n",
       literal(tensor.spec.name), fmt::join(sizes_of(tensor.spec.shape), ", "), tensor.bytes,
       tensor.spec.alignment, name_of(tensor.spec.dtype), contracts[c.kind], formats[c.format.kind],
-      c.format.bytes, c.format.mantissa, c.format.bias, c.absolute, c.relative);
+      c.format.bytes, c.format.mantissa, c.format.bias, c.format.is_signed, c.absolute, c.relative);
   if (tensor.spec.returned) text += "    t.returned = true;\n";
   if (tensor.before) text += fmt::format("    t.before = {};\n", image_text(*tensor.before));
   if (tensor.after) text += fmt::format("    t.after = {};\n", image_text(*tensor.after));
   return text + "  }\n";
 }
 
-std::string step_text(const PreparedCall& call) {
+std::string step_text(const PreparedCall& call, bool hangs) {
   const Tensors& tensors = call.plan.full;
   std::string text = "  step = &steps.emplace_back();\n";
   for (std::size_t p = 0; p < tensors.values.size(); ++p) {
@@ -109,22 +109,26 @@ std::string step_text(const PreparedCall& call) {
   }
   if (tensors.declinable) text += "  step->may_decline = true;\n";
   if (tensors.needs_offer) text += "  step->must_be_offered = true;\n";
-  const Budget budget = budget_for(call.plan, Effort::replaying);
+  Budget budget = budget_for(call.plan, Effort::replaying);
+  if (hangs) budget.workgroup = budget.unsampled = 20 * first_workgroup_steps;
   text += fmt::format("  step->emulation = {{{{{}, {}, {}, {}}}, {{{}}}, {}U, {}}};\n",
                       budget.whole, budget.sample, budget.unsampled, budget.workgroup,
-                      fmt::join(focus_for(call.plan), ", "), tensors.seed, must_finish(call.plan));
+                      fmt::join(focus_for(call.plan), ", "), tensors.seed, hangs);
   for (const PreparedTensor& tensor : call.tensors) text += tensor_text(tensor);
   return text;
 }
 
 }  // namespace
 
-void write_repro_case(Job& job) {
-  const Case c = case_from_json(job.request()["case"], job.op());
-  std::string text;
+WriteCase::Result answer(Job& job, const WriteCase& request) {
+  const Case c = case_from_json(request.c, job.op());
+  WriteCase::Result result;
   job.journal().enter(Journal::Stage::reference);
-  for (const PreparedCall& call : prepare(c, 0x1p48)) text += step_text(call);
-  emit("result", {{"steps", text}});
+  for (const PreparedCall& call : prepare(c, 0x1p48)) {
+    result.text += step_text(call, request.failure.kind == "hang");
+    result.bytes = std::max(result.bytes, call.plan.bytes);
+  }
+  return result;
 }
 
 }  // namespace wavefuzz

@@ -3,26 +3,13 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include <map>
-
 #include "fuzz/core/files.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {
 
 void do_job(Job& job) {
-  const std::map<std::string, void (*)(Job&)> jobs{{"device", describe_device},
-                                                   {"targets", describe_targets},
-                                                   {"parameters", describe_parameters},
-                                                   {"validate", validate_cases},
-                                                   {"replay", replay_cases},
-                                                   {"shrink", shrink_case},
-                                                   {"repro", write_repro_case},
-                                                   {"warm", warm},
-                                                   {"fuzz", fuzz},
-                                                   {"explain", explain_failure},
-                                                   {"health", check_health}};
-  jobs.at(job.request()["job"])(job);
+  std::visit([&](const auto& request) { emit_result(answer(job, request)); }, job.request());
 }
 
 void forbid_core_files() {

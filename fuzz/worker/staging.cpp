@@ -24,7 +24,8 @@ Staging::Place Staging::reserve(std::uint64_t bytes) {
   if (chunk == chunks_.end()) {
     std::uint64_t staged = bytes;
     for (const Chunk& c : chunks_) staged += c.used;
-    if (staged > most_staged) throw TooLarge("its index tables need over 2 GiB of host memory");
+    if (staged > most_staged)
+      throw TooLarge(Limit::host_memory, "its index tables need over 2 GiB of host memory");
     const std::uint64_t size = std::bit_ceil(std::max(bytes, least_chunk));
     void *host = nullptr, *device = nullptr;
     require(hipHostMalloc(&host, size), "pinning host memory");

@@ -38,7 +38,10 @@ struct Observed {
 };
 
 /// Nothing after a failure that makes the outputs unsafe to read. The fuzzer will meet it too.
-std::optional<Observed> observe(Evaluator& evaluator, const Case& c) {
+std::optional<Observed> observe(Job& job, const Case& c) {
+  Evaluator& evaluator = job.evaluator();
+  job.journal().judged = job.journal().recorded.load();
+  job.journal().record(dump(to_json(c)));
   const auto is_readable = [](const Verdict& verdict) {
     return !verdict.failed() || verdict.failure.kind == "mismatch";
   };
@@ -62,8 +65,7 @@ std::optional<Observed> observe(Evaluator& evaluator, const Case& c) {
 
 bool ignores_inputs(Job& job) {
   constexpr int most_cases = 24, enough_evidence = 8;
-  Evaluator& evaluator = job.evaluator();
-  const Pace pace = Pace(evaluator.is_emulator(), evaluator.device_bytes()).for_small_cases();
+  const Pace pace = job.pace().for_small_cases();
   const Generator generator(job.op(), job.target(), pace);
   Rng rng(1);
   int evidence = 0;
@@ -71,12 +73,12 @@ bool ignores_inputs(Job& job) {
     Case c = generator.fresh(rng);
     c.calls.erase(c.calls.begin() + 1, c.calls.end());
     if (job.target().needs_integers) c.recipe = Recipe::integers;
-    const std::optional<Observed> a = observe(evaluator, c);
+    const std::optional<Observed> a = observe(job, c);
     if (!a) return false;
     if (a->outputs.empty()) continue;
     if (!a->has_inputs) return false;
     c.seed += 1;
-    const std::optional<Observed> b = observe(evaluator, c);
+    const std::optional<Observed> b = observe(job, c);
     if (b && b->outputs.empty()) continue;
     if (!b || b->outputs != a->outputs) return false;
     evidence += b->inputs != a->inputs;
@@ -103,9 +105,9 @@ bool outgrows_its_reference(const Plan& plan) {
 
 }  // namespace
 
-void warm(Job& job) {
+Warm::Result answer(Job& job, const Warm&) {
   const std::optional<Plan> largest = largest_plan(job.op());
-  if (!job.request().value("implements_bundled", false) && (!largest || largest->folded_tensors)) {
+  if (!job.subject().implements_bundled && (!largest || largest->folded_tensors)) {
     job.journal().enter(Journal::Stage::reference);
     check_independence(job.op());
     job.journal().enter(Journal::Stage::engine);
@@ -114,8 +116,8 @@ void warm(Job& job) {
   own_launch = std::exchange(watched.launch, launch_and_look);
   job.adopt(std::move(watched), job.op());
   // A verdict is that of a worker which died here.
-  emit("result", {{"ignores_inputs", job.request()["verdicts"].empty() && ignores_inputs(job)},
-                  {"skips_huge_cases", largest && outgrows_its_reference(*largest)}});
+  return {.ignores_inputs = !job.has_earlier_verdicts() && ignores_inputs(job),
+          .skips_huge_cases = largest && outgrows_its_reference(*largest)};
 }
 
 }  // namespace wavefuzz

@@ -8,6 +8,9 @@ from torch import Tensor
 
 import wavefuzz as wf
 
+# With no GPU, these operators run their CPU code.
+ON_HOST = not torch.cuda.is_available()
+
 ROWS = 100
 calls = itertools.count(1)
 
@@ -25,7 +28,7 @@ def small(r: wf.Rules) -> None:
     r.at_most("pruned_percent", 0)
 
 
-@wf.bundled("nbit_embedding_bag").target(rules=small, exact=True)
+@wf.bundled("nbit_embedding_bag").target(rules=small, exact=True, on_host=ON_HOST)
 def torch_bags(
     weights: Tensor, indices: Tensor, offsets: Tensor, dims: list[int], lengths: list[int]
 ) -> Tensor:

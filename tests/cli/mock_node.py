@@ -21,7 +21,7 @@ mount --rbind dev /dev && exec "$@"
 WORKER = """#!/bin/sh
 export MOCK_JOB=$(grep -o '"job":"[a-z]*"' /proc/self/fd/0 | cut -d '"' -f 4)
 echo "$HIP_VISIBLE_DEVICES $MOCK_JOB" >>jobs
-grep -q '"in_flight"' /proc/self/fd/0 && export MOCK_IN_FLIGHT=1
+grep -q '"in_flight":16' /proc/self/fd/0 && export MOCK_IN_FLIGHT=1
 if [ "$MOCK_JOB" = device ]; then
   gpu='{"name": "Mock", "architecture": "gfx942"}'
   printf '{"event": "result", "runtime": 1, "driver": 2, "devices": [%s]}\\n' "$gpu,$gpu,$gpu" >&3

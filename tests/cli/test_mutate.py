@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, ROOT, read, result, start, wavefuzz
+from support import BIN, ROOT, faulty, read, result, start, wavefuzz, write_case
 
 SOURCE = Path(__file__).with_name("mutable.hip")
 RIGHT = f"{SOURCE}:right"
@@ -146,7 +146,8 @@ def test_the_report_names_the_lines_that_no_case_took(tmp_path):
     assert f"mutable.hip:{edges['missed'][0]['line']}: " in page
 
 
-def test_a_switch_that_weakens_the_checks_is_announced():
-    case = ROOT / "corpus/scale_swizzle/typical.json"
-    done = wavefuzz("replay", case, status=0, env=os.environ | {"WAVEFUZZ_WITHOUT": "oracles"})
-    assert "warning: WAVEFUZZ_WITHOUT is set" in done.stdout
+def test_the_switches_of_the_benchmarks_weaken_nothing():
+    case = write_case(Path("case.json"), "square_plus", {"n": 500})
+    switches = os.environ | {"WAVEFUZZ_WITHOUT": "oracles", "HIPEMU_SLACK": "4096"}
+    for target in "fused", "reads_past":
+        wavefuzz("replay", case, "--target", faulty(target), status=1, env=switches)

@@ -18,7 +18,7 @@ Bug in_any_call(const std::function<bool(const Params&)>& triggers) {
 Evaluate as_target(const Bug& bug) {
   return [=](const Case& c) {
     REQUIRE(case_from_json(to_json(c), toy()) == c);
-    return bug(c) ? failing({.kind = "mismatch", .call = c.calls.size() - 1}) : Verdict{};
+    return bug(c) ? failing({.kind = "mismatch", .call = c.calls.size() - 1}) : passing();
   };
 }
 
@@ -120,7 +120,7 @@ TEST_CASE("a call with nothing left to compute is not the nearest passing case")
   spec.tensors = [](Tensors& t) { t.output("y", DType::fp32, {t["rows"], t["columns"]}); };
   const Evaluate evaluate = [](const Case& c) {
     const Params& p = c.calls[0].params;
-    return p["rows"] > 0 && p["columns"] > 2 ? failing({"mismatch"}) : Verdict{};
+    return p["rows"] > 0 && p["columns"] > 2 ? failing({"mismatch"}) : passing();
   };
   const Case start{.calls = {{Params(spec)}}};
   const Case passing = shrink(start, evaluate(start), evaluate, 1000).nearest_passing.value();

@@ -30,22 +30,22 @@ def die_once():
         (HERE / "died").touch()
         os.kill(os.getpid(), signal.SIGKILL)
 
-@copy.target(caches=["LIBRARY_CACHE"])
+@copy.target(caches=["LIBRARY_CACHE"], on_host=True)
 def slow(x):
     build(lambda: time.sleep(4))
     return x.clone()
 
-@copy.target(caches=["LIBRARY_CACHE"])
+@copy.target(caches=["LIBRARY_CACHE"], on_host=True)
 def killed(x):
     build(die_once)
     return x.clone()
 
-@copy.target
+@copy.target(on_host=True)
 def stuck(x):
     with wf.compiling():
         time.sleep(600)
 
-@copy.target(caches=["LIBRARY_CACHE"])
+@copy.target(caches=["LIBRARY_CACHE"], on_host=True)
 def spoilt(x):
     owner = Path(os.environ["LIBRARY_CACHE"], "owner")
     if not owner.exists():

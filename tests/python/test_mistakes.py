@@ -17,7 +17,7 @@ def copy(p):
 def expected(x):
     return x.numpy()
 
-@copy.target
+@copy.target(on_host=True)
 def clone(x):
     return x.clone()
 """

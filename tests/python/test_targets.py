@@ -109,7 +109,7 @@ def cancels(p):
 
 cancels.reference(lambda x: x - x)
 
-@cancels.target
+@cancels.target(on_host=True)
 def agrees(x):
     return x ^ x
 """
@@ -127,7 +127,7 @@ def test_a_run_says_what_it_skips(tmp_path):
     (tmp_path / "op.py").write_text(IGNORING.replace("(1, 9)", "(1, 2**31)"))
     (tmp_path / "rows.csv").write_text("n\n5\n1000000000\n")
     ran = fuzz(tmp_path / "out", tmp_path / "op.py", "--shapes", tmp_path / "rows.csv", cases=1)
-    assert (ran.status, ran.json["skipped"]) == (0, 1)
+    assert (ran.status, ran.json["skipped"]) == (3, 1)
     assert "cancels has no independent or sliced size" in ran.text
     assert "skipped n=1000000000: its reference needs" in ran.text
 
@@ -148,7 +148,7 @@ def zero(p):
 
 zero.reference(lambda: 0)
 
-@zero.target
+@zero.target(on_host=True)
 def logs(out, slow, quick):
     with open(__file__ + ".log", "a") as log:
         print(slow, quick, file=log)

@@ -52,6 +52,8 @@ struct Settings {
   /// Later workgroups run before earlier ones, so a race between them comes out the other way.
   /// No launch is sampled then, so use it for those that are known to fit the budget.
   bool reversed = false;
+  const bool* gives_up =
+      nullptr;  ///< Once it is true, as a Fill may make it, the run is abandoned.
 };
 
 struct Diagnostic {
@@ -73,6 +75,9 @@ struct Outcome {
   std::optional<Diagnostic> diagnostic;  ///< Launches after it did not run.
   std::vector<std::string> notes;        ///< Legal but telling, like an access a bound dropped.
   std::uint64_t steps = 0;
+  /// The most that was held against Budget::workgroup, and against Budget::unsampled by a launch
+  /// that may not be sampled.
+  std::uint64_t workgroup_steps = 0, unsampled_steps = 0;
 };
 
 /// Between these two calls a diagnostic ends the launch instead of the process, and HIP calls keep

@@ -115,6 +115,7 @@ inline std::list<Buffer> buffers;
 
 inline hipError_t guarded_malloc_bytes(void** data, std::size_t bytes) {
   static int made = 0;
+  if (bytes >> 40 != 0) return hipErrorOutOfMemory;  // As on any device.
   *data = buffers.emplace_back("allocation " + std::to_string(++made), bytes, 256, nullptr).data;
   return hipSuccess;
 }

@@ -45,6 +45,7 @@ struct Call {
     if (status != hipSuccess) bug(std::string("the call failed: ") + hipGetErrorName(status));
   }
   void decline(std::string why) { declined = std::move(why); }
+  void on_host() {}
   void give(const std::string& name, void* data, Numbers shape, Numbers strides) {
     given[name] = {data, std::move(shape), std::move(strides)};
   }

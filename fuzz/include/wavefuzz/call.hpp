@@ -75,6 +75,9 @@ class Call : public Arguments {
   }
   void decline(std::string why) { declined = std::move(why); }
 
+  /// Says that the target is meant to launch no device code. Otherwise a run of one that launches
+  /// none ends with status 3.
+  void on_host();
   /// Hands over a returned tensor, from hipMalloc, for the engine to free. Strides count elements.
   void give(std::string name, void* data, std::vector<std::int64_t> shape,
             std::vector<std::int64_t> strides);
@@ -90,11 +93,13 @@ class Call : public Arguments {
   std::vector<std::string> notes;  ///< For the report, should the call fail.
   std::optional<std::string> declined;
   int error = 0;
+  bool is_on_host() const { return is_on_host_; }
 
  private:
   void check_code(int status);
 
   std::shared_ptr<void>* state_;
+  bool is_on_host_ = false;
 };
 
 /// Asks a target which configurations it would try for a problem.

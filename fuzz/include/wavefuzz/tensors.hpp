@@ -51,6 +51,7 @@ struct TensorSpec {
   bool padded = false, returned = false;
   bool any_strides = false;  ///< Of what a Python target returns in place of writing it.
   double absolute_error = 0, relative_error = 0;
+  bool is_exact = false;
 };
 
 }  // namespace detail
@@ -87,6 +88,8 @@ class Tensor {
   Tensor padded();
   /// The target allocates it, and hands it over with Call::give.
   Tensor returned();
+  /// As Tensors::exact, for this output alone.
+  Tensor exact();
   /// The bounded contract: |actual - expected| <= absolute + relative * |expected|.
   Tensor within(double absolute, double relative);
 
@@ -123,6 +126,9 @@ class Tensors : public Params {
   void exact() { is_exact = true; }
   /// The target may decline this configuration, unless its own tuner offers it.
   void may_decline() { declinable = true; }
+  /// As `may_decline`, for a call that no target need support. Declining it is then a right answer,
+  /// so a stored case can check that the target refuses it and does not compute something wrong.
+  void should_decline();
   /// A tuner that does not offer this configuration is at fault.
   void must_be_offered() { needs_offer = true; }
   /// Arithmetic operations, where they far outnumber the elements. It paces the generator.
@@ -145,6 +151,7 @@ class Tensors : public Params {
   bool periodic;
   bool is_exact = false, declinable = false, needs_offer = false, has_repeating = false;
   double declared_work = 0;
+  bool refusal_is_right = false;
 };
 
 }  // namespace wavefuzz

@@ -21,7 +21,7 @@ Json addresses_json(const Arguments& arguments, const std::deque<detail::TensorS
 /// The addresses, the tensors and the parameters.
 Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
 
-/// The "repro" job: the text of test_repro.py.
-void write_test(Job& job);
+/// The text of test_repro.py.
+WriteCase::Result write_test(Job& job, const WriteCase& request);
 
 }  // namespace wavefuzz::python

@@ -54,7 +54,7 @@ void declare_tensor(Tensors& t, const std::string& name, const Json& given) {
   if (const Json bound = given.value("within", Json()); !bound.is_null()) {
     tensor.within(bound.at(0), bound.at(1));
   }
-  if (given.value("exact", false)) t.exact();
+  if (given.value("exact", false)) tensor.exact();
   if (given.contains("below")) {
     const Picks picks = t.picks(name, extent_of(given["count"]), extent_of(given["below"]));
     tensor.formula([picks](std::int64_t i) { return picks.at(i); });

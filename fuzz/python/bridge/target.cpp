@@ -10,7 +10,7 @@ namespace {
 using Answer = void (*)(const char* question);
 
 // A process serves one target.
-Answer answer = nullptr;
+Answer from_package = nullptr;
 thread_local std::optional<std::string> reply_text;  // Rules are asked for on several threads.
 Journal* journal = nullptr;
 std::optional<OperatorSpec> operator_served;
@@ -20,6 +20,7 @@ void launch(Call& call) {
   Json question = (journal->run == 0 ? call_json : addresses_json)(call, *call.specs);
   question["index"] = journal->call.load();
   const Json reply = ask("launch", std::move(question));
+  if (reply.value("on_host", false)) call.on_host();
   if (reply.contains("notes")) call.notes = reply["notes"];
   if (reply.contains("failure")) throw Rejected(reply["failure"]);
   if (reply.contains("declined")) call.decline(reply["declined"]);
@@ -29,24 +30,19 @@ void launch(Call& call) {
               given[3]);
 }
 
-/// Shows mistakes in the operator before any case runs.
-void inspect(const OperatorSpec& op) {
-  declare(repair(Params(op)).value_or(Params(op)), 0);
-  emit("result", {});
-}
-
 void do_python_job(Job& job) {
   const Json definition = ask("definition");
   journal = &job.journal();
   operator_served = define_operator(job, definition);
-  job.adopt({.name = job.request()["target"],
+  job.adopt({.name = job.subject().symbol,
              .operator_name = operator_served->name,
              .launch = launch,
              .is_python = true,
+             .starts_slowly = true,
              .needs_integers = definition["exact"]},
             *operator_served);
-  if (job.request()["job"] == "inspect") return inspect(*operator_served);
-  job.request()["job"] == "repro" ? write_test(job) : do_job(job);
+  const auto* request = std::get_if<WriteCase>(&job.request());
+  request != nullptr ? emit_result(write_test(job, *request)) : do_job(job);
 }
 
 }  // namespace
@@ -54,16 +50,16 @@ void do_python_job(Job& job) {
 Json ask(std::string_view what, Json question) {
   question["ask"] = what;
   reply_text.reset();
-  answer(dump(question).c_str());
+  from_package(dump(question).c_str());
   if (!reply_text) throw input_error("the operator's {} cannot be described", what);
   Json reply = Json::parse(*reply_text);
   if (reply.contains("error")) throw Error(reply["status"], reply["error"]);
-  if (reply.contains("skip")) throw TooLarge(reply["skip"].get<std::string>());
+  if (reply.contains("skip")) throw TooLarge(reply["limit"], reply["skip"].get<std::string>());
   return reply;
 }
 
 extern "C" void wavefuzz_work(Answer from_python) {
-  answer = from_python;
+  from_package = from_python;
   serve(do_python_job);
 }
 

@@ -38,10 +38,9 @@ Json image_json(const std::optional<Image>& image, std::deque<Bytes>& tables) {
 
 }  // namespace
 
-void write_test(Job& job) {
+WriteCase::Result write_test(Job& job, const WriteCase& request) {
   job.journal().enter(Journal::Stage::reference);
-  const std::vector<PreparedCall> prepared =
-      prepare(case_from_json(job.request()["case"], job.op()), 0x1p48);
+  const std::vector<PreparedCall> prepared = prepare(case_from_json(request.c, job.op()), 0x1p48);
   std::deque<Bytes> tables;
   Json calls = Json::array();
   double bytes = 0;
@@ -60,8 +59,8 @@ void write_test(Job& job) {
     calls.push_back({{"params", params_json(call.plan.full)}, {"tensors", tensors}});
     bytes = std::max(bytes, call.plan.bytes);
   }
-  const Json reply = ask("reproducer", {{"calls", calls}, {"tensor", job.request()["tensor"]}});
-  emit("result", {{"text", reply["text"]}, {"bytes", bytes}});
+  const Json reply = ask("reproducer", {{"calls", calls}, {"tensor", request.failure.tensor}});
+  return {reply["text"], bytes};
 }
 
 }  // namespace wavefuzz::python

@@ -26,6 +26,7 @@ class Target:
     reset: Callable[[], object] | None
     caches: Sequence[str]
     variants: Mapping[str, Mapping[str, str]]
+    on_host: bool
 
 
 #: In the order of definition.
@@ -74,6 +75,7 @@ class Operator:
         reset: Callable[[], object] | None = None,
         caches: Sequence[str] = (),
         variants: Mapping[str, Mapping[str, str]] | None = None,
+        on_host: bool = False,
     ) -> Callable[[Function], Function]: ...
 
     def target(
@@ -89,6 +91,7 @@ class Operator:
         reset: Callable[[], object] | None = None,
         caches: Sequence[str] = (),
         variants: Mapping[str, Mapping[str, str]] | None = None,
+        on_host: bool = False,
     ) -> Callable[..., Any]:
         """Marks an implementation. It gets the tensors and parameters that it names.
 
@@ -100,6 +103,7 @@ class Operator:
         reset: forgets its state, before each case.
         caches: environment variables that name its cache directories.
         variants: settings of the environment, by name, each fuzzed as `target@name`.
+        on_host: it is meant to launch no device code, so that is no error.
         """
         for given, words in (accumulator, get_args(Accumulator)), (rounding, get_args(Rounding)):
             if given is not None and self._declare is not None:
@@ -118,7 +122,7 @@ class Operator:
             if not function.__name__.isidentifier():
                 raise ValueError("a target needs a name, so define it with def")
             arithmetic = exact, accumulator, rounding
-            state = reset, caches, variants or {}
+            state = reset, caches, variants or {}, on_host
             targets.append(Target(self, function, rules, *arithmetic, list(configs), *state))
             return function
 

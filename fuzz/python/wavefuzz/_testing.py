@@ -1,10 +1,12 @@
 """Running the `wavefuzz` program, from a test or from a wheel's command."""
 
 import inspect
+import json
 import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from shutil import rmtree
@@ -37,8 +39,9 @@ def fuzz(
     device: str = "auto",
     out: str | os.PathLike[str] | None = None,
 ) -> None:
-    """Replays the cases or findings at `stored`, then fuzzes. A finding fails the test.
+    """Replays the cases or findings at `stored`, then fuzzes.
 
+    The test fails on a finding, and on a run that checked too little; warnings become Python's.
     `target` is a decorated function, or what `wavefuzz run` takes. With `seconds=0` it only
     replays. The campaign goes to `out`, or else to a temporary folder that stays if it fails.
     """
@@ -62,18 +65,19 @@ def fuzz(
             rmtree(folder)
 
 
-def _run(*arguments: str | os.PathLike[str]) -> None:
+def _run(verb: str, *arguments: str | os.PathLike[str]) -> None:
     __tracebackhide__ = True
     ran = subprocess.run(
-        [executable(), *arguments],
+        [executable(), verb, "--json", *arguments],
         env=environment(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        capture_output=True,
         text=True,
         errors="replace",
         check=False,
     )
+    for warning in json.loads(ran.stdout or "{}").get("warnings", []):
+        warnings.warn(warning, stacklevel=3)
     if ran.returncode == 1:
-        raise AssertionError(ran.stdout)
+        raise AssertionError(ran.stderr)
     if ran.returncode != 0:
-        raise RuntimeError(f"wavefuzz exited with status {ran.returncode}\n{ran.stdout}")
+        raise RuntimeError(f"wavefuzz exited with status {ran.returncode}\n{ran.stderr}")

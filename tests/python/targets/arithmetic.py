@@ -27,26 +27,26 @@ def truncated(x: Tensor) -> Tensor:
     return (x.view(torch.int32) & -65536).view(torch.float32).bfloat16()
 
 
-@permute_bwd.target(rules=supported, accumulator="fp32")
+@permute_bwd.target(rules=supported, accumulator="fp32", on_host=True)
 def wide(grad_permuted: Tensor, sorted_row_id: Tensor, tokens: int, top_k: int) -> Tensor:
     return sum_in_fp32(grad_permuted, sorted_row_id, tokens, top_k).bfloat16()
 
 
-@permute_bwd.target(rules=supported, accumulator="fp32", rounding="toward_zero")
+@permute_bwd.target(rules=supported, accumulator="fp32", rounding="toward_zero", on_host=True)
 def truncates(grad_permuted: Tensor, sorted_row_id: Tensor, tokens: int, top_k: int) -> Tensor:
     return truncated(sum_in_fp32(grad_permuted, sorted_row_id, tokens, top_k))
 
 
-@permute_bwd.target(rules=supported)
+@permute_bwd.target(rules=supported, on_host=True)
 def wide_unsaid(grad_permuted: Tensor, sorted_row_id: Tensor, tokens: int, top_k: int) -> Tensor:
     return wide(grad_permuted, sorted_row_id, tokens, top_k)
 
 
-@permute_bwd.target(rules=supported, accumulator="fp32")
+@permute_bwd.target(rules=supported, accumulator="fp32", on_host=True)
 def cut_unsaid(grad_permuted: Tensor, sorted_row_id: Tensor, tokens: int, top_k: int) -> Tensor:
     return truncates(grad_permuted, sorted_row_id, tokens, top_k)
 
 
-@permute_bwd.target(rules=supported, accumulator="fp32")
+@permute_bwd.target(rules=supported, accumulator="fp32", on_host=True)
 def negated(grad_permuted: Tensor, sorted_row_id: Tensor, tokens: int, top_k: int) -> Tensor:
     return -wide(grad_permuted, sorted_row_id, tokens, top_k)

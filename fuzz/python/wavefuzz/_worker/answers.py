@@ -1,5 +1,6 @@
 """The engine's questions about one target, and their answers."""
 
+import hashlib
 import platform
 import sys
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from wavefuzz._operators import Operator, Target
 from wavefuzz._parameters import Extent, Params, Rules, SlicedExtent
 from wavefuzz._tensors import Tensor
-from wavefuzz._worker import launch, reference
+from wavefuzz._worker import launch, reference, torch_compile
 from wavefuzz._worker.binding import Binding
 from wavefuzz._worker.cache import Cache
 from wavefuzz._worker.engine import Engine, Json
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 def describe(targets: Iterable[Target]) -> list[Json]:
     """For the supervisor: each target, once for each of its variants."""
     described = []
+    sources = _hash_of_imports()
     loaded = [sys.modules[name] for name in ("torch", "triton") if name in sys.modules]
     versions = [f"{module.__name__} {module.__version__}" for module in loaded]
     for target in targets:
@@ -35,14 +37,24 @@ def describe(targets: Iterable[Target]) -> list[Json]:
             described.append(
                 {
                     "name": f"{name}@{variant}" if variant else name,
-                    "operator": operator.name,
-                    "bundled": operator._declare is None,
+                    "operator_name": operator.name,
+                    "is_for_bundled": operator._declare is None,
+                    "sources": sources,
                     "variant": dict(variables),
                     "toolchain": ", ".join([f"Python {platform.python_version()}", *versions]),
-                    "caches": [*target.caches, "TRITON_CACHE_DIR"],
+                    "caches": [*target.caches, "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"],
                 }
             )
     return described
+
+
+def _hash_of_imports() -> str:
+    files = {vars(module).get("__file__") for module in list(sys.modules.values()) if module}
+    digest = hashlib.sha256()
+    for file in sorted(file for file in files if isinstance(file, str) and Path(file).is_file()):
+        status = Path(file).stat()
+        digest.update(ascii((file, status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()[:16]
 
 
 class Answers:
@@ -71,7 +83,7 @@ class Answers:
         try:
             reply: Json = getattr(self, "on_" + question["ask"])(question)
         except Skip as skip:
-            return {"skip": str(skip)}
+            return {"skip": str(skip), "limit": skip.limit}
         except Stop as stop:
             return {"error": str(stop), "status": stop.status}
         except BaseException as error:
@@ -134,7 +146,11 @@ class Answers:
         if self._autotuning:
             self._autotuning.begin_call(choice, notes)
         run = partial(launch.run, self._engine, self._function, call, question["addresses"], extra)
+        torch_compile.forbid_fallback()
         reply = self._cache.warming(run) if self._target.caches else run()
+        torch_compile.forbid_fallback()  # The call may have been the first to import it.
+        if self._target.on_host:
+            reply["on_host"] = True
         return reply | {"notes": notes} if notes else reply
 
     def on_reproducer(self, question: Json) -> Json:

@@ -19,6 +19,11 @@ class Stop(BaseException):
 class Skip(BaseException):
     """The case is valid, but this machine cannot check it."""
 
+    def __init__(self, limit: str, reason: str) -> None:
+        """`limit` is one of the words in the engine's limit.hpp."""
+        super().__init__(reason)
+        self.limit = limit
+
 
 class Rejected(BaseException):
     """What the target returned is a finding."""

@@ -59,9 +59,13 @@ def check(name: str, actual: Any, expected: torch.Tensor, **contract: Any) -> No
     for start in range(0, len(expected), 2**26):
         a, e = actual[start : start + 2**26], expected[start : start + 2**26]
         good = a == e
+        absolute, relative = contract.get("within", (0, 0))
+        if not e.is_floating_point() and "within" in contract:
+            rough, size = (a.double() - e.double()).abs(), e.double().abs()
+            error = torch.where(rough < 2**52, (a.long() - e.long()).abs().double(), rough)
+            good = error <= absolute + relative * size
         if e.is_floating_point():
             a, e = a.double(), e.double()
-            absolute, relative = contract.get("within", (0, 0))
             good = (a == e) | (e.isfinite() & ((a - e).abs() <= absolute + relative * e.abs()))
             good &= contract.get("any_zero", False) or a.signbit() == e.signbit()
             good |= a.isnan() & e.isnan()

@@ -36,6 +36,10 @@ class Host(TorchDispatchMode):
     def _should_skip_dynamo(cls) -> bool:
         return False  # Importing it takes seconds.
 
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        return True  # Under any other mode, torch.compile runs eager code without a word.
+
     def admit(self, memory: torch.Tensor) -> None:
         """Fills one of the engine's buffers, if it is small enough."""
         if memory.nbytes > MOST_HOST_BYTES:
@@ -49,12 +53,12 @@ class Host(TorchDispatchMode):
     ) -> Any:
         kwargs = kwargs or {}
         if func.overloadpacket in _EMPTY:
-            return self._guarded(func(*args, **kwargs))
+            return self._guarded(func, args, kwargs)
         if func.is_view or func.overloadpacket in (_aten.set_, _aten._unsafe_view):
             return func(*args, **kwargs)
 
         if self._is_huge and not _is_small(func, args, kwargs):
-            raise Skip(_TOO_LARGE)
+            raise Skip("host-operators", _TOO_LARGE)
         # Work on the device after a sampled launch makes the emulator give up the case.
         byte = ctypes.c_char()
         self._copy(ctypes.addressof(byte), ctypes.addressof(byte), 1, _DEVICE_TO_DEVICE)
@@ -66,12 +70,18 @@ class Host(TorchDispatchMode):
 
     def finish(self, launches: int) -> None:
         if self._is_huge and launches == 0:
-            raise Skip(_TOO_LARGE)
+            raise Skip("host-operators", _TOO_LARGE)
 
-    def _guarded(self, plain: torch.Tensor) -> torch.Tensor:
-        if plain.numel() == 0 or plain.device.type != "cpu":
-            return plain
-        memory = self._engine.allocate(plain.untyped_storage().nbytes())
+    def _guarded(self, func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """The host may not have the memory that the device has, so only the layout is asked for."""
+        device = kwargs.get("device") or getattr(args[0], "device", "cpu")
+        plain = func(*args, **kwargs | {"device": "meta", "pin_memory": False})
+        if plain.numel() == 0 or torch.device(device).type != "cpu":
+            return func(*args, **kwargs)
+        try:
+            memory = self._engine.allocate(plain.untyped_storage().nbytes())
+        except MemoryError as error:
+            raise torch.OutOfMemoryError(str(error)) from None
         self.admit(memory)
         return shaped(memory, plain.dtype, plain.shape, plain.stride())
 

@@ -1,6 +1,7 @@
 """One call of a target."""
 
 import contextlib
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,8 +15,10 @@ from wavefuzz._worker.errors import Rejected, Skip, explain, users_frames
 from wavefuzz._worker.harness import by_name
 from wavefuzz._worker.host import Host
 
-#: How PyTorch says that the host is full, or that it would like to grow the engine's memory.
-_NOT_THE_TARGETS = ("DefaultCPUAllocator: can't allocate", "storage that is not resizable")
+#: How PyTorch says that the host is full, and that it would like to grow the engine's memory.
+_HOST_IS_FULL = re.compile(r"DefaultCPUAllocator: .*tried to allocate (\d+) bytes")
+_CANNOT_GROW = "storage that is not resizable"
+_IMPOSSIBLE_BYTES = 2**40
 
 
 class Call:
@@ -62,8 +65,6 @@ def run(
     except Rejected as rejected:
         reply = {"failure": rejected.failure}
     except (Exception, SystemExit) as error:
-        if isinstance(error, MemoryError) or any(text in str(error) for text in _NOT_THE_TARGETS):
-            raise Skip(str(error) or "the host is out of memory") from None
         reply = {"failure": _exception_failure(error)}
     if host is not None:
         host.finish(engine.launches)
@@ -71,6 +72,13 @@ def run(
 
 
 def _exception_failure(error: BaseException) -> Json:
+    """Raises Skip where the machine is to blame."""
+    wanted = _HOST_IS_FULL.search(str(error))
+    if wanted and int(wanted[1]) >= _IMPOSSIBLE_BYTES:
+        message = f"the target needs {wanted[1]} bytes at once, and no device has 1 TiB"
+        return {"kind": "allocation", "message": message}
+    if wanted or isinstance(error, MemoryError) or _CANNOT_GROW in str(error):
+        raise Skip("target-memory", str(error) or "the host is out of memory") from None
     places = [f"{frame.filename}:{frame.lineno}" for frame in users_frames(error)]
     message = f"the target raised {type(error).__name__}\n{explain(error)}"
     return {"kind": "exception", "message": message, "location": places[-1] if places else ""}

@@ -20,13 +20,10 @@ def run(engine: Engine, reference: Binding, call: Json, declared: Mapping[str, T
         tensors[name] = viewed(
             engine.tensor_at(address, layout_of(spec), "cpu"), name, declared[name]
         )
-    versions = {name: tensor._version for name, tensor in tensors.items()}
     result = reference.function(**reference.arguments(call["params"] | tensors))
 
     who = f"the reference {reference.function.__name__}"
     for name, role in roles.items():
-        if role == "input" and tensors[name]._version != versions[name]:
-            raise Stop(f"{who} changes its input {name}; clone it, or declare it with inout")
         if role == "inout" and name not in reference.takes:
             raise Stop(f"{who} must take {name}, and change it in place")
     names = [name for name in roles if roles[name] == "output" and name not in reference.takes]

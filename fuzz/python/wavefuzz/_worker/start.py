@@ -49,7 +49,7 @@ def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoR
             "Install it there, or set WAVEFUZZ_PYTHON to an interpreter that has it.",
             MACHINE_CANNOT,
         ) from None
-    from wavefuzz._worker import answers
+    from wavefuzz._worker import answers, torch_compile
     from wavefuzz._worker.cache import Cache
     from wavefuzz._worker.engine import Engine
 
@@ -62,6 +62,7 @@ def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoR
         from wavefuzz._worker import triton_hooks
 
         autotuning = triton_hooks.install(engine, file)
+    torch_compile.watch()
     targets = _load(file)
     engine.check_runtime()
     if not name:

@@ -1,0 +1,269 @@
+// What the thread of one seat does: turns, triage, and giving up on a target or a GPU.
+#include <malloc.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "fuzz/campaign/campaign.hpp"
+#include "fuzz/campaign/finally.hpp"
+#include "fuzz/core/random.hpp"
+
+namespace wavefuzz {
+namespace {
+
+constexpr int most_fatal_turns = 20, most_empty_turns = 5;
+constexpr std::size_t most_given_in_a_turn = 4000;
+
+struct GpuLost {};
+
+void check_health(const Seat& seat) {
+  if (!is_healthy(seat)) throw GpuLost{};
+}
+
+}  // namespace
+
+void Campaign::work(Seats::Place& place) {
+  const auto give_up = [&](const Error& error) {
+    progress_.give_up(error);
+    request_stop();
+  };
+  try {
+    while (!stop_requested() && take_work(place)) {
+    }
+  } catch (const Interrupted&) {
+    return;  // Every step that it had finished is on disk.
+  } catch (const GpuLost&) {
+    const std::string text =
+        fmt::format("gpu:{} fails its health check, and is retired", place.seat.gpu);
+    progress_.notice(text);
+    place.lost = true;
+    if (seats_.all_lost()) give_up(machine_error("{}; none is left", text));
+  } catch (const Error& error) {
+    give_up(error);
+  } catch (const std::exception& error) {
+    give_up(machine_error("{}", error.what()));
+  }
+}
+
+/// A seat stays while any other is at work, since that one may be lost and leave its work behind.
+bool Campaign::take_work(Seats::Place& place) {
+  std::unique_lock lock(mutex_);
+  std::optional<TriageTask> task;
+  std::optional<Turn> turn;
+  if (!tasks_.empty()) {
+    task = std::move(tasks_.front());
+    tasks_.pop_front();
+    task_waits_ = false;
+  } else if (!fuzzing_ends_ && place.borrowers == 0) {
+    turn = schedule_.next(progress_.elapsed());
+  }
+  if (!task && !turn) {
+    if (at_work_ == 0 && (fuzzing_ends_ || schedule_.is_over(progress_.elapsed()))) return false;
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return true;
+  }
+  ++at_work_;
+  place.fuzzing = turn.has_value();
+  if (turn) turn->number = progress_.next_turn();
+  const bool is_first = turn && !std::exchange(states_[turn->target].has_begun, true);
+  if (is_first) schedule_.hold(turn->target, 1);
+  lock.unlock();
+
+  const Finally done([&] {
+    place.fuzzing = false;
+    --at_work_;
+  });
+  if (turn) task = take_turn(place, *turn, is_first);
+  place.fuzzing = false;
+  if (task) do_task(place.seat, std::move(*task));
+  return true;
+}
+
+/// Other seats keep off the target meanwhile, so that it is compiled once.
+void Campaign::warm(const Seat& seat, std::size_t index) {
+  const BuiltTarget& target = targets_[index];
+  const Finally release([&] { hold(target, -1); });
+  if (target.user_file.empty()) return;
+  const Warm::Result warmed = ask(seat, caches_.cached(target), Warm{});
+  if (warmed.skips_huge_cases) {
+    progress_.warn(
+        target.name,
+        fmt::format("{} has no independent or sliced size, so its huge cases are skipped",
+                    target.operator_name));
+  }
+  if (warmed.ignores_inputs) {
+    progress_.warn(
+        target.name,
+        fmt::format("the output of {} ignores its inputs, so a pass says little", target.name));
+  }
+}
+
+FuzzingTurn Campaign::prepare_turn(const Seats::Place& place, const Turn& turn, bool is_first) {
+  const BuiltTarget& target = targets_[turn.target];
+  const Proof proof = progress_.proof_of(target.name);
+  Fuzz request{
+      .seconds = turn.seconds,
+      .cases = turn.cases,
+      .least_passes = proof.least_passes - std::min(proof.least_passes, proof.counts.passes()),
+      .seed = fuzzing_seed(mix(hash_text(settings_.node, settings_.seed), turn.number)),
+      .is_first = is_first};
+  findings_.refresh();
+  std::vector<Finding> known = findings_.open_of(target.name);
+  std::erase_if(known, [&](const Finding& finding) {
+    // Neither what one GPU alone gets wrong, nor a rare failure that is excused, may hide a bug
+    // that looks alike.
+    const bool is_another_gpus =
+        !finding.only_on.empty() && finding.only_on != triage_.gpu_name(place.seat.gpu);
+    return finding.stage == Finding::Stage::found || is_another_gpus ||
+           (finding.known && finding.flaky());
+  });
+
+  const std::scoped_lock lock(mutex_);
+  if (place.seat.platform != Platform::emulator) {  // The emulator needs the cores.
+    request.reference_threads = std::clamp<int>(usable_cores() / seats_.places.size() - 1, 1, 12);
+    if (!states_[turn.target].runs_one_at_a_time) request.in_flight = Journal::most_in_flight;
+  }
+  std::deque<GivenCase>& waiting = settings_.given[target.name];
+  const auto end = waiting.begin() + std::min(waiting.size(), most_given_in_a_turn);
+  std::vector<GivenCase> given(std::move_iterator(waiting.begin()), std::move_iterator(end));
+  waiting.erase(waiting.begin(), end);
+  if (!waiting.empty()) {
+    request.seconds = 0;  // It ends with its given cases, since more are waiting.
+    schedule_.owe_turn(turn.target);
+  }
+  const auto must_end = [this, &place](bool runs_given) {
+    return fuzzing_ends_ || place.borrowers > 0 || task_waits_.exchange(false) ||
+           (runs_given && progress_.elapsed() > settings_.given_seconds);
+  };
+  return {{&store_, &findings_, &progress_, screen_, must_end,
+           std::bind_front(&Campaign::set_aside, this)},
+          place.seat,
+          caches_.cached(target),
+          std::move(request),
+          known,
+          std::move(given)};
+}
+
+std::optional<TriageTask> Campaign::take_turn(const Seats::Place& place, const Turn& turn,
+                                              bool is_first) {
+  const BuiltTarget& target = targets_[turn.target];
+  bool hung = false, has_run = false;
+  try {
+    const Finally unless_run([&] {
+      if (!has_run) end_turn(turn, {}, {});
+    });
+    if (is_first) warm(place.seat, turn.target);
+    FuzzingTurn fuzzing = prepare_turn(place, turn, is_first);
+    const Finally afterwards([&] { end_turn(turn, fuzzing.result(), fuzzing.given_left()); });
+    has_run = true;
+    const std::optional<NewFailure> failure = fuzzing.run();
+    hung = fuzzing.result().hung;
+    if (auto task = failure ? admit(place.seat, target, *failure) : std::nullopt) return task;
+  } catch (const Error& error) {
+    check_health(place.seat);
+    retire(target, error);
+  } catch (const StuckCall& stuck) {
+    store_stuck(target, stuck);
+  } catch (const Interrupted&) {
+    return std::nullopt;  // Either the run is stopping, or only this turn was cut short.
+  }
+  if (hung) check_health(place.seat);
+  return std::nullopt;
+}
+
+void Campaign::end_turn(const Turn& turn, TurnResult result,
+                        std::span<const GivenCase> given_left) {
+  const BuiltTarget& target = targets_[turn.target];
+  const Proof proof = progress_.proof_of(target.name);
+  std::unique_lock lock(mutex_);
+  schedule_.finish(turn, result);
+  std::deque<GivenCase>& waiting = settings_.given[target.name];
+  waiting.insert(waiting.begin(), given_left.begin(), given_left.end());
+  if (!waiting.empty() && progress_.elapsed() > settings_.given_seconds) {
+    waiting.clear();
+    progress_.warn(target.name,
+                   target.name + ": --time ran out before all the given cases had run");
+  }
+  if (!waiting.empty()) schedule_.owe_turn(turn.target);
+
+  TargetState& state = states_[turn.target];
+  state.runs_one_at_a_time |= result.is_untraced;
+  state.fatal_turns += result.fatal;
+  const bool is_empty = result.cases == 0 && result.seconds >= turn.seconds && waiting.empty();
+  state.empty_turns = is_empty ? state.empty_turns + 1 : 0;
+  // The outcome will say why, so no more need be said here.
+  if (result.is_hopeless && proof.thoroughness.on_device == 0 && waiting.empty())
+    schedule_.retire(turn.target);
+  const char* const why = state.fatal_turns >= most_fatal_turns
+                              ? "its known faults cannot be avoided"
+                          : state.empty_turns >= most_empty_turns ? "every case is being skipped"
+                                                                  : nullptr;
+  lock.unlock();
+  if (why != nullptr) retire(target, machine_error("{}", why));
+}
+
+void Campaign::store_stuck(const BuiltTarget& target, const StuckCall& stuck) {
+  for (const Json& c : stuck.cases) {
+    screen_->say(printable(fmt::format("{}: {} had been running for {} when the run was stopped\n",
+                                       target.name, describe_call(c["calls"].back()),
+                                       duration_text(stuck.seconds))));
+    const Command next{
+        {"wavefuzz", "replay", store_.save_unfinished(target.name, c), "--target", target.name}};
+    screen_->say(labelled("next", next.text()));
+  }
+}
+
+/// The target is held until the task is done.
+std::optional<TriageTask> Campaign::admit(const Seat& seat, const BuiltTarget& target,
+                                          const NewFailure& failure) {
+  if (fuzzing_ends_) return std::nullopt;
+  std::optional<TriageTask> task = triage_.admit(seat, target, failure, progress_.elapsed());
+  if (!task) return std::nullopt;
+  hold(target, 1);
+  if (settings_.stop_on_finding && !triage_.has_known(target.name)) fuzzing_ends_ = true;
+  return task;
+}
+
+/// If this seat's GPU is lost, another seat does the task.
+void Campaign::do_task(const Seat& seat, TriageTask task) {
+  const double began = progress_.elapsed();
+  const BuiltTarget& target = *task.target;
+  std::optional<TriageTask> next;
+  try {
+    try {
+      if (task.kind == TriageTask::Kind::fresh) check_health(seat);
+      const Triage::Result result = triage_.work(seat, task);
+      if (result.regression) next = admit(seat, target, *result.regression);
+      if (result.is_reported && settings_.stop_on_finding) fuzzing_ends_ = true;
+    } catch (const Error& error) {
+      check_health(seat);
+      retire(target, error);
+    }
+  } catch (const GpuLost&) {
+    if (task.kind != TriageTask::Kind::listed)
+      task.finding = findings_.find(task.finding.id()).value_or(task.finding);
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+    task_waits_ = true;
+    throw;
+  }
+  malloc_trim(0);  // Minimizing holds thousands of verdicts, and the heap would stay that large.
+  hold(target, -1);
+  const std::scoped_lock lock(mutex_);
+  triage_seconds_ += progress_.elapsed() - began;
+  if (next) tasks_.push_back(std::move(*next));
+}
+
+void Campaign::hold(const BuiltTarget& target, int change) {
+  const std::scoped_lock lock(mutex_);
+  schedule_.hold(index_of(target), change);
+}
+
+void Campaign::retire(const BuiltTarget& target, const Error& why) {
+  progress_.stop_target(target.name, why);
+  const std::scoped_lock lock(mutex_);
+  schedule_.retire(index_of(target));
+}
+
+}  // namespace wavefuzz
