@@ -16,10 +16,9 @@ void record_stack(Examination& examination, const Device& device) {
       examination.record("host", "note", line);
   }
   if (device.platform == Platform::emulator) return;
-  examination.record(
-      "host", "ok",
-      fmt::format("runtime {} loads from {}, with driver {}", dump(device.facts["runtime"]),
-                  device.facts.value("library", "?"), dump(device.facts["driver"])));
+  examination.record("host", "ok",
+                     fmt::format("runtime {} loads from {}, with driver {}", device.facts.runtime,
+                                 device.facts.library, device.facts.driver));
 }
 
 /// As --device takes it. Empty if there are none.
@@ -55,7 +54,7 @@ int doctor_verb(const Options& options) {
   for (const Seat& seat : seats) {
     if (seat.gpu >= 0) {
       examination.record(Examination::name_of(seat), "note",
-                         describe_call(device.facts["devices"][seat.gpu]));
+                         describe_call(device.facts.devices[seat.gpu]));
     }
     examination.probe(seat);
   }

@@ -24,15 +24,11 @@ Finished run_probe(const Seat& seat, const char* probe) {
 /// As fuzz_<operator> does, without the minutes that triage could take.
 Finished fuzz_briefly(const Seat& seat, const BuiltTarget& target, int cases) {
   const Scratch scratch;
-  Json request = target.request("plain");
-  Checking checking;
-  checking.memory_limit = 256 << 20;  // Huge cases would only take time.
-  request["checking"] = checking;
   Command command = worker_command(seat);
   command.words.insert(command.words.end(),
                        {"-seed=1", "-verbosity=0", fmt::format("-runs={}", cases),
                         fmt::format("-artifact_prefix={}/", scratch.path().string())});
-  command.environment["WAVEFUZZ_PLAIN_JOB"] = dump(request);
+  command.environment["WAVEFUZZ_PLAIN_JOB"] = dump(target.subject());
   return run_command(command, 5 * most_probe_seconds);
 }
 

@@ -53,13 +53,14 @@ def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoR
             MACHINE_CANNOT,
         ) from None
     try:
-        from wavefuzz._worker import answers, triton_hooks
+        from wavefuzz._worker import answers, torch_compile, triton_hooks
         from wavefuzz._worker.cache import Cache
         from wavefuzz._worker.engine import Engine
 
         torch.set_num_threads(1)
         torch.autograd.set_multithreading_enabled(False)
         engine = Engine(library)
+        torch_compile.watch()
     except Exception as error:
         raise unsupported(error) from None
     cache = Cache(engine, cache_folder)
