@@ -75,8 +75,8 @@ endforeach()
 
 # What reproducers quote and users' files include, so that neither needs the checkout.
 file(GLOB_RECURSE quoted CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     kernels/* fuzz/drivers/* fuzz/include/* fuzz/campaign/harness/*)
-list(APPEND quoted fuzz/core/block.hpp fuzz/core/element.hpp fuzz/worker/mapping.hpp
+     kernels/* fuzz/drivers/* fuzz/include/* fuzz/repro/harness/*)
+list(APPEND quoted fuzz/data/block.hpp fuzz/model/element.hpp fuzz/device/mapping.hpp
      fuzz/doctor/python_check.py emulator/include/hipemu/old_headers.h)
 set(copies "")
 foreach(file ${quoted})

@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 
-#include "fuzz/core/case.hpp"
-#include "fuzz/core/files.hpp"
-#include "fuzz/core/plan.hpp"
+#include "fuzz/model/case.hpp"
+#include "fuzz/base/files.hpp"
+#include "fuzz/model/plan.hpp"
 
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
   for (const auto& driver : wavefuzz::list_directory(DRIVERS_FOLDER)) {

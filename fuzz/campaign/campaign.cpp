@@ -1,5 +1,5 @@
 #include "fuzz/campaign/campaign.hpp"
-#include "fuzz/campaign/relocate.hpp"
+#include "fuzz/targets/relocate.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-#include "fuzz/campaign/summary.hpp"
+#include "fuzz/store/summary.hpp"
 #include "fuzz/campaign/turn.hpp"
 
 namespace wavefuzz {

@@ -3,9 +3,9 @@
 
 #include <mutex>
 
-#include "fuzz/campaign/progress.hpp"
-#include "fuzz/campaign/screen.hpp"
-#include "fuzz/core/events.hpp"
+#include "fuzz/store/progress.hpp"
+#include "fuzz/base/screen.hpp"
+#include "fuzz/protocol/events.hpp"
 
 namespace wavefuzz {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
-#include "fuzz/core/requests.hpp"
+#include "fuzz/protocol/requests.hpp"
 
 namespace wavefuzz {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fuzz/campaign/corpus.hpp"
-#include "fuzz/campaign/culprit.hpp"
+#include "fuzz/store/corpus.hpp"
+#include "fuzz/triage/culprit.hpp"
 
 namespace wavefuzz {
 

@@ -3,9 +3,9 @@
 
 #include "fuzz/campaign/progress_log.hpp"
 #include "fuzz/campaign/schedule.hpp"
-#include "fuzz/campaign/scratch.hpp"
-#include "fuzz/campaign/triage.hpp"
-#include "fuzz/campaign/worker.hpp"
+#include "fuzz/base/scratch.hpp"
+#include "fuzz/triage/triage.hpp"
+#include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 

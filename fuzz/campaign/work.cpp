@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "fuzz/campaign/campaign.hpp"
-#include "fuzz/campaign/finally.hpp"
-#include "fuzz/core/random.hpp"
+#include "fuzz/base/finally.hpp"
+#include "fuzz/base/random.hpp"
 
 namespace wavefuzz {
 namespace {

@@ -1,9 +1,9 @@
 // The verbs that work on stored cases: replay, minimize and repro.
 #include <algorithm>
 
-#include "fuzz/campaign/screen.hpp"
-#include "fuzz/campaign/stored.hpp"
-#include "fuzz/campaign/worker.hpp"
+#include "fuzz/base/screen.hpp"
+#include "fuzz/store/case_paths.hpp"
+#include "fuzz/targets/worker.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <regex>
 
-#include "fuzz/campaign/screen.hpp"
-#include "fuzz/core/verdict.hpp"
+#include "fuzz/base/screen.hpp"
+#include "fuzz/oracles/verdict.hpp"
 
 namespace wavefuzz {
 

@@ -1,11 +1,11 @@
 // What the verbs share: reading quantities, and printing.
 #pragma once
 
-#include "fuzz/campaign/device.hpp"
-#include "fuzz/campaign/outcome.hpp"
+#include "fuzz/targets/device.hpp"
+#include "fuzz/store/outcome.hpp"
 #include "fuzz/cli/verbs.hpp"
-#include "fuzz/core/error.hpp"
-#include "fuzz/core/tested.hpp"
+#include "fuzz/base/error.hpp"
+#include "fuzz/protocol/tested.hpp"
 
 namespace wavefuzz {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "fuzz/campaign/screen.hpp"
+#include "fuzz/base/screen.hpp"
 #include "fuzz/cli/examination.hpp"
 
 namespace wavefuzz {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "fuzz/campaign/evaluate.hpp"
-#include "fuzz/campaign/python_target.hpp"
-#include "fuzz/campaign/scratch.hpp"
-#include "fuzz/campaign/worker.hpp"
+#include "fuzz/targets/replay.hpp"
+#include "fuzz/targets/python_target.hpp"
+#include "fuzz/base/scratch.hpp"
+#include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {

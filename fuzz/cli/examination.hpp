@@ -1,7 +1,7 @@
 // The checks of `wavefuzz doctor`, and what they have shown.
 #pragma once
 
-#include "fuzz/campaign/targets.hpp"
+#include "fuzz/targets/targets.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "fuzz/campaign/shapes.hpp"
-#include "fuzz/campaign/stored.hpp"
+#include "fuzz/store/shapes.hpp"
+#include "fuzz/store/case_paths.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {

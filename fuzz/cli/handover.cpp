@@ -3,10 +3,10 @@
 
 #include <csignal>
 
-#include "fuzz/campaign/compiler.hpp"
-#include "fuzz/campaign/dependencies.hpp"
-#include "fuzz/campaign/targets.hpp"
-#include "fuzz/campaign/worker.hpp"
+#include "fuzz/targets/compiler.hpp"
+#include "fuzz/targets/dependencies.hpp"
+#include "fuzz/targets/targets.hpp"
+#include "fuzz/targets/worker.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fuzz/campaign/targets.hpp"
-#include "fuzz/campaign/worker.hpp"
+#include "fuzz/targets/targets.hpp"
+#include "fuzz/targets/worker.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {

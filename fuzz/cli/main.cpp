@@ -2,10 +2,10 @@
 #include <csignal>
 #include <filesystem>
 
-#include "fuzz/campaign/process.hpp"
+#include "fuzz/base/process.hpp"
 #include "fuzz/cli/verbs.hpp"
-#include "fuzz/core/error.hpp"
-#include "fuzz/core/json.hpp"
+#include "fuzz/base/error.hpp"
+#include "fuzz/base/json.hpp"
 
 namespace wavefuzz {
 namespace {

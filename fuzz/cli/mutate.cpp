@@ -4,8 +4,8 @@
 #include <future>
 #include <random>
 
-#include "fuzz/campaign/trial.hpp"
-#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/mutation/trial.hpp"
+#include "fuzz/targets/user_module.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/cli/run.hpp"
 #include "fuzz/cli/score.hpp"

@@ -1,7 +1,7 @@
 // What `wavefuzz mutate` prints.
 #pragma once
 
-#include "fuzz/campaign/trial.hpp"
+#include "fuzz/mutation/trial.hpp"
 #include "fuzz/cli/verbs.hpp"
 
 namespace wavefuzz {

@@ -1,6 +1,6 @@
 // The verbs that read a campaign: status and report.
-#include "fuzz/campaign/screen.hpp"
-#include "fuzz/campaign/summary.hpp"
+#include "fuzz/base/screen.hpp"
+#include "fuzz/store/summary.hpp"
 #include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {

@@ -2,7 +2,7 @@
 #include <string_view>
 
 #include "fuzz/doctor/conformance.hpp"
-#include "fuzz/worker/mapping.hpp"
+#include "fuzz/device/mapping.hpp"
 
 namespace wavefuzz {
 namespace {

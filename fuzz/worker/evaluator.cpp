@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "fuzz/core/pace.hpp"
-#include "fuzz/worker/hip.hpp"
-#include "fuzz/worker/oracles.hpp"
+#include "fuzz/generate/pace.hpp"
+#include "fuzz/device/hip.hpp"
+#include "fuzz/oracles/oracles.hpp"
 
 namespace wavefuzz {
 namespace {

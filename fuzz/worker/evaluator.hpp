@@ -1,12 +1,12 @@
 // Fuzzing, replay and shrinking all judge a case here.
 #pragma once
 
-#include "fuzz/core/checking.hpp"
-#include "fuzz/core/journal.hpp"
-#include "fuzz/core/prepare.hpp"
-#include "fuzz/core/timing.hpp"
-#include "fuzz/worker/interpose.hpp"
-#include "fuzz/worker/memory.hpp"
+#include "fuzz/oracles/checking.hpp"
+#include "fuzz/protocol/journal.hpp"
+#include "fuzz/data/prepare.hpp"
+#include "fuzz/protocol/timing.hpp"
+#include "fuzz/device/interpose.hpp"
+#include "fuzz/device/memory.hpp"
 
 namespace wavefuzz {
 

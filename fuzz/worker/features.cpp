@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "fuzz/core/random.hpp"
-#include "fuzz/core/rules.hpp"
+#include "fuzz/base/random.hpp"
+#include "fuzz/model/rules.hpp"
 
 namespace wavefuzz {
 namespace {

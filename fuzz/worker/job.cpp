@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "fuzz/core/files.hpp"
+#include "fuzz/base/files.hpp"
 
 namespace wavefuzz {
 namespace {

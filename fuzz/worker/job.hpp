@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "fuzz/core/events.hpp"
-#include "fuzz/core/pace.hpp"
-#include "fuzz/core/requests.hpp"
+#include "fuzz/protocol/events.hpp"
+#include "fuzz/generate/pace.hpp"
+#include "fuzz/protocol/requests.hpp"
 #include "fuzz/worker/evaluator.hpp"
 
 namespace wavefuzz {

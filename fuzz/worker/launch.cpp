@@ -1,6 +1,6 @@
 // The part of the evaluator that calls a target, and watches what it launches and allocates.
 #include "fuzz/worker/evaluator.hpp"
-#include "fuzz/worker/hip.hpp"
+#include "fuzz/device/hip.hpp"
 
 namespace wavefuzz {
 

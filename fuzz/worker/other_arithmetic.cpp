@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fuzz/core/dtype.hpp"
+#include "fuzz/model/dtype.hpp"
 
 namespace wavefuzz {
 namespace {

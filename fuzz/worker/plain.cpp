@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "fuzz/core/files.hpp"
-#include "fuzz/worker/fuzzer.hpp"
+#include "fuzz/base/files.hpp"
+#include "fuzz/worker/libfuzzer_hooks.hpp"
 
 namespace wavefuzz {
 

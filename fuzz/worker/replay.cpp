@@ -1,9 +1,9 @@
 // The requests that evaluate cases one by one. Each goes on after the verdicts of earlier workers.
 #include <algorithm>
 
-#include "fuzz/core/endless.hpp"
-#include "fuzz/core/generator.hpp"
-#include "fuzz/core/survey.hpp"
+#include "fuzz/shrink/endless.hpp"
+#include "fuzz/generate/generator.hpp"
+#include "fuzz/shrink/survey.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/other_arithmetic.hpp"
 

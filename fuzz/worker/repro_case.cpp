@@ -1,9 +1,9 @@
-// Writes a case as C++ for the harness in fuzz/campaign/harness: its data, and what to expect.
+// Writes a case as C++ for the harness in fuzz/repro/harness: its data, and what to expect.
 #include <fmt/ranges.h>
 
-#include "fuzz/core/error.hpp"
-#include "fuzz/core/rules.hpp"
-#include "fuzz/worker/budget.hpp"
+#include "fuzz/base/error.hpp"
+#include "fuzz/model/rules.hpp"
+#include "fuzz/device/budget.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {

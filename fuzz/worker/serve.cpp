@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "fuzz/core/files.hpp"
+#include "fuzz/base/files.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {

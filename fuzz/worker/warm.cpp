@@ -2,11 +2,11 @@
 // on its inputs: where the reference ignores them too, every case passes and proves nothing.
 #include <algorithm>
 
-#include "fuzz/core/draw.hpp"
-#include "fuzz/core/error.hpp"
-#include "fuzz/core/generator.hpp"
-#include "fuzz/core/independence.hpp"
-#include "fuzz/core/rules.hpp"
+#include "fuzz/model/random_params.hpp"
+#include "fuzz/base/error.hpp"
+#include "fuzz/generate/generator.hpp"
+#include "fuzz/generate/independence.hpp"
+#include "fuzz/model/rules.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {

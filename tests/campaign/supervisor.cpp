@@ -1,13 +1,13 @@
 #include <cmath>
 #include <map>
 
-#include "fuzz/campaign/corpus.hpp"
+#include "fuzz/store/corpus.hpp"
 #include "fuzz/campaign/schedule.hpp"
-#include "fuzz/campaign/source_text.hpp"
-#include "fuzz/campaign/summary.hpp"
-#include "fuzz/campaign/user_module.hpp"
+#include "fuzz/repro/source_text.hpp"
+#include "fuzz/store/summary.hpp"
+#include "fuzz/targets/user_module.hpp"
 #include "fuzz/cli/common.hpp"
-#include "fuzz/core/text.hpp"
+#include "fuzz/base/text.hpp"
 #include "tests/catch.hpp"
 
 namespace wavefuzz::testing {

@@ -1,4 +1,4 @@
-#include "fuzz/core/prepare.hpp"
+#include "fuzz/data/prepare.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

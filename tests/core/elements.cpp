@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "fuzz/core/dtype.hpp"
+#include "fuzz/model/dtype.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "fuzz/core/frontier.hpp"
+#include "fuzz/generate/frontier.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

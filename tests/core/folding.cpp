@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fuzz/core/independence.hpp"
+#include "fuzz/generate/independence.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "fuzz/core/boundary.hpp"
-#include "fuzz/core/rules.hpp"
+#include "fuzz/generate/boundary.hpp"
+#include "fuzz/model/rules.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

@@ -1,9 +1,9 @@
 // Where a bug ends, and whether a call does.
 #include <cmath>
 
-#include "fuzz/core/dtype.hpp"
-#include "fuzz/core/endless.hpp"
-#include "fuzz/core/survey.hpp"
+#include "fuzz/model/dtype.hpp"
+#include "fuzz/shrink/endless.hpp"
+#include "fuzz/shrink/survey.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "fuzz/core/cause.hpp"
-#include "fuzz/core/prepare.hpp"
-#include "fuzz/core/search.hpp"
+#include "fuzz/shrink/cause.hpp"
+#include "fuzz/data/prepare.hpp"
+#include "fuzz/shrink/search.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

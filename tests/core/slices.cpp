@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "fuzz/core/prepare.hpp"
+#include "fuzz/data/prepare.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

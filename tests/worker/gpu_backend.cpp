@@ -2,11 +2,11 @@
 // the emulator against the host's reading of the same images.
 #include <algorithm>
 
-#include "fuzz/core/dtype.hpp"
-#include "fuzz/core/error.hpp"
-#include "fuzz/core/random.hpp"
-#include "fuzz/worker/interpose.hpp"
-#include "fuzz/worker/oracles.hpp"
+#include "fuzz/model/dtype.hpp"
+#include "fuzz/base/error.hpp"
+#include "fuzz/base/random.hpp"
+#include "fuzz/device/interpose.hpp"
+#include "fuzz/oracles/oracles.hpp"
 #include "tests/catch.hpp"
 
 namespace wavefuzz::testing {

@@ -8,8 +8,8 @@
 #include <memory>
 #include <regex>
 
-#include "fuzz/worker/graphs.hpp"
-#include "fuzz/worker/interpose.hpp"
+#include "fuzz/device/graphs.hpp"
+#include "fuzz/device/interpose.hpp"
 #include "tests/catch.hpp"
 
 namespace wavefuzz::testing {

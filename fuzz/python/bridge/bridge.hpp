@@ -1,7 +1,7 @@
 // The engine as a library for Python. wavefuzz/_worker/answers.py is the other end of `ask`.
 #pragma once
 
-#include "fuzz/core/error.hpp"
+#include "fuzz/base/error.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz::python {

@@ -1,7 +1,7 @@
 // A target that is written in Python, and the library's entry.
 #include <algorithm>
 
-#include "fuzz/core/rules.hpp"
+#include "fuzz/model/rules.hpp"
 #include "fuzz/python/bridge/bridge.hpp"
 
 namespace wavefuzz::python {

@@ -1,4 +1,4 @@
-"""Tells the supervisor what a worker is building. fuzz/campaign/caches.cpp is the other end."""
+"""Tells the supervisor what a worker is building. fuzz/targets/caches.cpp is the other end."""
 
 import os
 from collections.abc import Callable

@@ -1,0 +1,183 @@
+#include <hip/hip_runtime.h>
+
+#include <algorithm>
+
+#include "fuzz/device/tasks.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// 16 bytes in registers. Shifts count bytes, from 0 to 16.
+struct alignas(16) Piece {
+  std::uint64_t low, high;
+
+  __device__ Piece down(unsigned n) const {
+    if (n >= 8) return {n == 16 ? 0 : high >> 8 * (n - 8), 0};
+    return {low >> 8 * n | (n == 0 ? 0 : high << (64 - 8 * n)), high >> 8 * n};
+  }
+  __device__ Piece up(unsigned n) const {
+    if (n >= 8) return {0, n == 16 ? 0 : low << 8 * (n - 8)};
+    return {low << 8 * n, high << 8 * n | (n == 0 ? 0 : low >> (64 - 8 * n))};
+  }
+  __device__ Piece first(unsigned n) const { return up(16 - n).down(16 - n); }
+  __device__ Piece operator|(Piece other) const { return {low | other.low, high | other.high}; }
+  __device__ std::uint64_t get(unsigned at, int bytes) const {
+    return down(at).low & ~std::uint64_t{0} >> (64 - 8 * bytes);
+  }
+};
+
+/// Reads the aligned pieces that hold the bytes. Slots and staged data are whole pieces.
+__device__ Piece load(const unsigned char* from, unsigned bytes) {
+  const unsigned skip = reinterpret_cast<std::uintptr_t>(from) % 16;
+  const auto* aligned = reinterpret_cast<const Piece*>(from - skip);
+  if (skip == 0 && bytes == 16) return *aligned;
+  Piece piece = aligned[0].down(skip);
+  if (skip + bytes > 16) piece = piece | aligned[1].up(16 - skip);
+  return piece.first(bytes);
+}
+
+/// A block's bytes, from its folded copy.
+__device__ Piece unfold(const Block& block, const unsigned char* folded, std::uint64_t at,
+                        unsigned bytes) {
+  Piece piece{0, 0};
+  for (unsigned done = 0; done < bytes;) {
+    const Block::Run run = block.locate(at + done);
+    const unsigned n = run.bytes < bytes - done ? run.bytes : bytes - done;
+    piece = piece | load(folded + run.source, n).up(done);
+    done += n;
+  }
+  return piece;
+}
+
+/// A thread's part of a share: one piece, in some copies.
+struct Pieces {
+  std::uint64_t at;  ///< The first, in the block.
+  unsigned bytes, copies;
+  std::uint64_t stride;
+  Piece expected;
+};
+
+template <class Tasks>
+__device__ const Task& task_of(const Tasks& tasks, std::uint64_t share) {
+  unsigned low = 0;
+  for (unsigned high = tasks.count; high - low > 1;) {
+    const unsigned middle = (low + high) / 2;
+    (tasks.all[middle].first_share <= share ? low : high) = middle;
+  }
+  return tasks.all[low];
+}
+
+template <class Tasks, class Visit>
+__device__ void for_each_share(const Tasks& tasks, Visit visit) {
+  for (std::uint64_t share = blockIdx.x; share < tasks.shares; share += gridDim.x) {
+    const Task& task = task_of(tasks, share);
+    const std::uint64_t number = share - task.first_share, chunks = task.chunks();
+    const std::uint64_t lead = task.lead(), end = lead + task.bytes;
+    const std::uint64_t aligned = number % chunks * Task::chunk_bytes + 16 * threadIdx.x;
+    if (aligned >= end) continue;
+
+    const std::uint64_t from = aligned < lead ? lead : aligned;
+    const auto bytes = static_cast<unsigned>((aligned + 16 < end ? aligned + 16 : end) - from);
+    const std::uint64_t copy = number / chunks * Task::copies_at_once, left = task.copies - copy;
+    const std::uint64_t at = task.begin + from - lead;
+    const std::uint64_t constant = task.constant * 0x0101010101010101;
+    visit(task,
+          Pieces{at + copy * task.bytes, bytes,
+                 static_cast<unsigned>(left < Task::copies_at_once ? left : Task::copies_at_once),
+                 task.bytes,
+                 task.folded != nullptr ? unfold(task.block, task.folded, at, bytes)
+                                        : Piece{constant, constant}.first(bytes)});
+  }
+}
+
+template <class Tasks>
+__global__ void __launch_bounds__(Task::threads) fill(Tasks tasks) {
+  for_each_share(tasks, [](const Task& task, const Pieces& pieces) {
+    unsigned char* to = task.tensor + task.block.offset + pieces.at;
+    for (unsigned copy = 0; copy < pieces.copies; ++copy, to += pieces.stride) {
+      if (pieces.bytes == 16) {
+        *reinterpret_cast<Piece*>(to) = pieces.expected;
+        continue;
+      }
+      for (unsigned i = 0; i < pieces.bytes; ++i)
+        to[i] = static_cast<unsigned char>(pieces.expected.get(i, 1));
+    }
+  });
+}
+
+/// The usual case. No load waits for a comparison, so several are in flight.
+__device__ bool are_whole_and_identical(const unsigned char* first, const Pieces& pieces) {
+  if (pieces.bytes != 16) return false;
+  std::uint64_t differences = 0;
+#pragma unroll 4
+  for (unsigned copy = 0; copy < pieces.copies; ++copy) {
+    const Piece actual = *reinterpret_cast<const Piece*>(first + copy * pieces.stride);
+    differences |= (actual.low ^ pieces.expected.low) | (actual.high ^ pieces.expected.high);
+  }
+  return differences == 0;
+}
+
+/// Returns how many elements the contract rejects.
+__device__ unsigned tally_elements(const Task& task, const Pieces& pieces) {
+  const Piece specified = task.specified != nullptr
+                              ? unfold(task.block, task.specified, pieces.at, pieces.bytes)
+                              : Piece{~0ULL, ~0ULL};
+  const int width = task.contract.format.bytes;
+  Tally& tally = task.tally->tally;
+  unsigned wrong = 0;
+  for (unsigned copy = 0; copy < pieces.copies; ++copy) {
+    const std::uint64_t at = task.block.offset + pieces.at + copy * pieces.stride;
+    const Piece actual = load(task.tensor + at, pieces.bytes);
+    for (unsigned i = 0; i < pieces.bytes; i += width) {
+      const std::uint64_t bits = actual.get(i, width);
+      if (specified.get(i, 1) == 0 || task.contract.accepts(pieces.expected.get(i, width), bits))
+        continue;
+      const unsigned long long element = (at + i) / width;
+      unsigned* const band = &tally.picture[task.picture.row_band(element)];
+      const unsigned bit = task.picture.column_bit(element);
+      if ((*band & bit) == 0) atomicOr(band, bit);
+      if (wrong++ != 0 || element > tally.first) continue;
+      atomicMin(&tally.first, element);
+      for (int part = 0; part < DeviceTally::parts; ++part) {
+        const auto digits = static_cast<std::uint16_t>(bits >> part * DeviceTally::part_bits);
+        atomicMin(&task.tally->first_actual[part], element << DeviceTally::part_bits | digits);
+      }
+    }
+  }
+  return wrong;
+}
+
+template <class Tasks>
+__global__ void __launch_bounds__(Task::threads) compare(Tasks tasks, unsigned* any_wrong) {
+  for_each_share(tasks, [=](const Task& task, const Pieces& pieces) {
+    if (are_whole_and_identical(task.tensor + task.block.offset + pieces.at, pieces)) return;
+    const unsigned long long wrong = tally_elements(task, pieces);
+    if (wrong == 0) return;
+    atomicAdd(&task.tally->tally.count, wrong);
+    if (*any_wrong == 0) atomicOr(any_wrong, 1U);
+  });
+}
+
+/// HIP allows under 2^32 threads.
+unsigned workgroups(std::uint64_t shares) { return std::min<std::uint64_t>(shares, 1 << 22); }
+
+}  // namespace
+
+template <class Tasks>
+hipError_t launch_fill(const Tasks& tasks) {
+  fill<<<workgroups(tasks.shares), Task::threads>>>(tasks);
+  return hipGetLastError();
+}
+
+template <class Tasks>
+hipError_t launch_compare(const Tasks& tasks, unsigned* any_wrong) {
+  compare<<<workgroups(tasks.shares), Task::threads>>>(tasks, any_wrong);
+  return hipGetLastError();
+}
+
+template hipError_t launch_fill(const StagedTasks&);
+template hipError_t launch_fill(const FewTasks&);
+template hipError_t launch_compare(const StagedTasks&, unsigned*);
+template hipError_t launch_compare(const FewTasks&, unsigned*);
+
+}  // namespace wavefuzz

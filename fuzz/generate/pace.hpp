@@ -1,0 +1,48 @@
+// Shares a fuzzer's time between many small cases and a few large ones. Times are estimated from
+// sizes and never read from a clock, so that a seed gives the same cases on every machine.
+#pragma once
+
+#include "fuzz/model/plan.hpp"
+
+namespace wavefuzz {
+
+/// Elements, and arithmetic at a discount.
+double weight_of(const Tensors& tensors);
+
+class Pace {
+ public:
+  /// The heaviest that the generator calls small.
+  static constexpr double small_weight = 1 << 19;
+
+  Pace(bool emulated, double device_bytes) : emulated_(emulated), device_bytes_(device_bytes) {}
+
+  /// An operator may have no large case, and searching for one costs many small ones. So after
+  /// many chances in vain, there are fewer.
+  bool large_case_is_due() const { return credit_ > 0 && (in_vain_ < 64 || in_vain_ % 16 == 0); }
+
+  Pace for_small_cases() const;
+  double device_bytes() const { return device_bytes_; }
+
+  /// Whether a call is worth generating at all. `splurge` is for the rare, largest ones.
+  bool affords(const Plan& plan, bool splurge = false) const;
+
+  /// The cost of checking a call, but for what the emulator counts itself.
+  double seconds(const Plan& plan) const;
+
+  double launch_seconds(double workgroups) const { return emulated_ ? 0 : 5e-10 * workgroups; }
+
+  /// The emulator samples only a call's last launch, and earlier ones mostly work on index tables.
+  /// So calls with long tables are afforded for as long as enough of them are not skipped.
+  void learn(const Plan& plan, bool skipped);
+
+  void spent(double seconds, bool on_large_case);
+
+ private:
+  bool emulated_;
+  double device_bytes_;
+  double credit_ = 0.02;
+  std::uint64_t in_vain_ = 0;  ///< Small cases in a row while there was credit.
+  int table_credit_ = 3;
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,58 @@
+#include "wavefuzz/call.hpp"
+
+#include <algorithm>
+
+#include "fuzz/base/error.hpp"
+#include "fuzz/model/rules.hpp"
+#include "fuzz/model/tensor_names.hpp"
+
+namespace wavefuzz {
+
+void* Arguments::address_of(std::string_view name) const {
+  const auto found = std::ranges::find(tensors, name, &Bound::name);
+  if (found != tensors.end()) return found->data;
+  check_tensor_name(*this, name);
+  return nullptr;
+}
+
+const Arithmetic& Arguments::arithmetic() const { return op->arithmetic; }
+
+std::int64_t Arguments::dim(std::string_view name, std::size_t axis) const {
+  const auto found = std::ranges::find(tensors, name, &Bound::name);
+  if (found == tensors.end() || axis >= found->shape.size()) {
+    throw input_error("operator {} has no tensor \"{}\" with an axis {}", op->name, name, axis);
+  }
+  return found->shape[axis];
+}
+
+void Call::give(std::string name, void* data, std::vector<std::int64_t> shape,
+                std::vector<std::int64_t> strides) {
+  given.push_back({std::move(name), data, std::move(shape), std::move(strides)});
+}
+
+void Call::on_host() { is_on_host_ = true; }
+
+void Call::check_code(int status) {
+  constexpr int not_supported = 801;  // In HIP and CUDA alike.
+  if (status == not_supported) {
+    decline("the launcher returned hipErrorNotSupported");
+  } else if (error == 0) {
+    error = status;
+  }
+}
+
+void Tuner::offer(std::initializer_list<std::pair<std::string_view, std::int64_t>> configuration) {
+  auto& offer = offers.emplace_back();
+  offer.reserve(configuration.size());
+  for (const auto& [name, value] : configuration) {
+    const std::size_t index = op->index_of(name);
+    const detail::ParameterSpec& spec = op->parameters[index];
+    if (is_size(spec) ? value < spec.min || value > spec.max
+                      : std::ranges::count(spec.options, value) == 0) {
+      throw input_error("a tuner offers {} = {}, which operator {} lacks", name, value, op->name);
+    }
+    offer.emplace_back(index, value);
+  }
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,120 @@
+#include "fuzz/model/plan.hpp"
+
+#include <algorithm>
+
+#include "fuzz/base/error.hpp"
+
+namespace wavefuzz {
+namespace {
+
+using detail::TensorSpec;
+
+/// A larger call repeats. Stored cases depend on this number.
+constexpr double most_elements_without_period = 1 << 20;
+
+Tensors declare(const Params& params, std::uint64_t seed, bool periodic) {
+  Tensors tensors(params, seed, periodic);
+  params.op->tensors(tensors);
+  return tensors;
+}
+
+double total_elements(const Tensors& tensors) {
+  double total = 0;
+  for (const TensorSpec& spec : tensors.specs) total += elements_of(spec);
+  return total;
+}
+
+}  // namespace
+
+double elements_of(const TensorSpec& spec) {
+  double total = 0;
+  for (const Shape& part : spec.parts) {
+    double product = 1;
+    for (const Extent& extent : part) {
+      if (extent.size() < 0) throw input_error("tensor \"{}\" has a negative size", spec.name);
+      product *= static_cast<double>(extent.size());
+    }
+    total += product;
+  }
+  return total;
+}
+
+std::vector<std::int64_t> sizes_of(const Shape& shape) {
+  std::vector<std::int64_t> sizes(shape.size());
+  std::ranges::transform(shape, sizes.begin(), &Extent::size);
+  return sizes;
+}
+
+std::string Measure::name() const {
+  switch (kind) {
+    case elements: return fmt::format("elements of {}", subject);
+    case bytes: return fmt::format("bytes of {}", subject);
+    case row_offset: return fmt::format("last row offset in {}", subject);
+    case axis: return fmt::format("axis {} of {}", index, subject);
+    default: return subject;
+  }
+}
+
+double Measure::of(const Tensors& tensors) const {
+  if (kind == declared) {
+    for (const auto& [name, value] : tensors.measures) {
+      if (name == subject) return static_cast<double>(value);
+    }
+    return 0;
+  }
+  const auto spec = std::ranges::find(tensors.specs, subject, &TensorSpec::name);
+  if (spec == tensors.specs.end()) return 0;
+  const Shape& shape = spec->shape;
+  if (kind == axis) return index < shape.size() ? static_cast<double>(shape[index].size()) : 0;
+  if (kind == bytes) return elements_of(*spec) * size_of(spec->dtype);
+  const double row = kind == row_offset && !shape.empty() ? shape.back().size() : 0;
+  return std::max(elements_of(*spec) - row, 0.0);
+}
+
+std::vector<Measure> measures_of(const Tensors& tensors) {
+  std::vector<Measure> measures;
+  measures.reserve(tensors.measures.size() + 5 * tensors.specs.size());
+  for (const auto& [name, value] : tensors.measures) measures.push_back({Measure::declared, name});
+  for (const TensorSpec& spec : tensors.specs) {
+    measures.push_back({Measure::elements, spec.name});
+    if (size_of(spec.dtype) > 1) measures.push_back({Measure::bytes, spec.name});
+    if (spec.shape.size() < 2) continue;
+    measures.push_back({Measure::row_offset, spec.name});
+    for (std::size_t i = 0; i < spec.shape.size(); ++i) {
+      measures.push_back({Measure::axis, spec.name, i});
+    }
+  }
+  return measures;
+}
+
+Tensors declare(const Params& params, std::uint64_t seed) { return declare(params, seed, false); }
+
+Plan::Plan(const Params& params, std::uint64_t seed, bool always_repeats)
+    : full(declare(params, seed)) {
+  if (always_repeats || total_elements(full) > most_elements_without_period) {
+    full = declare(params, seed, true);
+    if (full.folded != params) folded_tensors = declare(full.folded, seed, true);
+  }
+  for (const TensorSpec& spec : full.specs) {
+    const double count = elements_of(spec);
+    elements += count;
+    bytes += count * size_of(spec.dtype);
+    if (spec.formula) table_elements += count;
+  }
+  work = std::max(full.declared_work, elements);
+  folded_elements = total_elements(folded());
+  folded_work = std::max(folded().declared_work, folded_elements);
+  if (is_sliced()) {  // The slices come to a few periods, or more where items are small.
+    const double periods = std::max(4.0, 0x1p18 / folded_elements);
+    folded_elements *= periods;
+    folded_work *= periods;
+  }
+}
+
+bool Plan::may_list(const TensorSpec& spec) const {
+  const bool is_input =
+      spec.role == TensorSpec::Role::input || spec.role == TensorSpec::Role::inout;
+  return is_input && spec.draw == TensorSpec::Draw::recipe && !folded_tensors;
+}
+
+}  // namespace wavefuzz

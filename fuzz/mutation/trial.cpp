@@ -1,0 +1,124 @@
+#include "fuzz/mutation/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/triage/confirm.hpp"
+#include "fuzz/targets/user_module.hpp"
+#include "fuzz/targets/worker.hpp"
+#include "fuzz/base/random.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// What the workers of one trial have reported.
+struct Evidence {
+  Tested tested;
+  bool ordered = false;
+};
+
+/// Returns the worker's last cases if the last of them failed, and otherwise none.
+std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target, double seconds,
+                                     std::uint64_t seed, Trial& trial, Evidence& evidence) {
+  const Scratch scratch;
+  const fs::path folder = fs::absolute(scratch.path());
+  make_directories(folder / "kept");
+  Worker worker(seat, target,
+                Fuzz{.seconds = seconds,
+                     .cases = unlimited_cases,
+                     .seed = fuzzing_seed(mix(seed)),
+                     .counts_cpu_time = true,
+                     .corpus = folder / "empty",
+                     .listing = folder / "listing",
+                     .new_corpus = folder / "kept"});
+  FuzzEnding ending;
+  follow_fuzzing(worker, ending, [&](const Event& event) {
+    if (const auto* news = std::get_if<event::News>(&event)) evidence.tested += news->tested;
+  });
+  if (!ending.result && !ending.failure) throw machine_error("its worker was killed");
+  if (ending.result) {
+    trial.seconds += ending.result->seconds;
+    evidence.ordered = evidence.ordered || ending.result->compared_rounding;
+  }
+  trial.counts += worker.journal().counts();
+  return ending.failure ? remembered_cases(worker.journal(), worker.journal().recorded - 1)
+                        : std::vector<Json>{};
+}
+
+/// Why no case could have shown a mutant, where that is plain.
+std::string what_hides(const Mutant& mutant, const Evidence& evidence) {
+  if ((mutant.kind == "reorder" || mutant.kind == "rounding") && !evidence.ordered)
+    return "no output is under the ordered contract, and the others do not see last bits";
+  double largest = 1;
+  for (const auto& [measure, most] : evidence.tested.largest) {
+    if (measure.starts_with("elements of ")) largest = std::max(largest, most);
+  }
+  if (mutant.kind != "narrow" || largest > 0x1p31) return "";
+  return fmt::format("no tensor had over 2^{} elements", std::ceil(std::log2(largest)));
+}
+
+Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSettings& settings) {
+  constexpr int most_workers = 20;
+  const Scratch scratch;
+  Seat seat = settings.seat;
+  seat.mutant = fs::absolute(scratch.path() / "mutant.co");
+  build_mutant(target, mutant, seat.mutant);
+
+  Trial trial;
+  Evidence evidence;
+  for (int i = 0; i < most_workers && trial.seconds < settings.seconds; ++i) {
+    std::vector<Json> cases = fuzz_until_failure(seat, target, settings.seconds - trial.seconds,
+                                                 settings.seed + i, trial, evidence);
+    trial.reached = evidence.tested.edges.mutation_reached;
+    if (cases.empty()) {
+      if (i > 0) break;
+      if (trial.counts.passes() == 0) throw machine_error("no case was checked");
+      trial.fate = Fate::survived;
+      trial.reason = what_hides(mutant, evidence);
+      return trial;
+    }
+    Finding finding;
+    finding.minimization.minimized = cases.back();
+    cases.pop_back();
+    const std::optional<Confirmed> killer = confirm(seat, target, cases, finding);
+    if (!killer) throw machine_error("a failure did not repeat in a fresh process");
+    const Verdict original = replay_one(settings.seat, target, killer->c, Effort::shrinking);
+    if (original.failed()) throw OriginalFails{target.name, killer->c};
+    if (original.status == Status::skipped) continue;  // That proves nothing, so fuzzing goes on.
+    trial.fate = Fate::killed;
+    trial.reached = true;
+    trial.reason = killer->verdict.failure.kind;
+    trial.killer = killer->c;
+    return trial;
+  }
+  trial.reason = "it failed only cases that the unmutated target skips";
+  return trial;
+}
+
+}  // namespace
+
+Trial try_mutant(const BuiltTarget& target, const Mutant& mutant, const TrialSettings& settings) {
+  try {
+    Trial trial = run_trial(target, mutant, settings);
+    if (trial.fate == Fate::survived && optimizes_to_original(target, mutant))
+      trial.fate = Fate::equivalent;
+    return trial;
+  } catch (const Error& error) {
+    return {.reason = error.what()};
+  }
+}
+
+void check_original(const BuiltTarget& target, TrialSettings settings) {
+  // It need not be long, since each case that kills a mutant is tried on the original too.
+  constexpr double most_seconds = 2;
+  settings.seconds = std::min(settings.seconds, most_seconds);
+  try {
+    const Trial trial = run_trial(target, {}, settings);
+    if (trial.fate == Fate::killed)
+      throw machine_error("it fails ({}) only once rebuilt", trial.reason);
+  } catch (const Error& error) {
+    throw Error(error.status, fmt::format("{}, unmutated: {}", target.name, error.what()));
+  }
+}
+
+}  // namespace wavefuzz

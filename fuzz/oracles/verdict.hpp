@@ -1,0 +1,107 @@
+// What the oracles made of a case.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "fuzz/base/json.hpp"
+#include "fuzz/model/limit.hpp"
+
+namespace wavefuzz {
+
+/// Where and how a tensor differs from what it should hold.
+struct Difference {
+  std::vector<std::int64_t> shape{}, coordinate{};
+  std::string dtype{}, contract{};
+  std::string expected_bits{}, expected{}, actual_bits{}, actual{};
+  std::uint64_t count = 0, compared = 0;
+  /// Up to 32 bands of rows by 32 of columns; a set bit marks a band with a wrong element.
+  std::vector<std::uint32_t> picture{};
+  int picture_columns = 0;
+};
+WAVEFUZZ_JSON_FIELDS(Difference, shape, coordinate, dtype, contract, expected_bits, expected,
+                     actual_bits, actual, count, compared, picture, picture_columns)
+
+struct Failure {
+  std::string kind{};
+  std::string message{};
+  std::string tensor{};
+  std::string location{};  ///< file:line, where the device can tell.
+  std::size_t call = 0;
+  Difference difference{};
+  std::vector<std::string> notes{};
+};
+WAVEFUZZ_JSON_FIELDS(Failure, kind, message, tensor, location, call, difference, notes)
+
+enum class Status : std::uint8_t {
+  skipped,   ///< Nothing is known.
+  passed,    ///< Every specified output element was compared.
+  partial,   ///< Only some workgroups ran, or only slices have a reference. Those are right.
+  declined,  ///< The target refused a configuration that it may refuse.
+  failed,
+};
+NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::skipped, "skipped"},
+                                      {Status::passed, "passed"},
+                                      {Status::partial, "partial"},
+                                      {Status::declined, "declined"},
+                                      {Status::failed, "failed"}})
+
+/// What a match with the expected contents of an output says about the target.
+enum class Worth : std::uint8_t {
+  empty,        ///< It has no elements.
+  unspecified,  ///< The reference gives none of them a value.
+  not_finite,   ///< All are NaN; or under a bound, NaN or infinite.
+  loose,        ///< The bound would accept zeros, or what the tensor held before the call.
+  telling,
+};
+
+struct Verdict {
+  Status status = Status::skipped;
+  std::string reason{};       ///< Why it was skipped or declined.
+  Limit limit = Limit::none;  ///< Of a skipped case.
+  double checked_share = 0;
+  bool refusal_is_right = false;   ///< It was declined, and the operator asks for that.
+  bool ran_on_device = false;      ///< The target used the device, or says that it is not meant to.
+  bool specifies_nothing = false;  ///< It has outputs, and the reference gives none a value.
+  double seconds = 0;              ///< Of its slowest call, once the target's caches were warm.
+  Failure failure{};
+
+  bool failed() const { return status == Status::failed; }
+  bool passed() const { return status == Status::passed || status == Status::partial; }
+  /// Outputs were compared, or an oracle objected before they could be.
+  bool checked() const { return passed() || failed(); }
+  /// The target did what the operator asks of it.
+  bool is_right() const { return passed() || refusal_is_right; }
+};
+WAVEFUZZ_JSON_FIELDS(Verdict, status, reason, limit, checked_share, refusal_is_right, ran_on_device,
+                     specifies_nothing, seconds, failure)
+
+inline Verdict passing() { return {.status = Status::passed, .checked_share = 1}; }
+
+inline Verdict failing(Failure failure) {
+  return {.status = Status::failed, .checked_share = 1, .failure = std::move(failure)};
+}
+
+inline Verdict skipped(Limit limit, std::string reason) {
+  return {.status = Status::skipped, .reason = std::move(reason), .limit = limit};
+}
+
+/// Whether a failure of this kind takes the worker's process with it.
+inline bool is_fatal(std::string_view kind) {
+  return kind == "fault" || kind == "crash" || kind == "hang";
+}
+
+/// A failure for a person: indented lines, the parameters of the case among them.
+std::string describe(const Failure& failure, const Json& c);
+
+/// One indented line of a report, or nothing for an empty value.
+std::string labelled(std::string_view label, std::string_view value);
+
+/// Such as `tokens=8 hidden=3`, with long lists cut.
+std::string describe_call(const Json& call);
+
+/// Makes control characters harmless to a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace wavefuzz

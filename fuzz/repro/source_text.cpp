@@ -1,0 +1,109 @@
+#include "fuzz/repro/source_text.hpp"
+
+#include <algorithm>
+#include <regex>
+#include <sstream>
+
+#include "fuzz/oracles/verdict.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// The same text with comments and literals blanked out, so that their braces do not count.
+std::string code_only(std::string_view source) {
+  std::string code(source);
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const std::string_view rest = source.substr(i);
+    std::size_t end = 0;
+    if (rest.starts_with("//")) {
+      end = rest.find('\n');
+    } else if (rest.starts_with("/*")) {
+      end = std::min(rest.find("*/", 2), rest.size()) + 1;
+    } else if (rest.starts_with("R\"") && rest.find('(') != rest.npos) {
+      const std::string closing = ")" + std::string(rest.substr(2, rest.find('(') - 2)) + '"';
+      end = std::min(rest.find(closing), rest.size()) + closing.size() - 1;
+    } else if (rest[0] == '"' ||
+               (rest[0] == '\'' && (i == 0 || std::isxdigit(source[i - 1] & 0xff) == 0))) {
+      for (end = 1; end < rest.size() && rest[end] != rest[0] && rest[end] != '\n';)
+        end += rest[end] == '\\' ? 2 : 1;
+    } else {
+      continue;
+    }
+    end = std::min(end, rest.size() - 1);
+    code.replace(i, end + 1, end + 1, ' ');
+    i += end;
+  }
+  return code;
+}
+
+}  // namespace
+
+std::vector<MacroBlock> find_blocks(std::string_view source) {
+  const std::string code = code_only(source);
+  const std::regex opening(R"(WAVEFUZZ_(OPERATOR|TARGET|TUNER|RULES)\s*\(([\w\s,]*)\)\s*\{)");
+  std::vector<MacroBlock> blocks;
+  for (std::sregex_iterator match(code.begin(), code.end(), opening);
+       match != std::sregex_iterator(); ++match) {
+    const std::size_t begin = match->position(), body = begin + match->length() - 1;
+    MacroBlock block{(*match)[1], {}, begin, body, body + 1};
+    std::istringstream arguments(std::regex_replace((*match)[2].str(), std::regex(","), " "));
+    for (std::string argument; arguments >> argument;) block.arguments.push_back(argument);
+    for (int depth = 1; depth > 0 && block.end < code.size(); ++block.end) {
+      depth += (code[block.end] == '{') - (code[block.end] == '}');
+    }
+    if (block.arguments.size() >= 2) blocks.push_back(std::move(block));
+  }
+  return blocks;
+}
+
+std::string Amalgam::include(const std::string& name, const fs::path& beside) {
+  std::vector<fs::path> folders = folders_;
+  if (!beside.empty()) folders.insert(folders.begin(), beside);
+  for (const fs::path& folder : folders) {
+    if (!fs::is_regular_file(folder / name)) continue;
+    const fs::path file = fs::canonical(folder / name);
+    if (!included_.insert(file).second) return "";
+    // A report cites files by name. The folders above a user's file are theirs to keep.
+    const fs::path shown = fs::path(name).is_absolute() ? file.filename() : fs::path(name);
+    return as_comment("---- " + shown.string()) + expand(read_file(file), file.parent_path());
+  }
+  return fmt::format("#include \"{}\"\n", name);
+}
+
+std::string Amalgam::expand(std::string_view source, const fs::path& beside) {
+  static const std::regex directive(R"re(\s*#\s*(?:pragma\s+once|include\s*(["<])([^">]+)[">]))re");
+  if (source.starts_with("\xef\xbb\xbf")) source.remove_prefix(3);
+  std::string text;
+  std::istringstream lines{std::string(source)};
+  for (std::string line; std::getline(lines, line);) {
+    std::smatch match;
+    const bool is_directive =
+        line.size() < 1000 &&
+        std::regex_search(line, match, directive, std::regex_constants::match_continuous);
+    const std::string name = is_directive ? match[2].str() : "";
+    if (is_directive &&
+        (name.empty() || name.starts_with("wavefuzz/") || name.starts_with("Eigen/")))
+      continue;
+    if (line.ends_with('\r')) line.pop_back();
+    const auto has_it = [&](const fs::path& folder) { return fs::is_regular_file(folder / name); };
+    const bool is_quoted = is_directive && match[1] == '"';
+    text += is_quoted || (is_directive && std::ranges::any_of(folders_, has_it))
+                ? include(name, is_quoted ? beside : fs::path())
+                : line + '\n';
+  }
+  return text;
+}
+
+std::string as_comment(std::string_view text) {
+  std::string comment;
+  std::istringstream lines(printable(text));
+  for (std::string line; std::getline(lines, line);) {
+    line.erase(line.find_last_not_of(' ') + 1);
+    // A backslash, or its trigraph, would carry the comment over the next line.
+    if (line.ends_with('\\') || line.ends_with("?/")) line += " .";
+    comment += (line.empty() ? "//" : "// ") + line + '\n';
+  }
+  return comment;
+}
+
+}  // namespace wavefuzz

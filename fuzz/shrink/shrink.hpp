@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fuzz/model/case.hpp"
+#include "fuzz/model/plan.hpp"
+#include "fuzz/oracles/verdict.hpp"
+
+namespace wavefuzz {
+
+using Evaluate = std::function<Verdict(const Case&)>;
+
+/// A power of two that lies between a passing case and a failing one.
+struct Crossing {
+  Measure measure;
+  int power = 0;
+  std::string text;  ///< "elements of x (rows × hidden) reaches 2^31"
+};
+
+/// The most telling first. Compares the last calls.
+std::vector<Crossing> crossings(const Case& passing, const Case& failing);
+
+struct Shrunk {
+  Case minimized;
+  Verdict verdict;
+  std::optional<Case> nearest_passing;  ///< Never one that was only sampled, or emptied.
+  std::vector<Crossing> crossings;
+  int evaluations = 0;
+};
+
+/// The simplest case found that fails in the same kind as `start`. The cases tried depend only on
+/// the verdicts so far, so a search that a fault cut short resumes by replaying them.
+Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluate,
+              int most_evaluations);
+
+}  // namespace wavefuzz

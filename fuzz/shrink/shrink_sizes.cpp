@@ -1,0 +1,132 @@
+// The passes that lower sizes.
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/model/random_params.hpp"
+#include "fuzz/shrink/search.hpp"
+
+namespace wavefuzz {
+namespace {
+
+/// Treats failure as monotone in (low, current]. `low` is known or assumed to pass.
+void bisect(Search& search, const Slot& slot, std::int64_t low) {
+  for (std::int64_t high = slot.value_in(search.best()); high - low > 1;) {
+    // Far apart, the exponent is searched first. Powers of two are also where bugs tend to begin.
+    const int power =
+        (std::bit_width<std::uint64_t>(low) + std::bit_width<std::uint64_t>(high)) / 2;
+    const std::int64_t round = std::int64_t{1} << (power - 1);
+    std::int64_t middle = low + (high - low) / 2;
+    if (std::has_single_bit<std::uint64_t>(low) && high <= 2 * low) middle = low + 1;
+    if (low < round && round < high) middle = round;
+    const std::optional<Case> candidate = repaired(slot.lowered(search.best(), middle));
+    const bool rounds_back_up =
+        candidate && slot.value_in(*candidate) >= slot.value_in(search.best());
+    (rounds_back_up || (candidate && search.attempt(*candidate)) ? high : low) = middle;
+  }
+}
+
+void lower_size(Search& search, const Slot& slot) {
+  const std::int64_t min = search.best().op().parameters[slot.parameter].min;
+  const auto try_value = [&](std::int64_t v) {
+    return search.attempt(slot.lowered(search.best(), v));
+  };
+  for (std::int64_t v = min; v < min + 2; ++v) {
+    if (v >= slot.value_in(search.best()) || try_value(v)) return;
+  }
+  // A few refusals show that a size is settled, where a bisection would spend twenty. Some bugs
+  // need a multiple of a tile and others a tail, so both even and odd values are tried.
+  const std::int64_t span = slot.value_in(search.best()) - min;
+  const std::optional<Case> below = step_down(search.best(), slot);
+  if (try_value((2 * min + span) / 2) || try_value((min + span * 3 / 4) | 1) ||
+      try_value((min + span * 15 / 16) | 1) || (below && search.attempt(*below))) {
+    bisect(search, slot, min + 1);
+  }
+}
+
+void lower_whole_lists(Search& search) {
+  const OperatorSpec& op = search.best().op();
+  for (const std::size_t p : size_parameters(op)) {
+    if (!op.parameters[p].is_list) continue;
+    for (const std::int64_t divisor : {std::int64_t{1} << 62, std::int64_t{16}, std::int64_t{2}}) {
+      Case scaled = search.best();
+      do {
+        for (CaseCall& call : scaled.calls) {
+          for (auto& v : call.params.values[p]) v = std::max(v / divisor, op.parameters[p].min);
+        }
+      } while (scaled.calls.back().params.values[p].size() > 4 && search.attempt(scaled));
+    }
+  }
+}
+
+double measured(const Measure& measure, const Case& c) {
+  const std::optional<Case> valid = repaired(c);
+  return valid ? measure.of(declare(valid->calls.back().params, valid->seed_of(c.calls.size() - 1)))
+               : 0;
+}
+
+/// Lowers one size as far as raising the other can make up for.
+void trade(Search& search, const Measure& product, const Slot& from, const Slot& to) {
+  const Case start = search.best();
+  const std::int64_t giver = from.value_in(start), taker = to.value_in(start);
+  if (giver <= 1 || taker < 1) return;
+  const double both = static_cast<double>(giver) * static_cast<double>(taker);
+  const double before = measured(product, start);
+  const std::int64_t most = start.op().parameters[to.parameter].max;
+  const auto least =
+      std::max<std::int64_t>({static_cast<std::int64_t>(both / static_cast<double>(most)),
+                              start.op().parameters[from.parameter].min, 1});
+  // What matters may be the offset of the last row, which the giver needs one or two more to reach.
+  for (std::int64_t kept = least; kept < std::min(least + 3, giver); ++kept) {
+    const Case less = from.lowered(start, kept);
+    const double needed = std::ceil(both / static_cast<double>(least));
+    const Case traded = to.set(less, static_cast<std::int64_t>(std::min<double>(needed, most)));
+    if (measured(product, less) >= before || measured(product, traded) < 0.99 * before) continue;
+    if (search.attempt(traded) || needed < static_cast<double>(most)) return;
+  }
+}
+
+}  // namespace
+
+/// A failure that needs a product to be large has a whole curve of local minima. Moving factors
+/// from one size to another, with the largest tensor kept as large, leads to the same end of it.
+void trade_sizes(Search& search) {
+  constexpr double worth_trading = 1 << 15;
+  const std::size_t last = search.best().calls.size() - 1;
+  const Tensors tensors = declare(search.best().calls[last].params, search.best().seed_of(last));
+  const auto largest = std::ranges::max_element(tensors.specs, {}, elements_of);
+  if (largest == tensors.specs.end() || elements_of(*largest) < worth_trading) return;
+  const Measure product{Measure::elements, largest->name};
+
+  const std::vector<Slot> slots = size_slots(search.best(), last);
+  for (auto from = slots.rbegin(); from != slots.rend(); ++from) {
+    for (auto to = slots.rbegin(); to != slots.rend(); ++to) {
+      if (from != to) trade(search, product, *from, *to);
+    }
+  }
+}
+
+/// Sizes that play no part go first, since they make every later evaluation slow.
+void drop_sizes(Search& search) {
+  const std::vector<Slot> slots = size_slots(search.best(), Slot::every_call);
+  for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
+    const detail::ParameterSpec& spec = search.best().op().parameters[slot->parameter];
+    if (spec.is_list || spec.is_configuration) continue;
+    // A rule, or the bug itself, may need a little more than the minimum.
+    for (const std::int64_t value : {spec.min, 4 * spec.min}) {
+      if (4 * value >= slot->value_in(search.best()) ||
+          search.attempt(slot->lowered(search.best(), value)))
+        break;
+    }
+  }
+}
+
+void lower_sizes(Search& search) {
+  lower_whole_lists(search);
+  const std::size_t calls = search.best().calls.size();
+  for (const Slot& slot : size_slots(search.best(), Slot::every_call)) lower_size(search, slot);
+  for (std::size_t call = 0; calls > 1 && call < calls; ++call) {
+    for (const Slot& slot : size_slots(search.best(), call)) lower_size(search, slot);
+  }
+}
+
+}  // namespace wavefuzz

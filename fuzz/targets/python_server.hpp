@@ -1,0 +1,32 @@
+// Workers for Python targets are forked from a server that has imported PyTorch already.
+#pragma once
+
+#include "fuzz/base/process.hpp"
+#include "fuzz/base/json.hpp"
+
+namespace wavefuzz {
+
+/// WAVEFUZZ_PYTHON, or the first python3 on the path.
+std::string python_interpreter();
+
+/// As a Process whose last signal is SIGKILL.
+class ForkedWorker {
+ public:
+  /// `setup` is for fuzz/python/wavefuzz/_worker/start.py. Each "variant" of the environment has a
+  /// server of its own, since libraries read their variables when they are imported.
+  ForkedWorker(const Json& setup, const std::vector<int>& descriptors);
+  ~ForkedWorker();
+  ForkedWorker(const ForkedWorker&) = delete;
+  ForkedWorker& operator=(const ForkedWorker&) = delete;
+
+  std::optional<int> status();
+
+ private:
+  class Server;
+
+  std::shared_ptr<Server> server_;
+  Descriptor socket_;
+  std::optional<int> status_;
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,60 @@
+// From a target's name to the modules that a worker loads for it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fuzz/targets/device.hpp"
+#include "fuzz/protocol/requests.hpp"
+
+namespace wavefuzz {
+
+struct Bundled {
+  std::string name;
+  std::string operator_name;
+  std::string summary{}, origin{};                   ///< For a defect.
+  std::map<std::string, std::string> unavailable{};  ///< Reasons, by platform.
+  bool is_for_doctor = false;
+
+  bool is_defect() const { return name != operator_name; }
+};
+
+/// Each operator's correct target, then its defects.
+const std::vector<Bundled>& bundled_targets();
+
+struct BuiltTarget {
+  std::string name{};  ///< What to type to get it again.
+  std::string operator_name{};
+  std::string symbol{};  ///< As WAVEFUZZ_TARGET names it.
+  std::vector<std::string> modules{};
+  fs::path user_file{};  ///< Empty for a bundled target.
+  Platform platform = Platform::emulator;
+  Json python{};  ///< For a target in a Python file: how to start its workers.
+
+  bool is_python() const { return !python.is_null(); }
+  Subject subject() const;
+  /// Changes when its code does, as far as that can be told.
+  std::string build_id() const;
+  /// Whether it may differ from the build of that id. Python may import any file at any time.
+  bool may_differ_from(const std::string& build) const {
+    return is_python() || build != build_id();
+  }
+  /// A name for its folders.
+  std::string slug() const;
+};
+
+/// `path` or `path:name`. A path may itself hold a colon.
+std::pair<fs::path, std::string> split_user_target(const std::string& name);
+
+/// The name for the folders of the target that `name` stands for.
+std::string slug_of(const std::string& name);
+
+/// Refuses a name that is neither bundled nor a file, without building anything.
+void check_target_name(const std::string& name);
+
+/// A user's file without `:name` gives every target in it.
+std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Platform platform);
+/// The name must stand for one target only.
+BuiltTarget build_target(const std::string& name, Platform platform);
+
+}  // namespace wavefuzz

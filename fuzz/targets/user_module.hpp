@@ -1,0 +1,15 @@
+#pragma once
+
+#include "fuzz/targets/home.hpp"
+#include "fuzz/base/scratch.hpp"
+
+namespace wavefuzz {
+
+/// The shared library for a user's HIP file, from the cache if neither the file nor anything that
+/// it includes has changed. A library that the user built is returned as it is.
+fs::path build_user_module(const fs::path& file, Platform platform);
+
+/// The words of WAVEFUZZ_FLAGS, such as -I and -D, for users' files and their reproducers.
+std::vector<std::string> user_flags();
+
+}  // namespace wavefuzz

@@ -1,0 +1,182 @@
+#include "fuzz/triage/triage.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "fuzz/triage/confirm.hpp"
+#include "fuzz/targets/ingredients.hpp"
+#include "fuzz/targets/worker.hpp"
+
+namespace wavefuzz {
+namespace {
+
+using Stage = Finding::Stage;
+
+constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 4;
+
+std::string own_flags_text(const fs::path& user_file) {
+  try {
+    const Command flags{ingredients_of(user_file).flags};
+    return flags.words.empty() ? "" : " " + flags.text();
+  } catch (const Error&) {
+    return " and the module's own";
+  }
+}
+
+Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& target) {
+  Json environment{
+      {"device", device.description}, {"build", target.build_id()}, {"version", WAVEFUZZ_VERSION}};
+  if (seat.gpu >= 0)
+    environment.update(
+        {{"gpu", seat.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
+  const std::vector<std::string> toolchain = build_record(seat.platform, "toolchain");
+  if (toolchain.size() == 2)
+    environment.update({{"compiler", toolchain[0]}, {"flags", toolchain[1]}});
+  if (target.is_python()) {
+    environment.update({{"compiler", target.python["toolchain"]},
+                        {"flags", describe_call(target.python["variant"])}});
+  } else if (!target.user_file.empty()) {
+    environment["flags"] = environment.value("flags", "") + own_flags_text(target.user_file);
+  }
+  environment["all_checkers"] = seat.checking.all_checkers;
+  environment["guard_pages"] = seat.checking.guard_pages;
+  return environment;
+}
+
+/// Records the cases around a minimized finding that pass, and where its bug ends.
+void survey_around(const Seat& seat, const BuiltTarget& target, Finding& finding) {
+  Minimization& m = finding.minimization;
+  const SurveyAround request{{m.minimized, Effort::fuzzing}, m.nearest_passing, finding.kind};
+  const SurveyAround::Result found = search(seat, target, request, most_surveying_seconds);
+  m.cause.ceilings = found.ceilings;
+  save_passing_cases(finding, found.passed);
+}
+
+std::string sizes_mark(const Json& c) {
+  return fmt::format(" {:08x}", hash_text(dump(c["calls"])) >> 32);
+}
+
+}  // namespace
+
+std::optional<TriageTask> Triage::admit(const Seat& seat, const BuiltTarget& target,
+                                        const NewFailure& caught, double found_after) {
+  const Failure& failure = caught.verdict.failure;
+  Finding finding{.target = target.name,
+                  .kind = failure.kind,
+                  .node = around_.node,
+                  .found_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+                  .found_after = found_after,
+                  .environment = environment_of(seat, *around_.device, target),
+                  .failure = failure,
+                  .minimization = {.minimized = caught.c, .failure = failure},
+                  .apart = caught.passed_before ? sizes_mark(caught.c) : "",
+                  .passed_before = caught.passed_before};
+  finding.minimization.cause = {failure.kind, failure.tensor, failure.location};
+  const std::vector<Finding> open = around_.findings->open_of(target.name);
+  if (caught.passed_before && std::ranges::count(open, finding.apart, &Finding::apart) > 0)
+    return std::nullopt;
+  try {
+    if (!around_.findings->add(finding)) return std::nullopt;
+  } catch (const std::exception& error) {
+    say(fmt::format("{}: {}\n{}This case could not be stored:\n{}", target.name, failure.kind,
+                    describe(failure, caught.c), case_text(caught.c)));
+    throw machine_error("{}", error.what());
+  }
+  say(fmt::format("{}: {} after {}; minimizing\n", target.name, failure.kind,
+                  duration_text(found_after)));
+  return TriageTask{TriageTask::Kind::fresh, &target, finding, caught.earlier};
+}
+
+Triage::Result Triage::work(const Seat& seat, const TriageTask& task) {
+  const Finding& finding = task.finding;
+  if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(seat, task)};
+  if (task.kind == TriageTask::Kind::listed) return {find_regression(seat, task)};
+
+  if (mark_if_fixed(seat, *task.target, finding)) return {};
+  Result result;
+  if (finding.stage != Stage::found) mark_if_listed(seat, *task.target, finding);
+  if (is_marked_known(finding)) result.regression = find_regression(seat, task);
+  if (finding.node == around_.node && finding.stage != Stage::complete)
+    result.is_reported = finish(seat, task);
+  return result;
+}
+
+/// Returns whether it is a finding of its own, and not known.
+bool Triage::finish(const Seat& seat, const TriageTask& task) {
+  Finding finding = task.finding;
+  if (finding.stage == Stage::found) {
+    if (!minimize(seat, task, finding)) return false;
+    finding.stage = Stage::minimized;
+    around_.findings->update(finding);
+    mark_if_listed(seat, *task.target, finding);
+  }
+  try {
+    finding.reproducer = write_reproducer(seat, around_.device->description, cached(*task.target),
+                                          finding.minimization.minimized,
+                                          failing(finding.minimization.failure), finding.folder);
+  } catch (const Error& error) {
+    finding.reproducer = {false, error.what()};
+  }
+  finding.stage = Stage::complete;
+  finding = around_.findings->update(finding);
+  say("\n" + describe(finding) + "\n");
+  return !finding.known;
+}
+
+/// Returns false if it turns out to be another finding again.
+bool Triage::minimize(const Seat& seat, const TriageTask& task, Finding& finding) {
+  const BuiltTarget& target = *task.target;
+  const Json original = finding.minimization.minimized;
+  std::set<std::string> others;
+  if (const auto confirmed = confirm(seat, target, task.earlier, finding)) {
+    Shrink request{{confirmed->c}, confirmed->verdict, regions_to_avoid(finding)};
+    // It is the smallest case that passed before. A smaller one may be the known bug.
+    if (finding.passed_before) request.most_evaluations = 0;
+    finding.minimization = search(seat, cached(target), request, most_minimizing_seconds);
+    finding.kind = finding.minimization.failure.kind;
+    if (merge_duplicate(seat, target, finding, original, others)) return false;
+    examine(seat, cached(target), finding);
+    if (!finding.flaky() && finding.kind != "hang" &&
+        around_.seats->another_passes(seat, cached(target), finding.minimization.minimized)) {
+      finding.only_on = gpu_name(seat.gpu);
+    }
+    if (!finding.flaky() && finding.only_on.empty()) survey_around(seat, cached(target), finding);
+  } else if (const int gpu = finding.environment.value("gpu", seat.gpu); gpu != seat.gpu) {
+    finding.only_on = gpu_name(gpu);  // As when that GPU was retired before it could confirm.
+  }
+  return !merge_duplicate(seat, target, finding, original, others);
+}
+
+/// A bug that is known to end must not draw in the minimizing of one beyond it.
+std::vector<Cause> Triage::regions_to_avoid(const Finding& finding) const {
+  std::vector<Finding> others = around_.findings->open_of(finding.target);
+  others.insert(others.end(), known_.begin(), known_.end());
+  std::vector<Cause> causes;
+  for (const Finding& other : others) {
+    const Cause& cause = other.minimization.cause;
+    if (other.target == finding.target && other.kind == finding.kind && !cause.ceilings.empty())
+      causes.push_back(cause);
+  }
+  return causes;
+}
+
+/// `others` keeps the findings that it is certain to differ from, so that none is tried twice.
+bool Triage::merge_duplicate(const Seat& seat, const BuiltTarget& target, Finding& finding,
+                             const Json& original, std::set<std::string>& others) {
+  if (finding.passed_before) return false;
+  finding.apart.clear();
+  for (const Finding& other : around_.findings->open_of(finding.target)) {
+    if (other.stage == Stage::found || other.likeness() != finding.likeness()) continue;
+    if (!others.contains(other.id()) && are_one_bug(seat, cached(target), other, finding)) {
+      around_.findings->merge(other.id(), finding, original);
+      say(fmt::format("{}: that was {} again\n", finding.target, other.id()));
+      return true;
+    }
+    if (!other.flaky()) others.insert(other.id());
+    finding.apart = sizes_mark(finding.minimization.minimized);
+  }
+  return false;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,204 @@
+#include "fuzz/worker/libfuzzer_hooks.hpp"
+
+#include <algorithm>
+
+#include "fuzz/base/error.hpp"
+#include "fuzz/worker/features.hpp"
+
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
+                                   int (*test)(const std::uint8_t* data, std::size_t size));
+
+namespace wavefuzz {
+namespace {
+
+Fuzzer* running = nullptr;
+
+std::string_view text_of(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+bool is_blank(std::string_view text) { return text.find_first_not_of('\n') == text.npos; }
+
+/// No exception may unwind through libFuzzer.
+template <class Action>
+auto guarded(Action action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    leave_with(error);
+  }
+}
+
+}  // namespace
+
+Fuzzer::Fuzzer(Job& job, int reference_threads)
+    : flights(job.evaluator(), job.journal()),
+      job_(&job),
+      op_(&job.op()),
+      pace_(job.pace()),
+      frontier_(job.evaluator().edge_counters()) {
+  // A user's tuner may share state with its launcher, so the two must not run at once.
+  const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
+  if (reference_threads > 0 && op_->is_thread_safe && !has_users_tuner)
+    ahead_.emplace(reference_threads);
+}
+
+void Fuzzer::run(std::vector<std::string> arguments) {
+  running = this;
+  // Later flags win. Huge cases map much more than they touch, and the runtime keeps what it pins.
+  arguments.insert(arguments.begin() + 1, {fmt::format("-max_len={}", max_generated_bytes),
+                                           "-rss_limit_mb=0", "-detect_leaks=0", "-print_funcs=0"});
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  int count = static_cast<int>(pointers.size());
+  pointers.push_back(nullptr);
+  char** values = pointers.data();
+  leave(LLVMFuzzerRunDriver(&count, &values, [](const std::uint8_t* data, std::size_t size) {
+    return guarded([&] { return running->test(text_of(data, size)) ? 0 : -1; });
+  }));
+}
+
+std::optional<Case> Fuzzer::parse(std::string_view text) const {
+  if (is_blank(text)) return std::nullopt;
+  try {
+    return case_from_json(parse_json(text), *op_);
+  } catch (const Error& error) {
+    if (on_invalid) on_invalid(error);
+    return std::nullopt;
+  }
+}
+
+Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view other_text,
+                               std::int64_t earlier_inputs, const Pace& pace, Rng rng,
+                               std::optional<Growth> growth) const {
+  const Generator generator(*op_, job_->target(), pace);
+  const std::optional<Case> parent = parse(parent_text);
+  const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
+  // A known bug that costs no process is still visited, in case another hides behind it.
+  const bool visits = rng.one_in(4);
+  // The offspring of a young corpus are much alike, so feedback takes over only by degrees.
+  constexpr std::int64_t youth = 512;
+  bool afresh = rng.below(youth + earlier_inputs) < youth;
+  for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
+    std::optional<Case> grown =
+        growth ? generator.grow(*std::exchange(growth, std::nullopt), rng) : std::nullopt;
+    const bool is_grown = grown.has_value();
+    const bool is_fresh = std::exchange(afresh, false) || !parent;
+    Case c = grown      ? std::move(*grown)
+             : is_fresh ? generator.fresh(rng)
+             : other    ? generator.cross(*parent, *other, rng)
+                        : generator.mutate(*parent, rng);
+    const auto triggered = [&](const Cause& cause) {
+      return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
+    };
+    if (std::ranges::any_of(known, triggered) && avoidances-- > 0) continue;
+    if (!compilations_.affords(c) && avoidances-- > 0) continue;
+    if (job_->target().needs_integers) c.recipe = Recipe::integers;
+    std::string text = dump(to_json(c));
+    if (text.size() <= max_generated_bytes)
+      return {.text = std::move(text), .c = std::move(c), .is_grown = is_grown};
+  }
+  return {"\n"};
+}
+
+/// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
+void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
+  constexpr std::size_t depth = 128;
+  while (ahead_->size() < depth) {
+    // One large case must be paid for before the next is ordered.
+    const bool may_be_large = pace_.large_case_is_due() && !large_input_;
+    if (may_be_large) large_input_ = inputs_ + ahead_->size();
+    ahead_->submit(std::packaged_task<Input()>(
+        [this, may_be_large, parent = std::string(parent), other = std::string(other),
+         inputs = inputs_, seed = rng.next(),
+         pace = may_be_large ? pace_ : pace_.for_small_cases()] {
+          Input input = generate(parent, other, inputs, pace, Rng(seed));
+          input.may_be_large = may_be_large;
+          try {
+            if (input.c) input.calls = prepare(*input.c, job_->evaluator().device_bytes());
+          } catch (const TooLarge&) {
+            input.calls.clear();  // The evaluator will meet it again, and skip the case.
+          }
+          return input;
+        }));
+  }
+}
+
+std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
+                           Rng rng) {
+  const bool may_be_large = ahead_ ? large_input_ == inputs_ : pace_.large_case_is_due();
+  if (may_be_large) flights.land();  // Or their verdicts would wait for its reference.
+  Stopwatch& stopwatch = job_->evaluator().stopwatch();
+  stopwatch.turn_to(Activity::generating);
+  if (!seeds.empty()) {
+    last_ = {.text = std::move(seeds.front()), .is_seed = true};
+    seeds.pop_front();
+  } else if (ahead_) {
+    generate_ahead(parent, other, rng);
+    last_ = ahead_->take();
+    if (last_.may_be_large) large_input_.reset();
+  } else {
+    const bool grows = may_be_large && rng.one_in(2);
+    last_ = generate(parent, other, inputs_, pace_, rng, grows ? frontier_.take() : std::nullopt);
+    last_.may_be_large = may_be_large;
+  }
+  ++inputs_;
+  stopwatch.turn_to(Activity::feedback);
+  if (last_.text.size() > to.size()) last_ = {"\n"};
+  return last_.text.copy(to.data(), to.size());
+}
+
+bool Fuzzer::test(std::string_view text) {
+  Input input = text == last_.text ? std::exchange(last_, {}) : Input{};
+  std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
+  if (!c) {
+    note_empty_input();
+    return is_blank(text);
+  }
+  compilations_.record(*c);
+  // These are the likeliest to fail, and libFuzzer must know that before it keeps one.
+  const bool alone = input.is_seed || input.may_be_large ||
+                     std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); });
+  const Flight& flight =
+      flights.launch(text, {std::move(*c), {}, {}, input.is_seed}, std::move(input.calls),
+                     given_left > 0 ? Effort::shrinking : effort, alone);
+  const Verdict& verdict = flight.verdict;
+  const Trace& trace = flight.trace;
+
+  double seconds = trace.emulated_seconds;
+  const bool large = trace.is_large();
+  for (const PreparedCall& call : trace.calls) seconds += pace_.seconds(call.plan);
+  for (const Launch& launch : trace.launches) {
+    seconds += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
+  }
+  pace_.spent(seconds, large);
+  if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
+  if (!large && verdict.status == Status::passed)
+    frontier_.consider(flight.c, trace.calls.back().plan);
+  if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(seconds);
+  note_features(flight.c, trace, verdict.status);
+
+  // Large cases are grown from small ones when their time comes; kept, they would be rerun often.
+  const bool may_be_kept = !large && verdict.is_right();
+  large ? flights.land() : flights.land_if_due();
+  return may_be_kept;
+}
+
+}  // namespace wavefuzz
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* a, std::size_t a_size,
+                                                 const std::uint8_t* b, std::size_t b_size,
+                                                 std::uint8_t* to, std::size_t room,
+                                                 unsigned seed) {
+  using namespace wavefuzz;
+  return guarded([&] {
+    return running->mutate(text_of(a, a_size), text_of(b, b_size),
+                           {reinterpret_cast<char*>(to), room}, Rng(seed));
+  });
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  return LLVMFuzzerCustomCrossOver(data, size, nullptr, 0, data, room, seed);
+}
