@@ -75,7 +75,7 @@ endforeach()
 
 # What reproducers quote and users' files include, so that neither needs the checkout.
 file(GLOB_RECURSE quoted CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     kernels/* fuzz/drivers/* fuzz/include/* fuzz/repro/harness/*)
+     kernels/* fuzz/drivers/* fuzz/include/* fuzz/repro/harness/* fuzz/report/*.mustache)
 list(APPEND quoted fuzz/data/block.hpp fuzz/model/element.hpp fuzz/device/mapping.hpp
      fuzz/doctor/python_check.py emulator/include/hipemu/old_headers.h)
 set(copies "")

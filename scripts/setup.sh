@@ -41,6 +41,8 @@ list_build_needs() {
   has_file include/fmt/format.h || missing+=(libfmt-dev)
   has_file include/nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
   has_file include/CLI/CLI.hpp || missing+=(libcli11-dev)
+  has_file include/gsl/util || missing+=(libmsgsl-dev)
+  has_file include/kainjow/mustache.hpp || missing+=(libkainjow-mustache-dev)
   has_file include/dlpack/dlpack.h || optional+=(libdlpack-dev)
   # ROCm brings its own clang and HIP. Only the emulator needs more.
   if has_rocm; then

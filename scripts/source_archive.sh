@@ -24,6 +24,8 @@ vendor libeigen3-dev eigen3/Eigen
 vendor libfmt-dev fmt
 vendor nlohmann-json3-dev nlohmann
 vendor libcli11-dev CLI
+vendor libmsgsl-dev gsl
+vendor libkainjow-mustache-dev kainjow
 vendor libdlpack-dev dlpack
 
 # describe PACKAGE TARGET...: what find_package looks for.

@@ -36,11 +36,13 @@ target_link_libraries(reference-tests PRIVATE wavefuzz-reference)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp campaign/*.cpp)
 wavefuzz_test(engine ${sources})
-target_link_libraries(engine-tests PRIVATE wavefuzz-campaign wavefuzz-core bundled-drivers)
+target_link_libraries(engine-tests PRIVATE wavefuzz-supervisor bundled-drivers)
 
 # Only under the sanitizers would a bad read in the parser show.
 if(WAVEFUZZ_SANITIZE)
-  target_compile_options(wavefuzz-core PRIVATE -fsanitize-coverage=inline-8bit-counters)
+  foreach(folder base model)
+    target_compile_options(wavefuzz-core-${folder} PRIVATE -fsanitize-coverage=inline-8bit-counters)
+  endforeach()
   add_executable(fuzz-case-parser fuzz_case_parser.cpp)
   target_link_libraries(fuzz-case-parser PRIVATE wavefuzz-core bundled-drivers)
   target_link_options(fuzz-case-parser PRIVATE -fsanitize=fuzzer)
@@ -51,12 +53,12 @@ if(WAVEFUZZ_SANITIZE)
            parser-corpus "${PROJECT_SOURCE_DIR}/corpus")
 endif()
 
-set(worker "${PROJECT_SOURCE_DIR}/fuzz/worker")
+set(device "${PROJECT_SOURCE_DIR}/fuzz/device")
 
 # AMD's own library loads without a GPU. It was not built for the sanitizers' allocator.
 if(amd IN_LIST platforms AND NOT WAVEFUZZ_SANITIZE)
   set(sources allocation_calls graphs hip_calls interpose launch_record redirect)
-  list(TRANSFORM sources REPLACE ".+" "${worker}/\\0.cpp")
+  list(TRANSFORM sources REPLACE ".+" "${device}/\\0.cpp")
   wavefuzz_test(real-runtime worker/real_runtime.cpp ${sources})
   target_link_libraries(real-runtime-tests PRIVATE wavefuzz-core wavefuzz-hip-api ${amd_runtime}
                         ${CMAKE_DL_LIBS})
@@ -66,21 +68,21 @@ if(amd IN_LIST platforms AND NOT WAVEFUZZ_SANITIZE)
 endif()
 
 if(emulator IN_LIST platforms)
-  wavefuzz_hip(emulator "${CMAKE_CURRENT_BINARY_DIR}/tasks.o" "${worker}/tasks.hip" FLAGS -c)
-  wavefuzz_objects(emulated-gpu-backend -O0 "${worker}/gpu_backend.cpp" "${worker}/staging.cpp")
+  wavefuzz_hip(emulator "${CMAKE_CURRENT_BINARY_DIR}/tasks.o" "${device}/tasks.hip" FLAGS -c)
+  wavefuzz_objects(emulated-gpu-backend -O0 "${device}/gpu_backend.cpp" "${device}/staging.cpp")
   target_link_libraries(emulated-gpu-backend PUBLIC wavefuzz-core hipemu ${CMAKE_DL_LIBS}
                         INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/tasks.o")
   add_custom_target(emulated-tasks DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/tasks.o")
   add_dependencies(emulated-gpu-backend emulated-tasks)
-  wavefuzz_test(gpu-backend worker/gpu_backend.cpp "${worker}/pool.cpp" "${worker}/memory.cpp"
-                "${worker}/oracles.cpp" "${worker}/evidence.cpp" "${worker}/interpose.cpp"
-                "${worker}/launch_record.cpp")
+  wavefuzz_test(gpu-backend worker/gpu_backend.cpp "${device}/pool.cpp" "${device}/memory.cpp"
+                "${device}/interpose.cpp"
+                "${device}/launch_record.cpp")
   target_link_libraries(gpu-backend-tests PRIVATE emulated-gpu-backend wavefuzz-core)
 
   # A GPU's worker over the emulator's runtime, for cli/mock_node.py.
-  add_executable(mock-gpu-worker "${worker}/main.cpp" cli/mock_gpu.cpp)
-  target_link_libraries(mock-gpu-worker PRIVATE emulated-gpu-backend ${emulator_api}-worker-objects
-                        wavefuzz-core "${LIBFUZZER}" Threads::Threads)
+  add_executable(mock-gpu-worker "${PROJECT_SOURCE_DIR}/fuzz/worker/main.cpp" cli/mock_gpu.cpp)
+  target_link_libraries(mock-gpu-worker PRIVATE emulated-gpu-backend ${emulator_api}-engine
+                        "${LIBFUZZER}" Threads::Threads)
   set_target_properties(gpu-backend-tests mock-gpu-worker PROPERTIES ENABLE_EXPORTS ON
                         INSTALL_RPATH "${HIPEMU_DIR}")
   set_tests_properties(gpu-backend PROPERTIES ENVIRONMENT HIPEMU_CHECKS=bounds)

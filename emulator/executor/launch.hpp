@@ -35,6 +35,7 @@ struct Launch {
   std::map<u32, std::string> notes{};        ///< By site.
   ByteSet* written = nullptr;  ///< Kept only if the launch may turn out to be sampled.
   u64 time = 0;
+  u64 reported_time = 0;                       ///< When Settings::on_progress was last called.
   u64 workgroup_time = 0, unsampled_time = 0;  ///< As in Outcome.
   u64 idle_polls = 0;                          ///< Since any wave last saw something new.
 

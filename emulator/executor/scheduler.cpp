@@ -136,6 +136,10 @@ class Scheduler {
     const auto exceeds = [](u64 time, u64 steps) { return steps != 0 && time > steps * kStepTime; };
     launch_.workgroup_time = std::max(launch_.workgroup_time, group.time);
     if (launch_.kernel.communicates) launch_.unsampled_time = launch_.time - waiting_time_;
+    if (launch_.time >= launch_.reported_time + (kStepTime << 20)) {
+      launch_.reported_time = launch_.time;
+      if (launch_.settings.on_progress) launch_.settings.on_progress();
+    }
     const bool* gives_up = launch_.settings.gives_up;
     if (exceeds(group.time, budget.workgroup) ||
         exceeds(launch_.unsampled_time, budget.unsampled) || (gives_up && *gives_up)) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <iconv.h>
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -41,8 +42,22 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   return contents;
 }
 
+std::string read_text(const fs::path& path, std::size_t limit) {
+  std::string bytes = read_file(path, limit);
+  if (bytes.starts_with("\xef\xbb\xbf")) return bytes.substr(3);
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
+  std::string text(2 * bytes.size(), '\0');
+  char *from = bytes.data(), *to = text.data();
+  std::size_t unread = bytes.size(), room = text.size();
+  const std::unique_ptr<void, int (*)(iconv_t)> utf16(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  iconv(utf16.get(), &from, &unread, &to, &room);
+  if (unread > 0)
+    throw input_error("{}: is not UTF-16 after byte {}", path.string(), bytes.size() - unread);
+  return text.substr(0, text.size() - room);
+}
+
 Json read_json(const fs::path& path) {
-  const std::string text = read_file(path);
+  const std::string text = read_text(path);
   return about(path, [&] { return parse_json(text); });
 }
 

@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 
 /// Refuses a file of more than `limit` bytes without reading the rest.
 std::string read_file(const fs::path& path, std::size_t limit = max_json_bytes);
+/// For the files that people save: UTF-8, or UTF-16 with its byte-order mark. No mark is kept.
+std::string read_text(const fs::path& path, std::size_t limit = max_json_bytes);
 Json read_json(const fs::path& path);
 
 /// The file is replaced whole or not at all. `durable` also waits for the disk.

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "fuzz/base/error.hpp"
-#include "fuzz/base/text.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -77,9 +76,7 @@ Json parse_json(std::string_view text) {
   if (text.size() > max_json_bytes) {
     throw input_error("is larger than the limit of {} MiB", max_json_bytes >> 20);
   }
-  std::string converted;
-  if (is_utf16(text)) text = converted = from_utf16(text);
-  if (text.find_first_not_of(" \t\r\n\xef\xbb\xbf") == std::string_view::npos) {
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw input_error("is empty; it should hold a JSON object");
   }
   Builder builder;

@@ -47,17 +47,26 @@ struct Command {
   [[noreturn]] void replace_this_process() const;
 };
 
-class Process {
+/// A process that ends when this object does.
+class Child {
+ public:
+  Child() = default;
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  virtual ~Child() = default;
+
+  /// As from waitpid, once it has ended.
+  virtual std::optional<int> status() = 0;
+};
+
+class Process final : public Child {
  public:
   /// The child's descriptor i is `descriptors[i]`; -1 gives /dev/null. `last_signal` ends it when
   /// this object, its thread or its process goes away.
   Process(const Command& command, const std::vector<int>& descriptors, int last_signal);
-  ~Process();
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
+  ~Process() override;
 
-  /// As from waitpid, once it has ended.
-  std::optional<int> status();
+  std::optional<int> status() override;
 
  private:
   pid_t id_;

@@ -7,25 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzz/oracles/verdict.hpp"
-
 namespace wavefuzz {
-
-std::string duration_text(double seconds) {
-  const auto whole = static_cast<std::int64_t>(std::clamp(seconds, 0.0, 1e15));
-  if (whole < 60) return fmt::format("{:.1f} s", std::max(seconds, 0.0));
-  if (whole < 3600) return fmt::format("{}m {:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h {:02}m", whole / 3600, whole / 60 % 60);
-}
-
-std::string count_text(std::uint64_t count) {
-  return count < 1000 ? fmt::to_string(count)
-                      : fmt::format("{},{:03}", count_text(count / 1000), count % 1000);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
-}
 
 std::vector<std::string> table_lines(const std::vector<Screen::Row>& rows) {
   std::size_t width = 6;

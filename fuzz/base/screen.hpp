@@ -7,15 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/base/words.hpp"
+
 namespace wavefuzz {
-
-/// Such as "1.5 s", "4m 10s" or "8h 02m".
-std::string duration_text(double seconds);
-/// Such as "1,234,567".
-std::string count_text(std::uint64_t count);
-
-/// Such as "1 case" or "1,200 cases".
-std::string counted(std::uint64_t count, std::string_view noun);
 
 class Screen {
  public:

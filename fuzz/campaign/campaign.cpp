@@ -30,9 +30,9 @@ Descriptor claim(const Store& store, const std::string& node) {
   return lock;
 }
 
-std::vector<Seat> working_in(std::vector<Seat> seats, const fs::path& folder) {
-  for (Seat& seat : seats) seat.scratch = folder;
-  return seats;
+std::vector<Runner> working_in(std::vector<Runner> runners, const fs::path& folder) {
+  for (Runner& runner : runners) runner.scratch = folder;
+  return runners;
 }
 
 std::vector<std::string> names_of(const std::vector<BuiltTarget>& targets) {
@@ -82,7 +82,7 @@ std::vector<Finding> for_targets(std::vector<Finding> known, const std::vector<s
 
 }  // namespace
 
-Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> seats,
+Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Runner> runners,
                    std::vector<BuiltTarget> targets, Screen& screen)
     : settings_(std::move(settings)),
       device_(std::move(device)),
@@ -90,7 +90,7 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
       screen_(&screen),
       store_(settings_.out, true, std::bind_front(&Campaign::set_aside, this)),
       node_lock_(claim(store_, settings_.node)),
-      seats_(working_in(std::move(seats), store_.work_folder(settings_.node))),
+      runners_(working_in(std::move(runners), store_.work_folder(settings_.node))),
       caches_(
           store_.cache_folder(settings_.node),
           [this](const BuiltTarget& target) {
@@ -99,9 +99,9 @@ Campaign::Campaign(CampaignSettings settings, Device device, std::vector<Seat> s
           }),
       progress_(begin(), screen),
       findings_(store_, progress_.before()),
-      triage_({settings_.node, &device_, &findings_, &caches_, &seats_, screen_},
+      triage_({settings_.node, &device_, &findings_, &caches_, &runners_, screen_},
               for_targets(settings_.known, names_of(targets_), progress_)),
-      schedule_(cases_, seats_.places.size(), seconds_),
+      schedule_(cases_, runners_.entries.size(), seconds_),
       states_(targets_.size()) {
   queue_first_tasks();
   queue_unfinished();
@@ -143,10 +143,10 @@ Progress Campaign::begin() {
     BuiltTarget& target = targets_[i];
     caches_.adopt(target);
     Proof& proof = progress.targets[target.name].latest;
-    if (!target.may_differ_from(proof.build)) unchanged_.insert(target.name);
-    const bool goes_on = resumes && proof.build == target.build_id() &&
+    if (!target.code->may_differ_from(proof.build)) unchanged_.insert(target.name);
+    const bool goes_on = resumes && proof.build == target.code->build_id() &&
                          model_of(proof.device) == model_of(device_.description);
-    if (!goes_on) proof = {target.build_id(), device_.description};
+    if (!goes_on) proof = {target.code->build_id(), device_.description};
     // What another build has passed is no evidence, so the target gets its whole share again.
     cases_.push_back(goes_on ? left(i) : share(i));
     proof.started =
@@ -188,8 +188,8 @@ void Campaign::queue_unfinished() {
 CampaignResult Campaign::run() {
   store_.save(progress_.snapshot(findings_.standing(), true, true));
   std::vector<std::future<void>> threads;
-  threads.reserve(seats_.places.size());
-  for (Seats::Place& place : seats_.places)
+  threads.reserve(runners_.entries.size());
+  for (Runners::Entry& place : runners_.entries)
     threads.push_back(std::async(std::launch::async, [&] { work(place); }));
 
   double saved = 0;
@@ -203,8 +203,8 @@ CampaignResult Campaign::run() {
     }
   }
   const double seconds = progress_.elapsed();
-  const double seat_seconds = seconds * static_cast<double>(seats_.places.size());
-  if (!fuzzing_ends_ && settings_.cases == unlimited_cases && triage_seconds_ > seat_seconds / 2)
+  const double runner_seconds = seconds * static_cast<double>(runners_.entries.size());
+  if (!fuzzing_ends_ && settings_.cases == unlimited_cases && triage_seconds_ > runner_seconds / 2)
     progress_.notice("triage took most of the time; run it again to fuzz for longer");
   Progress own = save_progress(false);
   screen_->clear();

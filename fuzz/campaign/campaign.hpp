@@ -1,12 +1,12 @@
-// The supervisor of one node: a thread for each seat, and who does what next.
+// The supervisor of one node: a thread for each runner, and who does what next.
 #pragma once
 
 #include <atomic>
 #include <deque>
 #include <mutex>
 
-#include "fuzz/store/summary.hpp"
 #include "fuzz/campaign/turn.hpp"
+#include "fuzz/store/summary.hpp"
 
 namespace wavefuzz {
 
@@ -32,7 +32,7 @@ struct CampaignResult {
 
 class Campaign {
  public:
-  Campaign(CampaignSettings settings, Device device, std::vector<Seat> seats,
+  Campaign(CampaignSettings settings, Device device, std::vector<Runner> runners,
            std::vector<BuiltTarget> targets, Screen& screen);
 
   CampaignResult run();
@@ -53,16 +53,16 @@ class Campaign {
   void show_progress();
 
   // work.cpp
-  void work(Seats::Place& place);
-  bool take_work(Seats::Place& place);
-  void warm(const Seat& seat, std::size_t index);
-  FuzzingTurn prepare_turn(const Seats::Place& place, const Turn& turn, bool is_first);
-  std::optional<TriageTask> take_turn(const Seats::Place& place, const Turn& turn, bool is_first);
+  void work(Runners::Entry& entry);
+  bool take_work(Runners::Entry& entry);
+  void warm(const Runner& runner, std::size_t index);
+  FuzzingTurn prepare_turn(const Runners::Entry& entry, const Turn& turn, bool is_first);
+  std::optional<TriageTask> take_turn(const Runners::Entry& entry, const Turn& turn, bool is_first);
   void end_turn(const Turn& turn, TurnResult result, std::span<const GivenCase> given_left);
   void store_stuck(const BuiltTarget& target, const StuckCall& stuck);
-  std::optional<TriageTask> admit(const Seat& seat, const BuiltTarget& target,
+  std::optional<TriageTask> admit(const Runner& runner, const BuiltTarget& target,
                                   const NewFailure& failure);
-  void do_task(const Seat& seat, TriageTask task);
+  void do_task(const Runner& runner, TriageTask task);
   void hold(const BuiltTarget& target, int change);
   void retire(const BuiltTarget& target, const Error& why);
   std::size_t index_of(const BuiltTarget& target) const { return &target - targets_.data(); }
@@ -73,7 +73,7 @@ class Campaign {
   Screen* screen_;
   Store store_;
   Descriptor node_lock_;
-  Seats seats_;
+  Runners runners_;
   Caches caches_;
   // `begin` sets these three, for those that follow.
   std::vector<std::uint64_t> cases_;  ///< What is left of each target's share.
@@ -83,14 +83,14 @@ class Campaign {
   Findings findings_;
   Triage triage_;
   std::atomic<bool> fuzzing_ends_ = false;
-  std::atomic<bool> task_waits_ = false;  ///< Some seat should end its turn for it.
-  std::atomic<int> at_work_ = 0;          ///< Seats in a turn or a task.
+  std::atomic<bool> task_waits_ = false;  ///< Some runner should end its turn for it.
+  std::atomic<int> at_work_ = 0;          ///< Runners in a turn or a task.
 
   std::mutex mutex_;  ///< Guards all below, and the given cases.
   Schedule schedule_;
   std::vector<TargetState> states_;
   std::deque<TriageTask> tasks_;
-  double triage_seconds_ = 0;  ///< Summed over the seats.
+  double triage_seconds_ = 0;  ///< Summed over the runners.
 };
 
 }  // namespace wavefuzz

@@ -10,12 +10,12 @@ constexpr double shortest_turn = 0.25, first_turn = 1, longest_turn = 60;
 
 }  // namespace
 
-Schedule::Schedule(const std::vector<std::uint64_t>& cases, std::size_t seats, double seconds)
-    : seconds_(seconds), is_crowded_(cases.size() > seats) {
-  const std::size_t seats_each = (seats + cases.size() - 1) / cases.size();
+Schedule::Schedule(const std::vector<std::uint64_t>& cases, std::size_t runners, double seconds)
+    : seconds_(seconds), is_crowded_(cases.size() > runners) {
+  const std::size_t runners_each = (runners + cases.size() - 1) / cases.size();
   for (const std::uint64_t limit : cases)
-    entries_.push_back({limit, limit / seats_each + (limit % seats_each != 0)});
-  const double share = seconds * static_cast<double>(seats) / static_cast<double>(cases.size());
+    entries_.push_back({limit, limit / runners_each + (limit % runners_each != 0)});
+  const double share = seconds * static_cast<double>(runners) / static_cast<double>(cases.size());
   turn_seconds_ = std::clamp(share / 3, shortest_turn, longest_turn);
 }
 

@@ -1,4 +1,4 @@
-// Which target a seat fuzzes next, and for how long.
+// Which target a runner fuzzes next, and for how long.
 #pragma once
 
 #include <cstdint>
@@ -28,10 +28,10 @@ struct TurnResult {
 class Schedule {
  public:
   /// `cases` holds each target's limit. `seconds` may be infinite.
-  Schedule(const std::vector<std::uint64_t>& cases, std::size_t seats, double seconds);
+  Schedule(const std::vector<std::uint64_t>& cases, std::size_t runners, double seconds);
 
   /// Nothing once the run is over, or while every target with work left is held. Each target gets
-  /// one turn however short the run, so that none goes unchecked. Where targets wait for seats,
+  /// one turn however short the run, so that none goes unchecked. Where targets wait for runners,
   /// that turn is brief, so that a run which is cut short has checked them all.
   std::optional<Turn> next(double elapsed);
   bool is_over(double elapsed) const;

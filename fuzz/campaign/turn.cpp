@@ -7,13 +7,13 @@
 
 namespace wavefuzz {
 
-FuzzingTurn::FuzzingTurn(Surroundings surroundings, const Seat& seat, BuiltTarget target,
+FuzzingTurn::FuzzingTurn(Surroundings surroundings, const Runner& runner, BuiltTarget target,
                          Fuzz request, const std::vector<Finding>& known,
                          std::vector<GivenCase> given)
     : around_(std::move(surroundings)),
-      seat_(&seat),
+      runner_(&runner),
       target_(std::move(target)),
-      scratch_(seat.scratch),
+      scratch_(runner.scratch),
       request_(std::move(request)),
       given_(std::move(given)) {
   request_.corpus = around_.store->corpus_folder(target_.name);
@@ -29,7 +29,7 @@ FuzzingTurn::FuzzingTurn(Surroundings surroundings, const Seat& seat, BuiltTarge
 }
 
 std::optional<NewFailure> FuzzingTurn::run() {
-  Worker worker(*seat_, target_, request_);
+  Worker worker(*runner_, target_, request_);
   std::exception_ptr interruption;
   try {
     follow(worker);
@@ -150,8 +150,9 @@ void FuzzingTurn::count_as_skipped(const Json& c, const Verdict& verdict) {
 std::optional<NewFailure> FuzzingTurn::identify_failure(const Journal& journal) {
   result_.fatal = is_fatal(ending_.failure->failure.kind);
   result_.hung = ending_.failure->failure.kind == "hang";
-  const Culprit culprit = result_.fatal ? trace_culprit(*seat_, target_, journal, *ending_.failure)
-                                        : Culprit{journal.judged, *ending_.failure};
+  const Culprit culprit = result_.fatal
+                              ? trace_culprit(*runner_, target_, journal, *ending_.failure)
+                              : Culprit{journal.judged, *ending_.failure};
   result_.is_untraced = !culprit.is_traced;
   std::vector<Json> cases = remembered_cases(journal, culprit.number);
   NewFailure failure{std::move(cases.back()), culprit.verdict};
@@ -161,16 +162,16 @@ std::optional<NewFailure> FuzzingTurn::identify_failure(const Journal& journal) 
 
   // A worker that died could not judge its last case, so others are asked about it.
   try {
-    if (result_.hung && is_healthy(*seat_))
+    if (result_.hung && is_healthy(*runner_))
       ending_.failure =
-          excusing_slowness(*seat_, target_, failure.c, failure.verdict, Effort::fuzzing);
+          excusing_slowness(*runner_, target_, failure.c, failure.verdict, Effort::fuzzing);
     if (!ending_.failure->failed()) {
       result_.fatal = false;
       return std::nullopt;
     }
     if (known_ids_.empty()) return failure;
     const std::size_t cause =
-        ask(*seat_, target_, Explain{failure.c, failure.verdict.failure, request_.known}).cause;
+        ask(*runner_, target_, Explain{failure.c, failure.verdict.failure, request_.known}).cause;
     if (cause == known_ids_.size()) return failure;
     around_.findings->count_hit(known_ids_[cause]);
     return std::nullopt;

@@ -1,11 +1,11 @@
 // One turn of one target in one worker.
 #pragma once
 
+#include "fuzz/base/scratch.hpp"
 #include "fuzz/campaign/progress_log.hpp"
 #include "fuzz/campaign/schedule.hpp"
-#include "fuzz/base/scratch.hpp"
-#include "fuzz/triage/triage.hpp"
 #include "fuzz/targets/worker.hpp"
+#include "fuzz/triage/triage.hpp"
 
 namespace wavefuzz {
 
@@ -31,7 +31,7 @@ class FuzzingTurn {
 
   /// `request` has the turn's limits and seed; the rest is filled in here. `known` are the findings
   /// whose like is only to be counted.
-  FuzzingTurn(Surroundings surroundings, const Seat& seat, BuiltTarget target, Fuzz request,
+  FuzzingTurn(Surroundings surroundings, const Runner& runner, BuiltTarget target, Fuzz request,
               const std::vector<Finding>& known, std::vector<GivenCase> given);
 
   /// Returns a failure that no finding explains, if one ended the turn.
@@ -53,7 +53,7 @@ class FuzzingTurn {
   void count_as_skipped(const Json& c, const Verdict& verdict);
 
   Surroundings around_;
-  const Seat* seat_;
+  const Runner* runner_;
   BuiltTarget target_;
   Scratch scratch_;
   Fuzz request_;

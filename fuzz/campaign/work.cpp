@@ -1,12 +1,12 @@
-// What the thread of one seat does: turns, triage, and giving up on a target or a GPU.
+// What the thread of one runner does: turns, triage, and giving up on a target or a GPU.
 #include <malloc.h>
 
 #include <algorithm>
+#include <gsl/util>
 #include <thread>
 
-#include "fuzz/campaign/campaign.hpp"
-#include "fuzz/base/finally.hpp"
 #include "fuzz/base/random.hpp"
+#include "fuzz/campaign/campaign.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -16,28 +16,28 @@ constexpr std::size_t most_given_in_a_turn = 4000;
 
 struct GpuLost {};
 
-void check_health(const Seat& seat) {
-  if (!is_healthy(seat)) throw GpuLost{};
+void check_health(const Runner& runner) {
+  if (!is_healthy(runner)) throw GpuLost{};
 }
 
 }  // namespace
 
-void Campaign::work(Seats::Place& place) {
+void Campaign::work(Runners::Entry& entry) {
   const auto give_up = [&](const Error& error) {
     progress_.give_up(error);
     request_stop();
   };
   try {
-    while (!stop_requested() && take_work(place)) {
+    while (!stop_requested() && take_work(entry)) {
     }
   } catch (const Interrupted&) {
     return;  // Every step that it had finished is on disk.
   } catch (const GpuLost&) {
     const std::string text =
-        fmt::format("gpu:{} fails its health check, and is retired", place.seat.gpu);
+        fmt::format("gpu:{} fails its health check, and is retired", entry.runner.gpu);
     progress_.notice(text);
-    place.lost = true;
-    if (seats_.all_lost()) give_up(machine_error("{}; none is left", text));
+    entry.lost = true;
+    if (runners_.all_lost()) give_up(machine_error("{}; none is left", text));
   } catch (const Error& error) {
     give_up(error);
   } catch (const std::exception& error) {
@@ -45,8 +45,8 @@ void Campaign::work(Seats::Place& place) {
   }
 }
 
-/// A seat stays while any other is at work, since that one may be lost and leave its work behind.
-bool Campaign::take_work(Seats::Place& place) {
+/// A runner stays while any other is at work, since that one may be lost and leave its work behind.
+bool Campaign::take_work(Runners::Entry& entry) {
   std::unique_lock lock(mutex_);
   std::optional<TriageTask> task;
   std::optional<Turn> turn;
@@ -54,7 +54,7 @@ bool Campaign::take_work(Seats::Place& place) {
     task = std::move(tasks_.front());
     tasks_.pop_front();
     task_waits_ = false;
-  } else if (!fuzzing_ends_ && place.borrowers == 0) {
+  } else if (!fuzzing_ends_ && entry.borrowers == 0) {
     turn = schedule_.next(progress_.elapsed());
   }
   if (!task && !turn) {
@@ -64,28 +64,28 @@ bool Campaign::take_work(Seats::Place& place) {
     return true;
   }
   ++at_work_;
-  place.fuzzing = turn.has_value();
+  entry.fuzzing = turn.has_value();
   if (turn) turn->number = progress_.next_turn();
   const bool is_first = turn && !std::exchange(states_[turn->target].has_begun, true);
   if (is_first) schedule_.hold(turn->target, 1);
   lock.unlock();
 
-  const Finally done([&] {
-    place.fuzzing = false;
+  const auto done = gsl::finally([&] {
+    entry.fuzzing = false;
     --at_work_;
   });
-  if (turn) task = take_turn(place, *turn, is_first);
-  place.fuzzing = false;
-  if (task) do_task(place.seat, std::move(*task));
+  if (turn) task = take_turn(entry, *turn, is_first);
+  entry.fuzzing = false;
+  if (task) do_task(entry.runner, std::move(*task));
   return true;
 }
 
-/// Other seats keep off the target meanwhile, so that it is compiled once.
-void Campaign::warm(const Seat& seat, std::size_t index) {
+/// Other runners keep off the target meanwhile, so that it is compiled once.
+void Campaign::warm(const Runner& runner, std::size_t index) {
   const BuiltTarget& target = targets_[index];
-  const Finally release([&] { hold(target, -1); });
+  const auto release = gsl::finally([&] { hold(target, -1); });
   if (target.user_file.empty()) return;
-  const Warm::Result warmed = ask(seat, caches_.cached(target), Warm{});
+  const Warm::Result warmed = ask(runner, caches_.cached(target), Warm{});
   if (warmed.skips_huge_cases) {
     progress_.warn(
         target.name,
@@ -99,7 +99,7 @@ void Campaign::warm(const Seat& seat, std::size_t index) {
   }
 }
 
-FuzzingTurn Campaign::prepare_turn(const Seats::Place& place, const Turn& turn, bool is_first) {
+FuzzingTurn Campaign::prepare_turn(const Runners::Entry& entry, const Turn& turn, bool is_first) {
   const BuiltTarget& target = targets_[turn.target];
   const Proof proof = progress_.proof_of(target.name);
   Fuzz request{
@@ -114,14 +114,15 @@ FuzzingTurn Campaign::prepare_turn(const Seats::Place& place, const Turn& turn, 
     // Neither what one GPU alone gets wrong, nor a rare failure that is excused, may hide a bug
     // that looks alike.
     const bool is_another_gpus =
-        !finding.only_on.empty() && finding.only_on != triage_.gpu_name(place.seat.gpu);
+        !finding.only_on.empty() && finding.only_on != triage_.gpu_name(entry.runner.gpu);
     return finding.stage == Finding::Stage::found || is_another_gpus ||
            (finding.known && finding.flaky());
   });
 
   const std::scoped_lock lock(mutex_);
-  if (place.seat.platform != Platform::emulator) {  // The emulator needs the cores.
-    request.reference_threads = std::clamp<int>(usable_cores() / seats_.places.size() - 1, 1, 12);
+  if (entry.runner.platform != Platform::emulator) {  // The emulator needs the cores.
+    request.reference_threads =
+        std::clamp<int>(usable_cores() / runners_.entries.size() - 1, 1, 12);
     if (!states_[turn.target].runs_one_at_a_time) request.in_flight = Journal::most_in_flight;
   }
   std::deque<GivenCase>& waiting = settings_.given[target.name];
@@ -132,43 +133,44 @@ FuzzingTurn Campaign::prepare_turn(const Seats::Place& place, const Turn& turn, 
     request.seconds = 0;  // It ends with its given cases, since more are waiting.
     schedule_.owe_turn(turn.target);
   }
-  const auto must_end = [this, &place](bool runs_given) {
-    return fuzzing_ends_ || place.borrowers > 0 || task_waits_.exchange(false) ||
+  const auto must_end = [this, &entry](bool runs_given) {
+    return fuzzing_ends_ || entry.borrowers > 0 || task_waits_.exchange(false) ||
            (runs_given && progress_.elapsed() > settings_.given_seconds);
   };
   return {{&store_, &findings_, &progress_, screen_, must_end,
            std::bind_front(&Campaign::set_aside, this)},
-          place.seat,
+          entry.runner,
           caches_.cached(target),
           std::move(request),
           known,
           std::move(given)};
 }
 
-std::optional<TriageTask> Campaign::take_turn(const Seats::Place& place, const Turn& turn,
+std::optional<TriageTask> Campaign::take_turn(const Runners::Entry& entry, const Turn& turn,
                                               bool is_first) {
   const BuiltTarget& target = targets_[turn.target];
   bool hung = false, has_run = false;
   try {
-    const Finally unless_run([&] {
+    const auto unless_run = gsl::finally([&] {
       if (!has_run) end_turn(turn, {}, {});
     });
-    if (is_first) warm(place.seat, turn.target);
-    FuzzingTurn fuzzing = prepare_turn(place, turn, is_first);
-    const Finally afterwards([&] { end_turn(turn, fuzzing.result(), fuzzing.given_left()); });
+    if (is_first) warm(entry.runner, turn.target);
+    FuzzingTurn fuzzing = prepare_turn(entry, turn, is_first);
+    const auto afterwards =
+        gsl::finally([&] { end_turn(turn, fuzzing.result(), fuzzing.given_left()); });
     has_run = true;
     const std::optional<NewFailure> failure = fuzzing.run();
     hung = fuzzing.result().hung;
-    if (auto task = failure ? admit(place.seat, target, *failure) : std::nullopt) return task;
+    if (auto task = failure ? admit(entry.runner, target, *failure) : std::nullopt) return task;
   } catch (const Error& error) {
-    check_health(place.seat);
+    check_health(entry.runner);
     retire(target, error);
   } catch (const StuckCall& stuck) {
     store_stuck(target, stuck);
   } catch (const Interrupted&) {
     return std::nullopt;  // Either the run is stopping, or only this turn was cut short.
   }
-  if (hung) check_health(place.seat);
+  if (hung) check_health(entry.runner);
   return std::nullopt;
 }
 
@@ -215,29 +217,29 @@ void Campaign::store_stuck(const BuiltTarget& target, const StuckCall& stuck) {
 }
 
 /// The target is held until the task is done.
-std::optional<TriageTask> Campaign::admit(const Seat& seat, const BuiltTarget& target,
+std::optional<TriageTask> Campaign::admit(const Runner& runner, const BuiltTarget& target,
                                           const NewFailure& failure) {
   if (fuzzing_ends_) return std::nullopt;
-  std::optional<TriageTask> task = triage_.admit(seat, target, failure, progress_.elapsed());
+  std::optional<TriageTask> task = triage_.admit(runner, target, failure, progress_.elapsed());
   if (!task) return std::nullopt;
   hold(target, 1);
   if (settings_.stop_on_finding && !triage_.has_known(target.name)) fuzzing_ends_ = true;
   return task;
 }
 
-/// If this seat's GPU is lost, another seat does the task.
-void Campaign::do_task(const Seat& seat, TriageTask task) {
+/// If this runner's GPU is lost, another runner does the task.
+void Campaign::do_task(const Runner& runner, TriageTask task) {
   const double began = progress_.elapsed();
   const BuiltTarget& target = *task.target;
   std::optional<TriageTask> next;
   try {
     try {
-      if (task.kind == TriageTask::Kind::fresh) check_health(seat);
-      const Triage::Result result = triage_.work(seat, task);
-      if (result.regression) next = admit(seat, target, *result.regression);
+      if (task.kind == TriageTask::Kind::fresh) check_health(runner);
+      const Triage::Result result = triage_.work(runner, task);
+      if (result.regression) next = admit(runner, target, *result.regression);
       if (result.is_reported && settings_.stop_on_finding) fuzzing_ends_ = true;
     } catch (const Error& error) {
-      check_health(seat);
+      check_health(runner);
       retire(target, error);
     }
   } catch (const GpuLost&) {

@@ -2,23 +2,24 @@
 #include <algorithm>
 
 #include "fuzz/base/screen.hpp"
+#include "fuzz/cli/common.hpp"
+#include "fuzz/repro/repro.hpp"
 #include "fuzz/store/case_paths.hpp"
 #include "fuzz/targets/worker.hpp"
-#include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {
 namespace {
 
-/// Stored cases, all valid, with their targets built and a seat to run them.
-struct Bench {
+/// Stored cases, all valid, with their targets built and a runner to run them.
+struct CaseSet {
   std::vector<StoredCase> cases;
   Device device;
-  Seat seat;
+  Runner runner;
   std::map<std::string, BuiltTarget> targets;
   double start = 0;
 
-  Bench(const Options& options, bool single) {
-    const Seat settings = seat_settings(options);
+  CaseSet(const Options& options, bool single) {
+    const Runner settings = runner_settings(options);
     if (!options.target.empty()) check_target_name(options.target);
     for (const std::string& path : options.operands) {
       std::ranges::move(read_stored(path, options.target), std::back_inserter(cases));
@@ -27,8 +28,8 @@ struct Bench {
       throw input_error("{} holds {} cases; name one", options.operands.front(), cases.size());
     for (const StoredCase& c : cases) about(c.file, [&] { check_target_name(c.target); });
     device = announce_device(options);
-    seat = device.seats(settings, 1).front();
-    if (single) seat = seat_for(cases.front());
+    runner = device.runners(settings, 1).front();
+    if (single) runner = runner_for(cases.front());
     std::set<std::string> moved;
     for (const StoredCase& c : cases) {
       if (!c.moved_from.empty() && moved.insert(c.moved_from).second)
@@ -50,8 +51,8 @@ struct Bench {
   }
 
   /// A finding is replayed under the checkers that saw it.
-  Seat seat_for(const StoredCase& c) const {
-    Seat own = seat;
+  Runner runner_for(const StoredCase& c) const {
+    Runner own = runner;
     own.checking.all_checkers = own.checking.all_checkers || c.checking.all_checkers;
     own.checking.guard_pages = own.checking.guard_pages || c.checking.guard_pages;
     return own;
@@ -106,26 +107,26 @@ std::string verdict_text(const Options& options, const StoredCase& c, const Verd
 
 /// In order. Neighbours that need the same checkers share a request.
 std::vector<Verdict> replay_stored(
-    const Bench& bench, const BuiltTarget& target, const std::vector<StoredCase*>& cases,
+    const CaseSet& set, const BuiltTarget& target, const std::vector<StoredCase*>& cases,
     const std::function<void(const StoredCase&, const Verdict&)>& on_verdict) {
   std::vector<Verdict> verdicts;
   while (verdicts.size() < cases.size()) {
-    const Seat seat = bench.seat_for(*cases[verdicts.size()]);
+    const Runner runner = set.runner_for(*cases[verdicts.size()]);
     Replay request{.effort = Effort::replaying};
     for (std::size_t i = verdicts.size();
-         i < cases.size() && bench.seat_for(*cases[i]).checking == seat.checking; ++i) {
+         i < cases.size() && set.runner_for(*cases[i]).checking == runner.checking; ++i) {
       request.cases.push_back(cases[i]->c);
     }
-    replay(seat, target, std::move(request), [&](const Verdict& verdict) {
+    replay(runner, target, std::move(request), [&](const Verdict& verdict) {
       const StoredCase& c = *cases[verdicts.size()];
       on_verdict(c, verdicts.emplace_back(
-                        excusing_slowness(seat, target, c.c, verdict, Effort::replaying)));
+                        excusing_slowness(runner, target, c.c, verdict, Effort::replaying)));
     });
   }
   return verdicts;
 }
 
-TargetEvidence evidence_of(const Seat& seat, const BuiltTarget& target,
+TargetEvidence evidence_of(const Runner& runner, const BuiltTarget& target,
                            const std::vector<StoredCase*>& cases,
                            const std::vector<Verdict>& verdicts) {
   // One case may well have nothing to compare. If all of them do, the reference is at fault.
@@ -146,23 +147,23 @@ TargetEvidence evidence_of(const Seat& seat, const BuiltTarget& target,
             : Omission{verdict.status, verdict.limit, 1, verdict.reason, cases[i]->c, weight});
   }
   if (proof.counts.failed == 0 && proof.counts.passes() > 0)
-    ++(uses_device(seat, target, verdicts) ? proof.thoroughness.on_device
-                                           : proof.thoroughness.on_host);
+    ++(uses_device(runner, target, verdicts) ? proof.thoroughness.on_device
+                                             : proof.thoroughness.on_host);
   return {{proof}, proof.counts.failed};
 }
 
 }  // namespace
 
 int replay_verb(const Options& options) {
-  Bench bench(options, false);
+  CaseSet set(options, false);
   Counts counts;
   Json findings = Json::array(), results = Json::array();
   std::map<std::string, TargetEvidence> evidence;
-  for (const auto& entry : bench.targets) {
+  for (const auto& entry : set.targets) {
     const BuiltTarget& target = entry.second;
-    const std::vector<StoredCase*> its = bench.cases_of(entry.first);
+    const std::vector<StoredCase*> its = set.cases_of(entry.first);
     const auto verdicts =
-        replay_stored(bench, target, its, [&](const StoredCase& c, const Verdict& verdict) {
+        replay_stored(set, target, its, [&](const StoredCase& c, const Verdict& verdict) {
           say(options, verdict_text(options, c, verdict));
           counts.add(verdict.status);
           results.push_back({{"path", c.file.string()},
@@ -172,25 +173,25 @@ int replay_verb(const Options& options) {
                              {"reason", verdict.reason}});
           if (verdict.failed()) findings.push_back(finding_entry(c, verdict.failure));
         });
-    evidence[entry.first] = evidence_of(bench.seat, target, its, verdicts);
+    evidence[entry.first] = evidence_of(set.runner, target, its, verdicts);
   }
   say(options, fmt::format("{}; {} failed\n", counts_text(counts), counts.failed));
-  if (counts.failed == 0 && std::ranges::any_of(bench.cases, &StoredCase::target_is_assumed))
+  if (counts.failed == 0 && std::ranges::any_of(set.cases, &StoredCase::target_is_assumed))
     say(options, "note: a case file names no target, so the correct one ran; see --target\n");
-  Json json = bench.result(counts);
+  Json json = set.result(counts);
   json.update({{"findings", findings}, {"results", results}});
   return end_verb(options, std::move(json), decide(evidence, {}, {}));
 }
 
 int minimize_verb(const Options& options) {
   const double most_seconds = parse_seconds(options.time.empty() ? "10m" : options.time, "--time");
-  const Bench bench(options, true);
-  const StoredCase& c = bench.cases.front();
-  const BuiltTarget& target = bench.targets.begin()->second;
+  const CaseSet set(options, true);
+  const StoredCase& c = set.cases.front();
+  const BuiltTarget& target = set.targets.begin()->second;
   Effort effort = Effort::shrinking;
-  Verdict verdict = replay_one(bench.seat, target, c.c, effort);
+  Verdict verdict = replay_one(set.runner, target, c.c, effort);
   if (verdict.status == Status::partial || verdict.status == Status::skipped) {
-    verdict = replay_one(bench.seat, target, c.c, effort = Effort::replaying);
+    verdict = replay_one(set.runner, target, c.c, effort = Effort::replaying);
   }
   if (verdict.status == Status::skipped)
     throw machine_error("{} was skipped: {}", c.file.string(), verdict.reason);
@@ -200,7 +201,7 @@ int minimize_verb(const Options& options) {
         c.file.string(), c.target);
   }
 
-  const Minimization m = search(bench.seat, target, Shrink{{c.c, effort}, verdict}, most_seconds);
+  const Minimization m = search(set.runner, target, Shrink{{c.c, effort}, verdict}, most_seconds);
   say(options, fmt::format("{}: {}, minimized in {} evaluations\n{}", c.target, m.failure.kind,
                            m.evaluations, describe(m)));
   const std::string name = c.finding.empty() ? c.file.stem() : fs::canonical(c.finding).filename();
@@ -214,7 +215,7 @@ int minimize_verb(const Options& options) {
   }
   say(options, labelled("wrote", out.string()) +
                    next_line(options, {"repro", out, "--out", "reproducer"}, c.target));
-  Json json = bench.result({.failed = 1});
+  Json json = set.result({.failed = 1});
   json["findings"].push_back(finding_entry(c, m.failure));
   json.update({{"cases", m.evaluations + 1},
                {"evaluations", m.evaluations},
@@ -227,20 +228,19 @@ int minimize_verb(const Options& options) {
 }
 
 int repro_verb(const Options& options) {
-  const Bench bench(options, true);
-  const StoredCase& c = bench.cases.front();
-  const BuiltTarget& target = bench.targets.begin()->second;
-  const Verdict verdict = replay_one(bench.seat, target, c.c, Effort::replaying);
+  const CaseSet set(options, true);
+  const StoredCase& c = set.cases.front();
+  const BuiltTarget& target = set.targets.begin()->second;
+  const Verdict verdict = replay_one(set.runner, target, c.c, Effort::replaying);
   const Reproducer reproducer =
-      write_reproducer(bench.seat, bench.device.description, target, c.c, verdict, options.out);
-  const fs::path file =
-      fs::path(options.out) / (target.is_python() ? "test_repro.py" : "repro.hip");
+      write_reproducer(set.runner, set.device.description, target, c.c, verdict, options.out);
+  const fs::path file = fs::path(options.out) / reproducer_name(target);
   say(options, fmt::format("wrote {}\n{}{}", file.string(),
                            labelled(reproducer.verified ? "fails" : "UNVERIFIED ", reproducer.note),
                            labelled("next", reproducer_command(file, reproducer))));
   Counts counts;
   counts.add(verdict.status);
-  Json json = bench.result(counts);
+  Json json = set.result(counts);
   if (verdict.failed()) json["findings"].push_back(finding_entry(c, verdict.failure));
   json.update(
       {{"out", file.string()}, {"verified", reproducer.verified}, {"note", reproducer.note}});

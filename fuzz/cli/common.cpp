@@ -51,14 +51,14 @@ std::uint64_t parse_count(const std::string& text, std::string_view option, std:
   throw input_error("{} {}: give a whole number from {} to 2^64 - 1", option, text, least);
 }
 
-Seat seat_settings(const Options& options) {
-  Seat seat{.hang_seconds = parse_seconds(options.hang_timeout, "--hang-timeout"),
-            .compile_seconds = parse_seconds(options.compile_timeout, "--compile-timeout")};
+Runner runner_settings(const Options& options) {
+  Runner runner{.hang_seconds = parse_seconds(options.hang_timeout, "--hang-timeout"),
+                .compile_seconds = parse_seconds(options.compile_timeout, "--compile-timeout")};
   if (!options.memory_limit.empty())
-    seat.checking.memory_limit = parse_bytes(options.memory_limit, "--memory-limit");
-  seat.checking.guard_pages = !options.no_guard_pages;
-  seat.checking.all_checkers = options.all_checkers;
-  return seat;
+    runner.checking.memory_limit = parse_bytes(options.memory_limit, "--memory-limit");
+  runner.checking.guard_pages = !options.no_guard_pages;
+  runner.checking.all_checkers = options.all_checkers;
+  return runner;
 }
 
 std::FILE* text_stream(const Options& options) { return options.json ? stderr : stdout; }

@@ -1,11 +1,11 @@
 // What the verbs share: reading quantities, and printing.
 #pragma once
 
-#include "fuzz/targets/device.hpp"
-#include "fuzz/store/outcome.hpp"
-#include "fuzz/cli/verbs.hpp"
 #include "fuzz/base/error.hpp"
+#include "fuzz/cli/verbs.hpp"
 #include "fuzz/protocol/tested.hpp"
+#include "fuzz/store/outcome.hpp"
+#include "fuzz/targets/device.hpp"
 
 namespace wavefuzz {
 
@@ -15,8 +15,8 @@ double parse_seconds(const std::string& text, std::string_view option);
 std::uint64_t parse_bytes(const std::string& text, std::string_view option);
 std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least);
 
-/// A seat's settings, before a device is chosen for it.
-Seat seat_settings(const Options& options);
+/// A runner's settings, before a device is chosen for it.
+Runner runner_settings(const Options& options);
 
 /// Text for people goes to standard error where standard output is for JSON.
 std::FILE* text_stream(const Options& options);

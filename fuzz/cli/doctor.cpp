@@ -22,11 +22,11 @@ void record_stack(Examination& examination, const Device& device) {
 }
 
 /// As --device takes it. Empty if there are none.
-std::string device_option(const std::vector<Seat>& seats) {
-  if (seats.empty()) return "";
-  if (seats.front().platform == Platform::emulator) return "emulator";
-  std::vector<int> gpus(seats.size());
-  std::ranges::transform(seats, gpus.begin(), &Seat::gpu);
+std::string device_option(const std::vector<Runner>& runners) {
+  if (runners.empty()) return "";
+  if (runners.front().platform == Platform::emulator) return "emulator";
+  std::vector<int> gpus(runners.size());
+  std::ranges::transform(runners, gpus.begin(), &Runner::gpu);
   return fmt::format("gpu:{}", fmt::join(gpus, ","));
 }
 
@@ -49,21 +49,21 @@ int doctor_verb(const Options& options) {
   say(options, "Paste from here down into a bug report.\n```\n");
   record_stack(examination, device);
 
-  std::vector<Seat> seats = device.seats({}, 1);
-  const auto is_unfit = [&](const Seat& seat) { return !examination.is_fit(seat); };
-  for (const Seat& seat : seats) {
-    if (seat.gpu >= 0) {
-      examination.record(Examination::name_of(seat), "note",
-                         describe_call(device.facts.devices[seat.gpu]));
+  std::vector<Runner> runners = device.runners({}, 1);
+  const auto is_unfit = [&](const Runner& runner) { return !examination.is_fit(runner); };
+  for (const Runner& runner : runners) {
+    if (runner.gpu >= 0) {
+      examination.record(Examination::name_of(runner), "note",
+                         describe_call(device.facts.devices[runner.gpu]));
     }
-    examination.probe(seat);
+    examination.probe(runner);
   }
-  std::erase_if(seats, is_unfit);
-  if (!seats.empty()) examination.start_python(seats.front());
-  for (const Seat& seat : seats) examination.find_defect(seat);
-  std::erase_if(seats, is_unfit);
+  std::erase_if(runners, is_unfit);
+  if (!runners.empty()) examination.start_python(runners.front());
+  for (const Runner& runner : runners) examination.find_defect(runner);
+  std::erase_if(runners, is_unfit);
 
-  const std::string usable = device_option(seats);
+  const std::string usable = device_option(runners);
   say(options, fmt::format("```\n{} ({})\n", conclusion(examination, usable),
                            duration_text(seconds_now() - start)));
   if (!options.out.empty()) write_file(options.out, usable);

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "fuzz/targets/replay.hpp"
-#include "fuzz/targets/python_target.hpp"
 #include "fuzz/base/scratch.hpp"
+#include "fuzz/targets/python_server.hpp"
+#include "fuzz/targets/python_target.hpp"
+#include "fuzz/targets/replay.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
@@ -14,17 +15,17 @@ namespace {
 constexpr double most_probe_seconds = 60;
 
 /// Each is a process of its own, since one of them faults on purpose.
-Finished run_probe(const Seat& seat, const char* probe) {
-  Command command = worker_command(seat);
-  command.words = {library_folder(seat.platform) / "doctor", probe};
+Finished run_probe(const Runner& runner, const char* probe) {
+  Command command = worker_command(runner);
+  command.words = {library_folder(runner.platform) / "doctor", probe};
   command.environment["HIPEMU_CHECKS"] = "bounds";  // A probe reads an inactive lane on purpose.
   return run_command(command, most_probe_seconds);
 }
 
 /// As fuzz_<operator> does, without the minutes that triage could take.
-Finished fuzz_briefly(const Seat& seat, const BuiltTarget& target, int cases) {
+Finished fuzz_briefly(const Runner& runner, const BuiltTarget& target, int cases) {
   const Scratch scratch;
-  Command command = worker_command(seat);
+  Command command = worker_command(runner);
   command.words.insert(command.words.end(),
                        {"-seed=1", "-verbosity=0", fmt::format("-runs={}", cases),
                         fmt::format("-artifact_prefix={}/", scratch.path().string())});
@@ -52,8 +53,8 @@ Examination::Examination(const Options& options, Platform platform) : options_(&
   defect_ = both.at(1);
 }
 
-std::string Examination::name_of(const Seat& seat) {
-  return seat.gpu < 0 ? "emulator" : fmt::format("gpu:{}", seat.gpu);
+std::string Examination::name_of(const Runner& runner) {
+  return runner.gpu < 0 ? "emulator" : fmt::format("gpu:{}", runner.gpu);
 }
 
 void Examination::record(const std::string& where, const std::string& status,
@@ -69,31 +70,31 @@ std::size_t Examination::count(std::string_view status, std::string_view where) 
   });
 }
 
-void Examination::run_checks(const Seat& seat, const char* probe, const char* otherwise) {
-  const Finished finished = run_probe(seat, probe);
+void Examination::run_checks(const Runner& runner, const char* probe, const char* otherwise) {
+  const Finished finished = run_probe(runner, probe);
   std::istringstream lines(finished.output);
   for (std::string line; std::getline(lines, line);) {
     const std::string status = line.substr(0, line.find(' '));
     const bool is_result =
         status.size() < line.size() && (status == "ok" || status == "note" || status == "skipped" ||
                                         status == "DIFFERS" || status == "FAILED");
-    record(name_of(seat), is_result ? status : "note",
+    record(name_of(runner), is_result ? status : "note",
            is_result ? line.substr(status.size() + 1) : line);
   }
   if (finished.exit_code != 0) {
-    record(name_of(seat), otherwise,
+    record(name_of(runner), otherwise,
            fmt::format("the {} probe {}", probe, finished.timed_out ? "did not end" : "failed"));
   }
 }
 
-void Examination::probe(const Seat& seat) {
-  const std::string where = name_of(seat);
-  run_checks(seat, "memory", "FAILED");
-  run_checks(seat, "arithmetic", "FAILED");
-  if (!is_fit(seat)) return;  // A deliberate fault would do a broken GPU no good.
-  run_checks(seat, "assumptions", "DIFFERS");
+void Examination::probe(const Runner& runner) {
+  const std::string where = name_of(runner);
+  run_checks(runner, "memory", "FAILED");
+  run_checks(runner, "arithmetic", "FAILED");
+  if (!is_fit(runner)) return;  // A deliberate fault would do a broken GPU no good.
+  run_checks(runner, "assumptions", "DIFFERS");
 
-  const Finished guard = run_probe(seat, "guard");
+  const Finished guard = run_probe(runner, "guard");
   if (guard.output.find("armed") == std::string::npos) {
     record(where, "skipped", "a read past a guarded buffer: none could be mapped and read");
   } else if (guard.timed_out) {
@@ -104,11 +105,11 @@ void Examination::probe(const Seat& seat) {
   } else {
     record(where, "ok", "a read past a guarded buffer faults");
   }
-  if (run_probe(seat, "memory").exit_code != 0)
+  if (run_probe(runner, "memory").exit_code != 0)
     record(where, "FAILED", "the device no longer answers a new process");
 }
 
-void Examination::start_python(const Seat& seat) {
+void Examination::start_python(const Runner& runner) {
   const std::string python = python_interpreter();
   const char* const has_torch =
       "import importlib.util, sys; sys.exit(importlib.util.find_spec('torch') is None)";
@@ -118,17 +119,19 @@ void Examination::start_python(const Seat& seat) {
   }
   try {
     const std::vector<BuiltTarget> targets =
-        python_targets(source_folder() / "fuzz/doctor/python_check.py", seat.platform);
-    record("python", "ok", "a worker starts: " + targets.front().python.value("toolchain", ""));
+        python_targets(source_folder() / "fuzz/doctor/python_check.py", runner.platform);
+    record("python", "ok",
+           "a worker starts: " +
+               targets.front().code->toolchain(runner.platform).value("compiler", ""));
     const Json c = Json::parse(R"({"format": 1, "operator": "negate", "calls": [{"n": 33}]})");
     for (const BuiltTarget& target : targets) {
       // On the emulator, PyTorch's own operators run on the host.
-      if (seat.platform == Platform::emulator && target.symbol == "pytorch_kernel") continue;
-      const Verdict verdict = replay_one(seat, target, c, Effort::replaying);
+      if (runner.platform == Platform::emulator && target.symbol == "pytorch_kernel") continue;
+      const Verdict verdict = replay_one(runner, target, c, Effort::replaying);
       const bool passed = verdict.status == Status::passed;
       record("python", passed ? "ok" : "WARNING",
              fmt::format("{} {} on {}{}", target.symbol, passed ? "passes a case" : "does not pass",
-                         name_of(seat),
+                         name_of(runner),
                          passed ? "" : ": " + verdict.reason + verdict.failure.message));
     }
   } catch (const Error& error) {
@@ -136,16 +139,16 @@ void Examination::start_python(const Seat& seat) {
   }
 }
 
-void Examination::find_defect(const Seat& seat) {
+void Examination::find_defect(const Runner& runner) {
   constexpr int cases_for_correct = 100, cases_for_defect = 5000;
-  const std::string where = name_of(seat);
-  if (const Finished ran = fuzz_briefly(seat, correct_, cases_for_correct); ran.exit_code != 0) {
+  const std::string where = name_of(runner);
+  if (const Finished ran = fuzz_briefly(runner, correct_, cases_for_correct); ran.exit_code != 0) {
     // The bundled kernels make the emulator's assumptions too.
     return record(where, count("DIFFERS", where) > 0 ? "DIFFERS" : "FAILED",
                   fmt::format("the correct {} does not pass: {}", correct_.name, ending_of(ran)));
   }
   record(where, "ok", fmt::format("fuzzing finds nothing in the correct {}", correct_.name));
-  const Finished ran = fuzz_briefly(seat, defect_, cases_for_defect);
+  const Finished ran = fuzz_briefly(runner, defect_, cases_for_defect);
   if (ran.output.find(defect_.name + ": mismatch") != std::string::npos) {
     return record(where, "ok", fmt::format("fuzzing finds the defect {}", defect_.name));
   }

@@ -1,8 +1,8 @@
 // The checks of `wavefuzz doctor`, and what they have shown.
 #pragma once
 
-#include "fuzz/targets/targets.hpp"
 #include "fuzz/cli/common.hpp"
+#include "fuzz/targets/targets.hpp"
 
 namespace wavefuzz {
 
@@ -20,21 +20,21 @@ class Examination {
   ///   FAILED   the device is broken
   void record(const std::string& where, const std::string& status, const std::string& text);
 
-  void probe(const Seat& seat);
-  void start_python(const Seat& seat);
+  void probe(const Runner& runner);
+  void start_python(const Runner& runner);
   /// Fuzzes a bundled kernel, and then a defect of it.
-  void find_defect(const Seat& seat);
+  void find_defect(const Runner& runner);
 
   /// How many checks have that status, on one device or on any.
   std::size_t count(std::string_view status, std::string_view where = "") const;
-  bool is_fit(const Seat& seat) const { return count("FAILED", name_of(seat)) == 0; }
+  bool is_fit(const Runner& runner) const { return count("FAILED", name_of(runner)) == 0; }
   const Json& checks() const { return checks_; }
 
-  static std::string name_of(const Seat& seat);
+  static std::string name_of(const Runner& runner);
 
  private:
   /// Records the lines that it prints. If it ends badly, that has the status `otherwise`.
-  void run_checks(const Seat& seat, const char* probe, const char* otherwise);
+  void run_checks(const Runner& runner, const char* probe, const char* otherwise);
 
   const Options* options_;
   BuiltTarget correct_, defect_;

@@ -3,11 +3,11 @@
 
 #include <csignal>
 
+#include "fuzz/cli/common.hpp"
 #include "fuzz/targets/compiler.hpp"
 #include "fuzz/targets/dependencies.hpp"
 #include "fuzz/targets/targets.hpp"
 #include "fuzz/targets/worker.hpp"
-#include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {
 
@@ -41,7 +41,7 @@ void become_libfuzzer(const std::string& operator_name, const std::vector<std::s
     throw input_error("WAVEFUZZ_TARGET is {}, which does not implement {}", target.name,
                       operator_name);
   }
-  Command command = worker_command(device.seats({}, 1).front());
+  Command command = worker_command(device.runners({}, 1).front());
   command.words.insert(command.words.end(), arguments.begin() + 1, arguments.end());
   command.environment["WAVEFUZZ_PLAIN_JOB"] = dump(target.subject());
   command.replace_this_process();

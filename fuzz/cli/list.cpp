@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "fuzz/cli/common.hpp"
 #include "fuzz/targets/targets.hpp"
 #include "fuzz/targets/worker.hpp"
-#include "fuzz/cli/common.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -75,8 +75,8 @@ int list_verb(const Options& options) {
   for (const Bundled& op : bundled_targets()) {
     if (op.is_defect()) continue;
     const std::string driver = library_folder(device.platform) / "drivers" / (op.name + ".so");
-    const OperatorFacts facts =
-        ask({device.platform}, {.symbol = op.name, .modules = {driver}}, DescribeOperator{});
+    const OperatorFacts facts = ask(
+        {device.platform}, {.symbol = op.name, .code = module_code({driver})}, DescribeOperator{});
     json["operators"].push_back(operator_json(op.name, facts));
     std::string text = operator_text(op.name, facts);
     for (const Bundled& target : bundled_targets()) {

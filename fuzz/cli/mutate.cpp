@@ -4,11 +4,11 @@
 #include <future>
 #include <random>
 
-#include "fuzz/mutation/trial.hpp"
-#include "fuzz/targets/user_module.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/cli/run.hpp"
 #include "fuzz/cli/score.hpp"
+#include "fuzz/mutation/trial.hpp"
+#include "fuzz/targets/user_module.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -92,7 +92,7 @@ int mutate_verb(const Options& given) {
   Options options = given;
   options.device = "emulator";
   const TrialSettings settings{
-      seat_settings(options),
+      runner_settings(options),
       options.time.empty() ? usual_trial_seconds : parse_seconds(options.time, "--time"),
       options.seed.empty() ? std::random_device{}() : parse_count(options.seed, "--seed", 0)};
   const std::uint64_t sample =

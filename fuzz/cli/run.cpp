@@ -26,7 +26,7 @@ int conclude_run(const Options& options, const Device& device, std::uint64_t see
   std::string text;
   for (const Finding& finding : summary.findings) {
     json[finding.known ? "known" : "findings"].push_back(brief(finding));
-    text += tally_line(finding);
+    text += hits_line(finding);
   }
   say(options, fmt::format("{} in {}; {}\n{}", counts_text(total), duration_text(result.seconds),
                            counted(summary.outcome.failures, "finding"), text));
@@ -67,21 +67,21 @@ std::vector<std::string> target_names(const Options& options) {
 
 int run_verb(const Options& options) {
   CampaignSettings settings = campaign_settings(options);
-  const Seat seat = seat_settings(options);
+  const Runner runner = runner_settings(options);
   const std::vector<std::string> names = target_names(options);
   const Device device = announce_device(options);
   const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
   add_given_cases(options, targets, settings);
-  const std::vector<Seat> seats =
-      device.seats(seat, options.jobs > 0 ? options.jobs : usable_cores());
+  const std::vector<Runner> runners =
+      device.runners(runner, options.jobs > 0 ? options.jobs : usable_cores());
   say(options,
       fmt::format(
           "fuzzing {} with {} worker{} into {}, seed {}\n",
           targets.size() == 1 ? targets.front().name : fmt::format("{} targets", targets.size()),
-          seats.size(), seats.size() == 1 ? "" : "s", settings.out.string(), settings.seed));
+          runners.size(), runners.size() == 1 ? "" : "s", settings.out.string(), settings.seed));
   Screen screen(text_stream(options));
   const std::uint64_t seed = settings.seed;
-  Campaign campaign(std::move(settings), device, seats, targets, screen);
+  Campaign campaign(std::move(settings), device, runners, targets, screen);
   return conclude_run(options, device, seed, campaign.run());
 }
 

@@ -1,7 +1,7 @@
 // The verbs that read a campaign: status and report.
 #include "fuzz/base/screen.hpp"
-#include "fuzz/store/summary.hpp"
 #include "fuzz/cli/common.hpp"
+#include "fuzz/report/report.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -24,10 +24,7 @@ int status_verb(const Options& options) {
   const Summary s = summarize(options.operands.front());
   std::string text;
   for (const Progress& node : s.nodes) {
-    text += fmt::format("{}: {}, {}\n", node.node, node.device,
-                        is_running(node)              ? "running"
-                        : node.unfinished_seconds > 0 ? "stopped early"
-                                                      : "finished");
+    text += fmt::format("{}: {}, {}\n", node.node, node.device, state_of(node));
   }
   std::vector<Screen::Row> rows;
   rows.reserve(s.targets.size());
@@ -37,7 +34,7 @@ int status_verb(const Options& options) {
                     s.findings_of(name)});
   }
   for (const std::string& line : table_lines(rows)) text += line + '\n';
-  for (const Finding& finding : s.findings) text += tally_line(finding);
+  for (const Finding& finding : s.findings) text += hits_line(finding);
   say(options, text);
   return conclude(options, s);
 }

@@ -116,7 +116,7 @@ std::string task_script(const Options& options, const std::string& device,
 
 int submit_verb(const Options& options) {
   CampaignSettings settings = campaign_settings(options);
-  seat_settings(options);
+  runner_settings(options);
   settings.out = fs::absolute(settings.out);
   const std::string device = options.device == "auto" ? "gpu" : options.device;
   build_for_tasks(options, device);

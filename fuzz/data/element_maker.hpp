@@ -4,16 +4,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzz/model/dtype.hpp"
 #include "fuzz/base/random.hpp"
 #include "fuzz/data/values.hpp"
+#include "fuzz/model/dtype.hpp"
 
 namespace wavefuzz {
 
 /// Makes elements of one format from uniform bits `h`. The low 12 bits choose; the rest are digits.
-class Drawer {
+class ElementMaker {
  public:
-  explicit Drawer(DType dtype)
+  explicit ElementMaker(DType dtype)
       : dtype_(dtype),
         f_(format_of(dtype)),
         sign_(f_.sign()),

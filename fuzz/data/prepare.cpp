@@ -4,10 +4,11 @@
 #include <cmath>
 #include <cstring>
 
-#include "fuzz/model/ablation.hpp"
-#include "fuzz/model/dtype.hpp"
 #include "fuzz/base/error.hpp"
 #include "fuzz/data/slices.hpp"
+#include "fuzz/data/values.hpp"
+#include "fuzz/model/ablation.hpp"
+#include "fuzz/model/dtype.hpp"
 
 namespace wavefuzz {
 namespace {

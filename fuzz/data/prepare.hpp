@@ -5,16 +5,25 @@
 #include <optional>
 #include <vector>
 
-#include "fuzz/model/case.hpp"
 #include "fuzz/data/tensor_image.hpp"
+#include "fuzz/model/case.hpp"
+#include "fuzz/model/limit.hpp"
 #include "fuzz/model/plan.hpp"
-#include "fuzz/oracles/verdict.hpp"
 
 namespace wavefuzz {
 
 /// What outputs, scratch and canaries hold in the first and second run of a case. As floats and as
 /// indices, one is large and negative and the other larger and positive, or NaN.
 inline constexpr std::array<unsigned char, 2> poisons{0xcb, 0x7f};
+
+/// What a match with the expected contents of an output says about the target.
+enum class Worth : std::uint8_t {
+  empty,        ///< It has no elements.
+  unspecified,  ///< The reference gives none of them a value.
+  not_finite,   ///< All are NaN; or under a bound, NaN or infinite.
+  loose,        ///< The bound would accept zeros, or what the tensor held before the call.
+  telling,
+};
 
 struct PreparedTensor {
   detail::TensorSpec spec;

@@ -12,11 +12,11 @@ namespace {
 
 using detail::TensorSpec;
 
-const Drawer& drawer_for(DType dtype) {
-  static const auto drawers = []<std::size_t... I>(std::index_sequence<I...>) {
-    return std::array{Drawer(static_cast<DType>(I))...};
+const ElementMaker& maker_for(DType dtype) {
+  static const auto makers = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array{ElementMaker(static_cast<DType>(I))...};
   }(std::make_index_sequence<dtype_count>{});
-  return drawers[static_cast<std::size_t>(dtype)];
+  return makers[static_cast<std::size_t>(dtype)];
 }
 
 /// Calls `element(row, column)` along the last axis of every part, and stores what it returns.
@@ -48,7 +48,7 @@ void for_each_element(const TensorSpec& spec, std::span<unsigned char> memory, E
 
 void draw_by_recipe(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
                     std::span<unsigned char> memory) {
-  const Drawer drawer = drawer_for(spec.dtype);  // A copy, which no store of a byte can alias.
+  const ElementMaker maker = maker_for(spec.dtype);  // A copy, which no store of a byte can alias.
   const auto fill = [&](auto element) {
     for_each_element(spec, memory, [&](std::int64_t row, std::int64_t) {
       return
@@ -56,9 +56,9 @@ void draw_by_recipe(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
     });
   };
   // Half of all cases take this loop, which chooses no recipe for each element.
-  if (recipe == Recipe::ordinary && drawer.is_float())
-    return fill([&](auto row_seed, auto column) { return drawer.ordinary(mix(row_seed, column)); });
-  fill([&](auto row_seed, auto column) { return drawer.draw(recipe, row_seed, column, seed); });
+  if (recipe == Recipe::ordinary && maker.is_float())
+    return fill([&](auto row_seed, auto column) { return maker.ordinary(mix(row_seed, column)); });
+  fill([&](auto row_seed, auto column) { return maker.draw(recipe, row_seed, column, seed); });
 }
 
 void draw_from_range(const TensorSpec& spec, std::uint64_t seed, std::span<unsigned char> memory) {
@@ -89,7 +89,7 @@ std::uint64_t Values::random(std::int64_t row, std::int64_t column) const {
 }
 
 std::uint64_t Values::bits(DType dtype, std::int64_t row, std::int64_t column) const {
-  return drawer_for(dtype).draw(static_cast<Recipe>(recipe_), mix(seed_, row), column, seed_);
+  return maker_for(dtype).draw(static_cast<Recipe>(recipe_), mix(seed_, row), column, seed_);
 }
 
 void draw_tensor(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,

@@ -7,57 +7,24 @@
 #include <span>
 #include <string>
 
-#include "fuzz/oracles/checking.hpp"
-#include "fuzz/protocol/edges.hpp"
-#include "fuzz/shrink/endless.hpp"
 #include "fuzz/data/tensor_image.hpp"
-#include "fuzz/model/plan.hpp"
-#include "fuzz/oracles/verdict.hpp"
 #include "fuzz/device/budget.hpp"
+#include "fuzz/model/plan.hpp"
+#include "fuzz/oracles/checking.hpp"
+#include "fuzz/oracles/comparison.hpp"
 #include "fuzz/oracles/mismatches.hpp"
+#include "fuzz/oracles/verdict.hpp"
+#include "fuzz/protocol/edges.hpp"
 
 namespace wavefuzz {
-
-/// Device memory and what it holds: an image, or else one byte throughout.
-struct Contents {
-  unsigned char* data = nullptr;
-  std::uint64_t bytes = 0;
-  const Image* image = nullptr;
-  unsigned char constant = 0;
-
-  void read(std::uint64_t offset, std::uint64_t count, void* to) const;
-};
-
-struct Check {
-  Contents expected;
-  Contract contract{};
-  Picture picture{};
-  /// What an output held before the call.
-  std::optional<Contents> initial{};
-
-  Tally tally{};
-  std::uint64_t compared = 0;
-  std::uint64_t first_actual = 0;
-};
-
-/// Of the workgroups of each launch.
-enum class Order : std::uint8_t { ascending, reversed };
-
-/// How the launches of one call ended.
-struct Ending {
-  std::optional<Failure> failure{};
-  bool sampled = false;
-  bool abandoned = false;
-  bool is_out_of_memory = false;  ///< It was abandoned for touching more than --memory-limit.
-  Cost cost{.ends = true};        ///< It was abandoned for its time, unless this ends.
-  Order order = Order::ascending;
-  std::vector<std::string> notes{};
-  double emulated_seconds = 0;
-};
 
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  /// The emulator calls this while a call is at work within its budget. It bounds kernels by their
+  /// steps, so how long they take on a busy machine must not make them a hang.
+  std::function<void()> on_progress;
 
   /// The emulator checks every access, so it needs no canaries.
   virtual bool is_emulator() const = 0;
@@ -83,10 +50,5 @@ class Backend {
 };
 
 std::unique_ptr<Backend> make_backend(const Checking& checking);
-
-inline void Contents::read(std::uint64_t offset, std::uint64_t count, void* to) const {
-  if (image != nullptr) return image->read(offset, count, to);
-  std::fill_n(static_cast<unsigned char*>(to), count, constant);
-}
 
 }  // namespace wavefuzz

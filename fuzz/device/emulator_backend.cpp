@@ -11,35 +11,6 @@ namespace {
 constexpr std::uint64_t most_eager_bytes = 1 << 20;
 constexpr std::uint64_t chunk_bytes = 16 << 10;
 
-/// Compares bytes [offset, offset + bytes) of a tensor, which hold `actual`.
-void compare_chunk(Check& check, std::uint64_t offset, std::uint64_t bytes,
-                   const unsigned char* actual) {
-  static Bytes expected(chunk_bytes), specified(chunk_bytes);
-  const int width = check.contract.format.bytes;
-  const Image* image = check.expected.image;
-  if (image != nullptr && image->sliced_bytes > 0) {
-    image->read_specified(offset, bytes, specified.data());
-    check.compared += std::ranges::count(std::span(specified).first(bytes), 1) / width;
-  } else {
-    check.compared += bytes / width;
-  }
-  check.expected.read(offset, bytes, expected.data());
-  if (std::memcmp(expected.data(), actual, bytes) == 0) return;
-  const bool masked = image != nullptr && !image->specified.empty();
-  if (masked) image->read_specified(offset, bytes, specified.data());
-  for (std::uint64_t at = 0; at < bytes; at += width) {
-    if (masked && specified[at] == 0) continue;
-    const std::uint64_t bits = load_bits(actual + at, width);
-    if (check.contract.accepts(load_bits(&expected[at], width), bits)) continue;
-    const std::uint64_t element = (offset + at) / width;
-    if (check.tally.count++ == 0) {
-      check.tally.first = element;
-      check.first_actual = bits;
-    }
-    check.tally.picture[check.picture.row_band(element)] |= check.picture.column_bit(element);
-  }
-}
-
 /// Of a sampled output only what the last launch wrote is final: an earlier one may have left
 /// anything in the rest.
 void compare(Check& check, bool sampled) {
@@ -54,19 +25,19 @@ void compare(Check& check, bool sampled) {
   for (const hipemu::Range& range : ranges) {
     // After a whole launch, a part of an output that nothing touched is an answer too.
     const std::uint64_t start = std::min((range.offset + width - 1) / width * width, tensor.bytes);
-    while (!sampled && check.initial && done < start && check.tally.count < enough_unwritten) {
+    while (!sampled && check.initial && done < start && check.mismatches.count < enough_unwritten) {
       if (const std::uint64_t next = tensor.image->skip_unspecified(done); next != done) {
         done = next;
         continue;
       }
       const std::uint64_t n = std::min(chunk_bytes, start - done);
       check.initial->read(done, n, untouched.data());
-      compare_chunk(check, done, n, untouched.data());
+      compare_bytes(check, done, n, untouched.data());
       done += n;
     }
     done = std::min((range.offset + range.bytes) / width * width, tensor.bytes);
     for (std::uint64_t at = start; at < done; at += chunk_bytes) {
-      compare_chunk(check, at, std::min(chunk_bytes, done - at), tensor.data + at);
+      compare_bytes(check, at, std::min(chunk_bytes, done - at), tensor.data + at);
     }
   }
 }
@@ -77,7 +48,7 @@ std::uint64_t right_so_far(std::span<const Check> checks) {
   for (Check check : checks) {
     if (!std::exchange(check.initial, std::nullopt)) continue;
     compare(check, false);
-    right += check.compared - check.tally.count;
+    right += check.compared - check.mismatches.count;
   }
   return right;
 }
@@ -106,6 +77,11 @@ class EmulatorBackend final : public Backend {
     settings.focus = focus_for(plan);
     settings.seed = plan.full.seed;
     settings.all_checkers = checking_.all_checkers;
+    // The budget is for each launch, and a launcher might make new ones for ever.
+    settings.on_progress = [this, left = budget.unsampled >> 18]() mutable {
+      if (left > 0 && on_progress) on_progress();
+      left -= left > 0;
+    };
     settings.gives_up = &is_out_of_memory_;
     settings.reversed = order == Order::reversed;
     hipemu::begin_run(settings);

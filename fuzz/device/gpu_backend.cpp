@@ -32,7 +32,7 @@ class GpuBackend final : public Backend {
     staged_.clear();
     if (!is_settled_) return;
     staging_.clear();
-    spare_tallies_ = {};
+    spare_results_ = {};
   }
 
   void attach(const std::string&, const Contents& contents) override {
@@ -50,8 +50,8 @@ class GpuBackend final : public Backend {
     if (any_wrong_ == nullptr) any_wrong_ = stage_value(0U);
     for (Check& check : checks) {
       check.compared = check.expected.bytes / check.contract.format.bytes;
-      unsettled_.push_back({&check, take_tally()});
-      add_tasks(check.expected, check.contract, check.picture, unsettled_.back().tally);
+      unsettled_.push_back({&check, take_result()});
+      add_tasks(check.expected, check.contract, check.picture, unsettled_.back().mismatches);
     }
     require(launch_tasks([&](const auto& tasks) { return launch_compare(tasks, any_wrong_); }),
             "comparing tensors");
@@ -67,7 +67,7 @@ class GpuBackend final : public Backend {
     if (const hipError_t last = hipDeviceSynchronize(); last != hipSuccess) status = last;
     if (status != hipSuccess && !fault_)
       fault_ = {"fault", fmt::format("a kernel faulted: {}", hipGetErrorName(status))};
-    if (any_wrong != 0 && !fault_) std::ranges::for_each(unsettled, read_tally);
+    if (any_wrong != 0 && !fault_) std::ranges::for_each(unsettled, read_result);
     any_wrong_ = nullptr;
     is_settled_ = true;
     return fault_;
@@ -81,7 +81,7 @@ class GpuBackend final : public Backend {
   };
   struct Unsettled {
     Check* check;
-    DeviceTally* tally;
+    DeviceMismatches* mismatches;
   };
 
   template <class T>
@@ -89,13 +89,13 @@ class GpuBackend final : public Backend {
     return hipMemcpy(&to, from, sizeof to, hipMemcpyDeviceToHost);
   }
 
-  static void read_tally(const Unsettled& unsettled) {
-    DeviceTally found;
-    require(download(found, unsettled.tally), "reading a comparison");
-    unsettled.check->tally = found.tally;
-    for (int part = 0; part < DeviceTally::parts; ++part) {
+  static void read_result(const Unsettled& unsettled) {
+    DeviceMismatches found;
+    require(download(found, unsettled.mismatches), "reading a comparison");
+    unsettled.check->mismatches = found.mismatches;
+    for (int part = 0; part < DeviceMismatches::parts; ++part) {
       const std::uint64_t digits = static_cast<std::uint16_t>(found.first_actual[part]);
-      unsettled.check->first_actual |= digits << part * DeviceTally::part_bits;
+      unsettled.check->first_actual |= digits << part * DeviceMismatches::part_bits;
     }
   }
 
@@ -113,10 +113,10 @@ class GpuBackend final : public Backend {
   }
 
   /// They are staged many at a time, so that most calls have nothing to upload.
-  DeviceTally* take_tally() {
-    static const std::vector<DeviceTally> blank(128);
-    if (spare_tallies_.empty()) spare_tallies_ = {stage_all<DeviceTally>(blank), blank.size()};
-    return std::exchange(spare_tallies_, spare_tallies_.subspan(1)).data();
+  DeviceMismatches* take_result() {
+    static const std::vector<DeviceMismatches> blank(128);
+    if (spare_results_.empty()) spare_results_ = {stage_all<DeviceMismatches>(blank), blank.size()};
+    return std::exchange(spare_results_, spare_results_.subspan(1)).data();
   }
 
   /// Once for each case: both of its runs, and the check of an input, read the same copy.
@@ -131,7 +131,8 @@ class GpuBackend final : public Backend {
     return staged_[&image] = {place.device, nullptr};
   }
 
-  void add_tasks(const Contents& contents, Contract contract, Picture picture, DeviceTally* tally) {
+  void add_tasks(const Contents& contents, Contract contract, Picture picture,
+                 DeviceMismatches* mismatches) {
     if (contents.bytes == 0) return;
     const Image* image = contents.image;
     const Staged source = image != nullptr ? stage(*image) : Staged{};
@@ -140,7 +141,7 @@ class GpuBackend final : public Backend {
     for (const Block& block :
          image != nullptr && !image->formula ? std::span(image->blocks) : std::span(&flat, 1)) {
       const Task task{contents.data,     block,    source.folded, source.specified,
-                      contents.constant, contract, picture,       tally};
+                      contents.constant, contract, picture,       mismatches};
       const auto [period, repeats, tail] = block.axes[0];
       const std::uint64_t period_bytes = block.bytes / (period * repeats + tail) * period;
       const std::uint64_t stride = repeats > 1 ? stride_of(period_bytes, repeats) : 0;
@@ -181,7 +182,7 @@ class GpuBackend final : public Backend {
   Staging staging_;
   std::map<const Image*, Staged> staged_;
   std::vector<Task> tasks_;
-  std::span<DeviceTally> spare_tallies_;
+  std::span<DeviceMismatches> spare_results_;
   std::vector<Unsettled> unsettled_;
   unsigned* any_wrong_ = nullptr;  ///< For all of those, so that one small copy can pass them.
   bool is_settled_ = true;

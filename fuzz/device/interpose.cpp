@@ -7,7 +7,7 @@
 namespace wavefuzz {
 namespace {
 
-std::recursive_mutex watcher_mutex;
+std::mutex watcher_mutex;
 Watcher* present_watcher = nullptr;
 /// A tensor may be freed long after the call that made it.
 Watcher* latest_watcher = nullptr;
@@ -16,7 +16,7 @@ std::atomic<bool> other_streams = false;
 
 /// Lets one thread at a time into a watcher, whose own calls must not be taken for the target's.
 struct InWatcher {
-  std::scoped_lock<std::recursive_mutex> lock{watcher_mutex};
+  std::scoped_lock<std::mutex> lock{watcher_mutex};
   Unwatched unwatched;
 };
 

@@ -47,7 +47,7 @@ Memory::Allocation* Memory::find_targets(const void* data, bool even_retired) {
   return found == allocations_.end() ? nullptr : &*found;
 }
 
-void Memory::testify(Evidence& evidence) const {
+void Memory::record_in(Evidence& evidence) const {
   evidence.requested = requested_;
   evidence.buffers.reserve(allocations_.size());
   for (const Allocation& a : allocations_) {

@@ -4,8 +4,9 @@
 #include <list>
 #include <string>
 
-#include "fuzz/oracles/evidence.hpp"
+#include "fuzz/device/backend.hpp"
 #include "fuzz/device/pool.hpp"
+#include "fuzz/oracles/evidence.hpp"
 
 namespace wavefuzz {
 
@@ -36,7 +37,7 @@ class Memory {
   Allocation* find_targets(const void* data, bool even_retired = false);
 
   /// Records the allocations in `evidence`, and adds a check of the slack on both sides of each.
-  void testify(Evidence& evidence) const;
+  void record_in(Evidence& evidence) const;
 
   /// Releases the tensors, and what the target has freed. What it keeps stays as it is.
   void end_call();
@@ -45,8 +46,8 @@ class Memory {
   Pool* pool_;
   Backend* backend_;
   int run_ = 0;
-  std::vector<std::uint64_t>
-      requested_;  ///< The bytes of what the target has allocated in this call.
+  /// The bytes of what the target has allocated in this call.
+  std::vector<std::uint64_t> requested_;
   std::list<Allocation> allocations_;
 };
 

@@ -118,12 +118,12 @@ __device__ bool are_whole_and_identical(const unsigned char* first, const Pieces
 }
 
 /// Returns how many elements the contract rejects.
-__device__ unsigned tally_elements(const Task& task, const Pieces& pieces) {
+__device__ unsigned count_mismatches(const Task& task, const Pieces& pieces) {
   const Piece specified = task.specified != nullptr
                               ? unfold(task.block, task.specified, pieces.at, pieces.bytes)
                               : Piece{~0ULL, ~0ULL};
   const int width = task.contract.format.bytes;
-  Tally& tally = task.tally->tally;
+  Mismatches& mismatches = task.mismatches->mismatches;
   unsigned wrong = 0;
   for (unsigned copy = 0; copy < pieces.copies; ++copy) {
     const std::uint64_t at = task.block.offset + pieces.at + copy * pieces.stride;
@@ -133,14 +133,15 @@ __device__ unsigned tally_elements(const Task& task, const Pieces& pieces) {
       if (specified.get(i, 1) == 0 || task.contract.accepts(pieces.expected.get(i, width), bits))
         continue;
       const unsigned long long element = (at + i) / width;
-      unsigned* const band = &tally.picture[task.picture.row_band(element)];
+      unsigned* const band = &mismatches.picture[task.picture.row_band(element)];
       const unsigned bit = task.picture.column_bit(element);
       if ((*band & bit) == 0) atomicOr(band, bit);
-      if (wrong++ != 0 || element > tally.first) continue;
-      atomicMin(&tally.first, element);
-      for (int part = 0; part < DeviceTally::parts; ++part) {
-        const auto digits = static_cast<std::uint16_t>(bits >> part * DeviceTally::part_bits);
-        atomicMin(&task.tally->first_actual[part], element << DeviceTally::part_bits | digits);
+      if (wrong++ != 0 || element > mismatches.first) continue;
+      atomicMin(&mismatches.first, element);
+      for (int part = 0; part < DeviceMismatches::parts; ++part) {
+        const auto digits = static_cast<std::uint16_t>(bits >> part * DeviceMismatches::part_bits);
+        atomicMin(&task.mismatches->first_actual[part],
+                  element << DeviceMismatches::part_bits | digits);
       }
     }
   }
@@ -151,9 +152,9 @@ template <class Tasks>
 __global__ void __launch_bounds__(Task::threads) compare(Tasks tasks, unsigned* any_wrong) {
   for_each_share(tasks, [=](const Task& task, const Pieces& pieces) {
     if (are_whole_and_identical(task.tensor + task.block.offset + pieces.at, pieces)) return;
-    const unsigned long long wrong = tally_elements(task, pieces);
+    const unsigned long long wrong = count_mismatches(task, pieces);
     if (wrong == 0) return;
-    atomicAdd(&task.tally->tally.count, wrong);
+    atomicAdd(&task.mismatches->mismatches.count, wrong);
     if (*any_wrong == 0) atomicOr(any_wrong, 1U);
   });
 }

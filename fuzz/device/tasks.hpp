@@ -9,10 +9,10 @@
 namespace wavefuzz {
 
 /// What a comparison leaves on the device. It outlives the tensor, whose memory is soon reused.
-struct DeviceTally {
+struct DeviceMismatches {
   static constexpr int part_bits = 16, parts = 64 / part_bits;
 
-  Tally tally;
+  Mismatches mismatches;
   /// An element's index above a part of its bits, so the least of each is the first element's.
   unsigned long long first_actual[parts] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
 };
@@ -32,7 +32,7 @@ struct Task {
 
   Contract contract{};
   Picture picture{};
-  DeviceTally* tally = nullptr;
+  DeviceMismatches* mismatches = nullptr;
 
   std::uint64_t begin = 0;  ///< In the block.
   std::uint64_t bytes = 0;  ///< A multiple of 16, if there are several copies.
@@ -71,7 +71,7 @@ static_assert(sizeof(FewTasks) <= 4000, "arguments may have 4 KiB in all");
 /// For either kind of tasks.
 template <class Tasks>
 hipError_t launch_fill(const Tasks& tasks);
-/// Sets `any_wrong` if any tally counts an element.
+/// Sets `any_wrong` if any mismatches counts an element.
 template <class Tasks>
 hipError_t launch_compare(const Tasks& tasks, unsigned* any_wrong);
 

@@ -1,5 +1,6 @@
 #include "kernels/preshuffle/moe_gemm_stage1.hpp"
 
+#include "fuzz/drivers/launch/gemm.hpp"
 #include "fuzz/drivers/sorted_slots.hpp"
 
 WAVEFUZZ_OPERATOR(moe_gemm_stage1, op) {
@@ -44,35 +45,10 @@ WAVEFUZZ_OPERATOR(moe_gemm_stage1, op) {
 }
 
 WAVEFUZZ_TARGET(moe_gemm_stage1, moe_gemm_stage1, call) {
-  const bool same = call.word("weight_type") == "same";
-  const kernels::GemmTypes types{kernels::encoding(call.word("dtype")),
-                                 kernels::encoding(call.word(same ? "dtype" : "weight_type")),
-                                 kernels::scaling(call.word("scaling")),
-                                 kernels::float_type(call.word("out_type")),
-                                 kernels::math_path(call.word("path"))};
-  const kernels::GemmOperands operands{call.data("activations"),
-                                       call.data("weights"),
-                                       call.data("activation_scales"),
-                                       call.data("weight_scales"),
-                                       call.data<float>("bias"),
-                                       call.dim("activations", 0),
-                                       call.dim("weights", 0) * call.dim("weights", 1),
-                                       call["hidden"]};
-  const kernels::MoeRouting routing{call.data<std::int32_t>("sorted_ids"),
-                                    call.data<float>("sorted_weights"),
-                                    call.data<std::int32_t>("expert_ids"),
-                                    call.data<std::int32_t>("num_valid"),
-                                    call.dim("out", 0),
-                                    call["top_k"],
-                                    static_cast<std::int64_t>(call.list("expert_slots").size())};
   call.check(call.state<kernels::MoeGemmStage1>().launch(
-      types, {call["tile_m"], call["tile_n"], call["tile_k"]}, operands, routing,
-      {call.word("activation") == "swiglu", call["interleaved"] != 0}, call.data("out")));
+      drivers::gemm_types(call), drivers::gemm_tile(call), drivers::gemm_operands(call, "hidden"),
+      drivers::moe_routing(call), {call.word("activation") == "swiglu", call["interleaved"] != 0},
+      call.data("out")));
 }
 
-WAVEFUZZ_TUNER(moe_gemm_stage1, tuner) {
-  for (const kernels::GemmTile& tile :
-       kernels::tile_candidates(tuner["intermediate"], tuner["hidden"])) {
-    tuner.offer({{"tile_m", tile.m}, {"tile_n", tile.n}, {"tile_k", tile.k}});
-  }
-}
+WAVEFUZZ_TUNER(moe_gemm_stage1, tuner) { drivers::offer_tiles(tuner, "intermediate", "hidden"); }

@@ -1,5 +1,6 @@
 #include "kernels/preshuffle/preshuffle_gemm.hpp"
 
+#include "fuzz/drivers/launch/gemm.hpp"
 #include "fuzz/drivers/preshuffled.hpp"
 
 WAVEFUZZ_OPERATOR(preshuffle_gemm, op) {
@@ -34,26 +35,9 @@ WAVEFUZZ_OPERATOR(preshuffle_gemm, op) {
 }
 
 WAVEFUZZ_TARGET(preshuffle_gemm, preshuffle_gemm, call) {
-  const bool same = call.word("weight_type") == "same";
-  const kernels::GemmTypes types{kernels::encoding(call.word("dtype")),
-                                 kernels::encoding(call.word(same ? "dtype" : "weight_type")),
-                                 kernels::scaling(call.word("scaling")),
-                                 kernels::float_type(call.word("out_type")),
-                                 kernels::math_path(call.word("path"))};
-  const kernels::GemmOperands operands{call.data("activations"),
-                                       call.data("weights"),
-                                       call.data("activation_scales"),
-                                       call.data("weight_scales"),
-                                       call.data<float>("bias"),
-                                       call.dim("activations", 0),
-                                       call.dim("weights", 0) * call.dim("weights", 1),
-                                       call["k"]};
   call.check(call.state<kernels::PreshuffleGemm>().launch(
-      types, {call["tile_m"], call["tile_n"], call["tile_k"]}, operands, call.data("out")));
+      drivers::gemm_types(call), drivers::gemm_tile(call), drivers::gemm_operands(call, "k"),
+      call.data("out")));
 }
 
-WAVEFUZZ_TUNER(preshuffle_gemm, tuner) {
-  for (const kernels::GemmTile& tile : kernels::tile_candidates(tuner["n"], tuner["k"])) {
-    tuner.offer({{"tile_m", tile.m}, {"tile_n", tile.n}, {"tile_k", tile.k}});
-  }
-}
+WAVEFUZZ_TUNER(preshuffle_gemm, tuner) { drivers::offer_tiles(tuner, "n", "k"); }

@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "fuzz/generate/edge_counter.hpp"
 #include "fuzz/model/case.hpp"
-#include "fuzz/protocol/edges.hpp"
 #include "fuzz/model/plan.hpp"
 
 namespace wavefuzz {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzz/model/ablation.hpp"
-#include "fuzz/generate/boundary.hpp"
-#include "fuzz/model/random_params.hpp"
 #include "fuzz/base/error.hpp"
+#include "fuzz/generate/boundary.hpp"
+#include "fuzz/model/ablation.hpp"
+#include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
 
 namespace wavefuzz {
@@ -215,12 +215,12 @@ std::optional<Params> Generator::at_boundary(const Params& params, std::uint64_t
   const double boundary = std::ldexp(1.0, draw_power(large, rng));
   constexpr std::array sides{Side::under, Side::on, Side::over, Side::over};
   const Side side = rng.pick(sides);
-  const bool splurge = rng.one_in(16);
+  const bool is_rare = rng.one_in(16);
   for (int attempt = 0; attempt < (large ? 24 : 1); ++attempt) {
     std::optional<Params> solved = reach(params, seed, rng.pick(measures), boundary, side, rng);
     if (!solved) continue;
     const Plan plan(*solved, seed);
-    if ((large || weight_of(plan.full) <= Pace::small_weight) && pace_->affords(plan, splurge))
+    if ((large || weight_of(plan.full) <= Pace::small_weight) && pace_->affords(plan, is_rare))
       return solved;
   }
   return std::nullopt;

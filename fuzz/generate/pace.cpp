@@ -30,9 +30,9 @@ double Pace::seconds(const Plan& plan) const {
   return 1e-4 + device + (overlaps ? reference / 8 : 2 * reference);
 }
 
-bool Pace::affords(const Plan& plan, bool splurge) const {
-  const double scale = splurge ? 5 : 1;
-  if (emulated_ && has_long_tables(plan) && table_credit_ <= 0 && !splurge) return false;
+bool Pace::affords(const Plan& plan, bool is_rare) const {
+  const double scale = is_rare ? 5 : 1;
+  if (emulated_ && has_long_tables(plan) && table_credit_ <= 0 && !is_rare) return false;
   return plan.bytes <= device_bytes_ && seconds(plan) <= scale * (emulated_ ? 0.03 : 0.08);
 }
 
@@ -41,7 +41,7 @@ void Pace::learn(const Plan& plan, bool skipped) {
 }
 
 void Pace::spent(double seconds, bool on_large_case) {
-  in_vain_ = on_large_case ? 0 : in_vain_ + (credit_ > 0);
+  missed_chances_ = on_large_case ? 0 : missed_chances_ + (credit_ > 0);
   credit_ = std::min(credit_ + (on_large_case ? -seconds : seconds), 1.0);
 }
 

@@ -17,14 +17,16 @@ class Pace {
   Pace(bool emulated, double device_bytes) : emulated_(emulated), device_bytes_(device_bytes) {}
 
   /// An operator may have no large case, and searching for one costs many small ones. So after
-  /// many chances in vain, there are fewer.
-  bool large_case_is_due() const { return credit_ > 0 && (in_vain_ < 64 || in_vain_ % 16 == 0); }
+  /// many chances that gave none, there are fewer.
+  bool large_case_is_due() const {
+    return credit_ > 0 && (missed_chances_ < 64 || missed_chances_ % 16 == 0);
+  }
 
   Pace for_small_cases() const;
   double device_bytes() const { return device_bytes_; }
 
-  /// Whether a call is worth generating at all. `splurge` is for the rare, largest ones.
-  bool affords(const Plan& plan, bool splurge = false) const;
+  /// Whether a call is worth generating at all. `is_rare` is for the rare, largest ones.
+  bool affords(const Plan& plan, bool is_rare = false) const;
 
   /// The cost of checking a call, but for what the emulator counts itself.
   double seconds(const Plan& plan) const;
@@ -41,7 +43,7 @@ class Pace {
   bool emulated_;
   double device_bytes_;
   double credit_ = 0.02;
-  std::uint64_t in_vain_ = 0;  ///< Small cases in a row while there was credit.
+  std::uint64_t missed_chances_ = 0;  ///< Small cases in a row while there was credit.
   int table_credit_ = 3;
 };
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "fuzz/base/json.hpp"
+#include "fuzz/model/recipe.hpp"
 #include "fuzz/model/registry.hpp"
-#include "fuzz/data/values.hpp"
 
 namespace wavefuzz {
 

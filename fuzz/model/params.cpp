@@ -77,6 +77,11 @@ Parameter Parameter::configuration() {
   return *this;
 }
 
+Parameter Parameter::compile_time() {
+  spec_->is_compile_time = true;
+  return *this;
+}
+
 std::size_t detail::OperatorSpec::index_of(std::string_view parameter) const {
   const auto found = std::ranges::find(parameters, parameter, &ParameterSpec::name);
   if (found == parameters.end()) {

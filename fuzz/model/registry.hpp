@@ -17,9 +17,6 @@ struct Target {
   void (*launch)(Call&) = nullptr;
   void (*tune)(Tuner&) = nullptr;
   void (*rules)(Rules&) = nullptr;
-  /// PyTorch frees what such a target returns, and only one thread may call into it.
-  bool is_python = false;
-  bool starts_slowly = false;  ///< A fresh process for each case would be too dear.
   /// It adds in an order of its own, so only data of small whole numbers can judge it.
   bool needs_integers = false;
 };

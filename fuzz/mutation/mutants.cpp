@@ -13,7 +13,7 @@ std::string run_mutator(const char* verb, const BuiltTarget& target,
   constexpr double most_seconds = 1800;
   build(Platform::emulator, {"mutate"});
   Command command{
-      {library_folder(Platform::emulator) / "hipemu-mutate", verb, target.modules.at(0)}};
+      {library_folder(Platform::emulator) / "hipemu-mutate", verb, target.code->modules().at(0)}};
   command.words.insert(command.words.end(), more.begin(), more.end());
   const Finished finished = run_command(command, most_seconds);
   if (finished.exit_code != 0)

@@ -3,27 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzz/triage/confirm.hpp"
+#include "fuzz/base/random.hpp"
 #include "fuzz/targets/user_module.hpp"
 #include "fuzz/targets/worker.hpp"
-#include "fuzz/base/random.hpp"
+#include "fuzz/triage/confirm.hpp"
 
 namespace wavefuzz {
 namespace {
 
 /// What the workers of one trial have reported.
-struct Evidence {
+struct WorkerReports {
   Tested tested;
   bool ordered = false;
 };
 
 /// Returns the worker's last cases if the last of them failed, and otherwise none.
-std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target, double seconds,
-                                     std::uint64_t seed, Trial& trial, Evidence& evidence) {
+std::vector<Json> fuzz_until_failure(const Runner& runner, const BuiltTarget& target,
+                                     double seconds, std::uint64_t seed, Trial& trial,
+                                     WorkerReports& reports) {
   const Scratch scratch;
   const fs::path folder = fs::absolute(scratch.path());
   make_directories(folder / "kept");
-  Worker worker(seat, target,
+  Worker worker(runner, target,
                 Fuzz{.seconds = seconds,
                      .cases = unlimited_cases,
                      .seed = fuzzing_seed(mix(seed)),
@@ -33,12 +34,12 @@ std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target
                      .new_corpus = folder / "kept"});
   FuzzEnding ending;
   follow_fuzzing(worker, ending, [&](const Event& event) {
-    if (const auto* news = std::get_if<event::News>(&event)) evidence.tested += news->tested;
+    if (const auto* news = std::get_if<event::News>(&event)) reports.tested += news->tested;
   });
   if (!ending.result && !ending.failure) throw machine_error("its worker was killed");
   if (ending.result) {
     trial.seconds += ending.result->seconds;
-    evidence.ordered = evidence.ordered || ending.result->compared_rounding;
+    reports.ordered = reports.ordered || ending.result->compared_rounding;
   }
   trial.counts += worker.journal().counts();
   return ending.failure ? remembered_cases(worker.journal(), worker.journal().recorded - 1)
@@ -46,11 +47,11 @@ std::vector<Json> fuzz_until_failure(const Seat& seat, const BuiltTarget& target
 }
 
 /// Why no case could have shown a mutant, where that is plain.
-std::string what_hides(const Mutant& mutant, const Evidence& evidence) {
-  if ((mutant.kind == "reorder" || mutant.kind == "rounding") && !evidence.ordered)
-    return "no output is under the ordered contract, and the others do not see last bits";
+std::string what_hides(const Mutant& mutant, const WorkerReports& reports) {
+  if ((mutant.kind == "reorder" || mutant.kind == "rounding") && !reports.ordered)
+    return "no float output is compared bit for bit on inexact sums, so last bits go unseen";
   double largest = 1;
-  for (const auto& [measure, most] : evidence.tested.largest) {
+  for (const auto& [measure, most] : reports.tested.largest) {
     if (measure.starts_with("elements of ")) largest = std::max(largest, most);
   }
   if (mutant.kind != "narrow" || largest > 0x1p31) return "";
@@ -60,29 +61,29 @@ std::string what_hides(const Mutant& mutant, const Evidence& evidence) {
 Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSettings& settings) {
   constexpr int most_workers = 20;
   const Scratch scratch;
-  Seat seat = settings.seat;
-  seat.mutant = fs::absolute(scratch.path() / "mutant.co");
-  build_mutant(target, mutant, seat.mutant);
+  Runner runner = settings.runner;
+  runner.mutant = fs::absolute(scratch.path() / "mutant.co");
+  build_mutant(target, mutant, runner.mutant);
 
   Trial trial;
-  Evidence evidence;
+  WorkerReports reports;
   for (int i = 0; i < most_workers && trial.seconds < settings.seconds; ++i) {
-    std::vector<Json> cases = fuzz_until_failure(seat, target, settings.seconds - trial.seconds,
-                                                 settings.seed + i, trial, evidence);
-    trial.reached = evidence.tested.edges.mutation_reached;
+    std::vector<Json> cases = fuzz_until_failure(runner, target, settings.seconds - trial.seconds,
+                                                 settings.seed + i, trial, reports);
+    trial.reached = reports.tested.edges.mutation_reached;
     if (cases.empty()) {
       if (i > 0) break;
       if (trial.counts.passes() == 0) throw machine_error("no case was checked");
       trial.fate = Fate::survived;
-      trial.reason = what_hides(mutant, evidence);
+      trial.reason = what_hides(mutant, reports);
       return trial;
     }
     Finding finding;
     finding.minimization.minimized = cases.back();
     cases.pop_back();
-    const std::optional<Confirmed> killer = confirm(seat, target, cases, finding);
+    const std::optional<Confirmed> killer = confirm(runner, target, cases, finding);
     if (!killer) throw machine_error("a failure did not repeat in a fresh process");
-    const Verdict original = replay_one(settings.seat, target, killer->c, Effort::shrinking);
+    const Verdict original = replay_one(settings.runner, target, killer->c, Effort::shrinking);
     if (original.failed()) throw OriginalFails{target.name, killer->c};
     if (original.status == Status::skipped) continue;  // That proves nothing, so fuzzing goes on.
     trial.fate = Fate::killed;

@@ -27,7 +27,7 @@ struct Trial {
 };
 
 struct TrialSettings {
-  Seat seat;
+  Runner runner;
   double seconds = 0;
   std::uint64_t seed = 0;
 };

@@ -85,7 +85,8 @@ Verdict judge(const Evidence& e) {
     failure->call = e.index;
     failure->notes.insert(failure->notes.end(), e.ending.notes.begin(), e.ending.notes.end());
     failure->notes.insert(failure->notes.end(), e.notes.begin(), e.notes.end());
-    std::ranges::move(launch_notes(e.launches), std::back_inserter(failure->notes));
+    if (e.describe_launches)
+      std::ranges::move(e.describe_launches(), std::back_inserter(failure->notes));
     return failing(std::move(*failure));
   }
   if (e.no_room) return skipped(e.no_room->limit, e.no_room->what());

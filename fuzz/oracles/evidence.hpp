@@ -2,8 +2,7 @@
 #pragma once
 
 #include "fuzz/data/prepare.hpp"
-#include "fuzz/device/backend.hpp"
-#include "fuzz/device/launch_record.hpp"
+#include "fuzz/oracles/comparison.hpp"
 #include "wavefuzz/call.hpp"
 
 namespace wavefuzz {
@@ -35,7 +34,8 @@ struct Evidence {
   double seconds = 0;
   std::vector<Call::Given> returned{};
   std::vector<std::string> notes{};
-  std::vector<Launch> launches{};
+  /// Naming kernels takes time, so it is left until a call has failed.
+  std::function<std::vector<std::string>()> describe_launches{};
   Ending ending{};
 
   std::vector<Check> checks{};  ///< Of each tensor in `checked`, and then of the canaries.

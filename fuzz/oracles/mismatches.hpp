@@ -7,7 +7,7 @@
 
 namespace wavefuzz {
 
-struct Tally {
+struct Mismatches {
   static constexpr std::uint64_t bands = 32;
 
   unsigned long long count = 0;
@@ -20,7 +20,7 @@ struct Picture {
   std::uint64_t rows = 1, columns = 1;
 
   WAVEFUZZ_ANYWHERE static std::uint64_t band(std::uint64_t i, std::uint64_t n) {
-    return n <= Tally::bands ? i : i * Tally::bands / n;
+    return n <= Mismatches::bands ? i : i * Mismatches::bands / n;
   }
   WAVEFUZZ_ANYWHERE std::uint64_t row_band(std::uint64_t element) const {
     return band(element / columns, rows);

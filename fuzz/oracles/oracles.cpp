@@ -24,16 +24,16 @@ std::string contract_text(const PreparedTensor& tensor) {
   const Contract& c = tensor.contract;
   if (!tensor.after) return "bit for bit";
   if (c.kind != Contract::bounded) {
-    return c.kind == Contract::exact ? "under the exact contract" : "under the ordered contract";
+    return c.kind == Contract::exact ? "bit for bit, but for the sign of zero" : "bit for bit";
   }
-  return fmt::format("under the bound {} + {} × |expected|", c.absolute, c.relative);
+  return fmt::format("within {} + {} × |expected|", c.absolute, c.relative);
 }
 
 Difference difference_of(const PreparedTensor& tensor, const Check& check, std::uint64_t expected) {
   const DType dtype = tensor.spec.dtype;
   Difference d{.shape = storage_shape(tensor)};
   d.coordinate.resize(d.shape.size());
-  std::int64_t rest = check.tally.first;
+  std::int64_t rest = check.mismatches.first;
   for (std::size_t axis = d.shape.size(); axis-- > 0; rest /= d.shape[axis]) {
     d.coordinate[axis] = rest % d.shape[axis];
   }
@@ -43,11 +43,11 @@ Difference difference_of(const PreparedTensor& tensor, const Check& check, std::
   d.expected = to_text(dtype, expected);
   d.actual_bits = to_hex(dtype, check.first_actual);
   d.actual = to_text(dtype, check.first_actual);
-  d.count = check.tally.count;
+  d.count = check.mismatches.count;
   d.compared = check.compared;
-  d.picture.assign(check.tally.picture,
-                   check.tally.picture + std::min(check.picture.rows, Tally::bands));
-  d.picture_columns = std::min(check.picture.columns, Tally::bands);
+  d.picture.assign(check.mismatches.picture,
+                   check.mismatches.picture + std::min(check.picture.rows, Mismatches::bands));
+  d.picture_columns = std::min(check.picture.columns, Mismatches::bands);
   return d;
 }
 
@@ -70,7 +70,7 @@ std::optional<Failure> judge_offer(const Target& target, const Tensors& tensors,
 }
 
 std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::Given* given,
-                                      const Memory::Allocation* allocation) {
+                                      std::uint64_t bytes) {
   const std::string& name = tensor.spec.name;
   if (given == nullptr) return Failure{"shape", fmt::format("{} was not returned", name), name};
   const std::vector<std::int64_t> shape = sizes_of(tensor.spec.shape);
@@ -80,7 +80,6 @@ std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::
                                fmt::join(given->shape, ", "), fmt::join(shape, ", ")),
                    name};
   }
-  const std::uint64_t bytes = allocation != nullptr ? allocation->buffer.bytes : 0;
   if (bytes < tensor.bytes) {
     return Failure{
         "allocation",
@@ -104,12 +103,12 @@ std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::
 }
 
 std::optional<Failure> judge_canary(const Check& check, const Evidence::Buffer& owner) {
-  if (check.tally.count == 0) return std::nullopt;
-  const std::int64_t offset = check.expected.data + check.tally.first - owner.data;
+  if (check.mismatches.count == 0) return std::nullopt;
+  const std::int64_t offset = check.expected.data + check.mismatches.first - owner.data;
   return Failure{
       "out-of-bounds",
       fmt::format("{} bytes were written outside {}, which has {}; the first at offset {}",
-                  check.tally.count, owner.name, owner.bytes, offset),
+                  check.mismatches.count, owner.name, owner.bytes, offset),
       owner.name};
 }
 
@@ -127,10 +126,10 @@ Check check_for(const PreparedTensor& tensor, const Contents& initial) {
 
 std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check& check, int run,
                                       Order order) {
-  if (check.tally.count == 0) return std::nullopt;
+  if (check.mismatches.count == 0) return std::nullopt;
   const int width = size_of(tensor.spec.dtype);
   std::uint64_t expected = 0, initial = 0;
-  check.expected.read(check.tally.first * width, width, &expected);
+  check.expected.read(check.mismatches.first * width, width, &expected);
   const std::string& name = tensor.spec.name;
   Failure failure{.tensor = name, .difference = difference_of(tensor, check, expected)};
   if (!tensor.after) {
@@ -147,7 +146,7 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
   }
 
   const Format& format = format_of(tensor.spec.dtype);
-  check.initial->read(check.tally.first * width, width, &initial);
+  check.initial->read(check.mismatches.first * width, width, &initial);
   if (check.first_actual == initial) {
     failure.notes.emplace_back("that element still holds what it did before the call");
   } else if (format.kind != Format::integer &&

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "fuzz/data/prepare.hpp"
-#include "fuzz/device/memory.hpp"
+#include "fuzz/oracles/evidence.hpp"
 
 namespace wavefuzz {
 
@@ -12,9 +12,9 @@ namespace wavefuzz {
 std::optional<Failure> judge_offer(const Target& target, const Tensors& tensors,
                                    const std::optional<std::string>& declined);
 
-/// `given` and `allocation` are null where the target handed over none.
+/// `given` is null where the target handed over none. `bytes` is the size of its allocation.
 std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::Given* given,
-                                      const Memory::Allocation* allocation);
+                                      std::uint64_t bytes);
 
 std::optional<Failure> judge_canary(const Check& check, const Evidence::Buffer& owner);
 

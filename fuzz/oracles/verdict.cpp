@@ -39,16 +39,6 @@ std::string describe_call(const Json& call) {
   return fmt::format("{}", fmt::join(settings, " "));
 }
 
-std::string labelled(std::string_view label, std::string_view value) {
-  if (value.empty()) return "";
-  std::string text = fmt::format("  {:<10}", label);
-  for (const char c : printable(value)) {
-    text += c;
-    if (c == '\n') text.append(12, ' ');
-  }
-  return text + '\n';
-}
-
 std::string describe(const Failure& failure, const Json& c) {
   std::string text;
   const auto line = [&](std::string_view label, std::string_view value) {
@@ -71,15 +61,6 @@ std::string describe(const Failure& failure, const Json& c) {
   }
   for (const std::string& note : failure.notes) line("note", note);
   return text;
-}
-
-std::string printable(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if ((static_cast<unsigned char>(c) < ' ' && c != '\n') || c == '\x7f')
-      c = c == '\t' ? ' ' : '?';
-  }
-  return result;
 }
 
 }  // namespace wavefuzz

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fuzz/base/json.hpp"
+#include "fuzz/base/words.hpp"
 #include "fuzz/model/limit.hpp"
 
 namespace wavefuzz {
@@ -47,15 +48,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::skipped, "skipped"},
                                       {Status::declined, "declined"},
                                       {Status::failed, "failed"}})
 
-/// What a match with the expected contents of an output says about the target.
-enum class Worth : std::uint8_t {
-  empty,        ///< It has no elements.
-  unspecified,  ///< The reference gives none of them a value.
-  not_finite,   ///< All are NaN; or under a bound, NaN or infinite.
-  loose,        ///< The bound would accept zeros, or what the tensor held before the call.
-  telling,
-};
-
 struct Verdict {
   Status status = Status::skipped;
   std::string reason{};       ///< Why it was skipped or declined.
@@ -95,13 +87,7 @@ inline bool is_fatal(std::string_view kind) {
 /// A failure for a person: indented lines, the parameters of the case among them.
 std::string describe(const Failure& failure, const Json& c);
 
-/// One indented line of a report, or nothing for an empty value.
-std::string labelled(std::string_view label, std::string_view value);
-
 /// Such as `tokens=8 hidden=3`, with long lists cut.
 std::string describe_call(const Json& call);
-
-/// Makes control characters harmless to a terminal.
-std::string printable(std::string_view text);
 
 }  // namespace wavefuzz

@@ -46,9 +46,7 @@ struct TargetFacts {
   std::vector<std::string> caches{};             ///< Variables that name its cache directories.
   std::string toolchain{};
   std::string sources{};  ///< A hash of the files that were imported along with its own.
-  bool is_for_bundled = false;
 };
-WAVEFUZZ_JSON_FIELDS(TargetFacts, name, operator_name, variant, caches, toolchain, sources,
-                     is_for_bundled)
+WAVEFUZZ_JSON_FIELDS(TargetFacts, name, operator_name, variant, caches, toolchain, sources)
 
 }  // namespace wavefuzz

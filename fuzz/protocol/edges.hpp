@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fuzz/base/json.hpp"
+#include "fuzz/generate/edge_counter.hpp"
 
 namespace wavefuzz {
 
@@ -33,13 +34,6 @@ WAVEFUZZ_JSON_FIELDS(Edges, lines, mutation_reached)
 
 /// As a report has it: null where nothing is known.
 Json edges_report(const Edges& edges);
-
-struct EdgeCounter {
-  std::string file;
-  unsigned line;
-  const std::uint8_t* counter;
-  bool is_mutation;
-};
 
 /// Remembers counters that libFuzzer clears before each case.
 class EdgeRecorder {

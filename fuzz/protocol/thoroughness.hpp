@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fuzz/data/prepare.hpp"
+#include "fuzz/oracles/verdict.hpp"
 
 namespace wavefuzz {
 

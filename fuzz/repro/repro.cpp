@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "fuzz/targets/compiler.hpp"
-#include "fuzz/targets/python_target.hpp"
-#include "fuzz/repro/repro_source.hpp"
 #include "fuzz/base/scratch.hpp"
+#include "fuzz/repro/python_test.hpp"
+#include "fuzz/repro/repro_source.hpp"
 #include "fuzz/repro/source_text.hpp"
+#include "fuzz/targets/compiler.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
@@ -22,26 +22,26 @@ std::string first_lines(const std::string& text) {
   return start.substr(0, start.find_last_not_of('\n') + 1);
 }
 
-Reproducer verify(const Seat& seat, const BuiltTarget& target, const std::string& source,
+Reproducer verify(const Runner& runner, const BuiltTarget& target, const std::string& source,
                   const Verdict& verdict) {
   if (!verdict.failed()) return without_failure(verdict);
-  if (verdict.failure.kind == "hang" && seat.platform != Platform::emulator) {
+  if (verdict.failure.kind == "hang" && runner.platform != Platform::emulator) {
     return {false, "it would hang the GPU"};
   }
-  const Scratch scratch(seat.scratch);
+  const Scratch scratch(runner.scratch);
   write_file(scratch.path() / "repro.hip", source, false);
   std::vector<std::string> arguments = build_arguments(target);
   for (std::string& word : arguments) {
     if (word == "repro.hip" || word == "repro") word = scratch.path() / word;
   }
-  Command compiler = compile_command(seat.platform, arguments);
+  Command compiler = compile_command(runner.platform, arguments);
   compiler.environment["TMPDIR"] = scratch.path();
-  const Finished built = run_command(compiler, std::max(seat.compile_seconds, 600.0));
+  const Finished built = run_command(compiler, std::max(runner.compile_seconds, 600.0));
   if (built.exit_code != 0) return {false, "it does not build: " + first_lines(built.output)};
 
-  Command run = worker_command(seat);
+  Command run = worker_command(runner);
   run.words = {scratch.path() / "repro"};
-  const Finished ran = run_command(run, 10 * seat.hang_seconds);
+  const Finished ran = run_command(run, 10 * runner.hang_seconds);
   std::string said = first_lines(ran.output);
   for (std::size_t at = 0; (at = said.find(scratch.path().native())) != std::string::npos;) {
     said.erase(at, scratch.path().native().size() + 1);
@@ -63,29 +63,23 @@ Reproducer without_failure(const Verdict& verdict) {
   return {false, fmt::format("{}: {}", what, verdict.reason)};
 }
 
-fs::path reproducer_file(const fs::path& folder) {
-  return folder / (fs::exists(folder / "test_repro.py") ? "test_repro.py" : "repro.hip");
+const char* reproducer_name(const BuiltTarget& target) {
+  return target.code->language() == Language::python ? "test_repro.py" : "repro.hip";
 }
 
-std::string reproducer_command(const fs::path& file, const Reproducer& reproducer) {
-  if (file.extension() == ".py") return Command{{"pytest", file}}.text();
-  Command command{reproducer.build};
-  if (command.words.empty()) command.words = {"hipcc", "-O2", "repro.hip", "-o", "repro"};
-  std::ranges::replace(command.words, std::string("repro.hip"), file.string());
-  return command.text() + " && ./repro";
-}
-
-Reproducer write_reproducer(const Seat& seat, const std::string& device, const BuiltTarget& target,
-                            const Json& c, const Verdict& verdict, const fs::path& folder) {
+Reproducer write_reproducer(const Runner& runner, const std::string& device,
+                            const BuiltTarget& target, const Json& c, const Verdict& verdict,
+                            const fs::path& folder) {
   make_directories(folder);
-  if (target.is_python()) return write_python_test(seat, device, target, c, verdict, folder);
-  const std::string source = repro_source(seat, target, {c, verdict.failure});
-  Reproducer reproducer = verify(seat, target, source, verdict);
+  if (target.code->language() == Language::python)
+    return write_python_test(runner, device, target, c, verdict, folder);
+  const std::string source = repro_source(runner, target, {c, verdict.failure});
+  Reproducer reproducer = verify(runner, target, source, verdict);
   const Command hipcc = compiler_line({"hipcc"}, build_arguments(target));
-  const char* where = seat.platform == Platform::emulator ? "emulator" : "gpu";
+  const char* where = runner.platform == Platform::emulator ? "emulator" : "gpu";
   const Command ours =
       compiler_line({"wavefuzz", "cc", "--device", where}, build_arguments(target));
-  reproducer.build = (seat.platform == Platform::amd ? hipcc : ours).words;
+  reproducer.build = (runner.platform == Platform::amd ? hipcc : ours).words;
   const std::string name = target.user_file.empty() ? target.name : target.symbol;
   const std::string header = fmt::format(
       "{}{}\n{}\n\n  {} && ./repro\n{}\n"
@@ -95,7 +89,7 @@ Reproducer write_reproducer(const Seat& seat, const std::string& device, const B
       reproducer.verified ? fmt::format("Seen to fail on {}.", device)
                           : "UNVERIFIED: " + reproducer.note,
       hipcc.text(),
-      seat.platform == Platform::amd
+      runner.platform == Platform::amd
           ? ""
           : fmt::format("or with no AMD GPU:\n  {} && ./repro\n", ours.text()));
   write_file(folder / "repro.hip", as_comment(header) + source);

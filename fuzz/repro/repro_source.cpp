@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "fuzz/targets/ingredients.hpp"
 #include "fuzz/repro/source_text.hpp"
+#include "fuzz/targets/ingredients.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
@@ -47,7 +47,8 @@ Quoted quote_bundled(const BuiltTarget& target) {
   }
   std::istringstream lines(driver);
   for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("#include \"kernels/") || line.starts_with("#include <"))
+    if (line.starts_with("#include \"kernels/") ||
+        line.starts_with("#include \"fuzz/drivers/launch/") || line.starts_with("#include <"))
       quoted.kernel += amalgam.expand(line, {});
   }
   return quoted;
@@ -91,7 +92,8 @@ Quoted quote_users(const BuiltTarget& target) {
 
 }  // namespace
 
-std::string repro_source(const Seat& seat, const BuiltTarget& target, const WriteCase& request) {
+std::string repro_source(const Runner& runner, const BuiltTarget& target,
+                         const WriteCase& request) {
   const Quoted quoted = target.user_file.empty() ? quote_bundled(target) : quote_users(target);
   Amalgam harness({source_folder()});
   std::string text = "\n#ifdef __clang__\n#pragma clang fp contract(off)\n#endif\n\n";
@@ -99,7 +101,7 @@ std::string repro_source(const Seat& seat, const BuiltTarget& target, const Writ
   const std::string tested = heading("The code under test") + quoted.kernel;
   const std::string testing =
       heading("The harness") +
-      fmt::format("#define REPRO_ALL_CHECKERS {}\n\n", seat.checking.all_checkers) +
+      fmt::format("#define REPRO_ALL_CHECKERS {}\n\n", runner.checking.all_checkers) +
       harness.include("fuzz/repro/harness/harness.hpp");
   text += takes_a_call(quoted.kernel)
               ? testing + harness.include("fuzz/repro/harness/aliases.hpp") + tested
@@ -110,7 +112,7 @@ std::string repro_source(const Seat& seat, const BuiltTarget& target, const Writ
              "int main() {{\n  using repro::Contract, repro::Format;\n"
              "  std::deque<repro::Step> steps;\n  repro::Step* step = nullptr;\n{}"
              "  repro::run_case(steps, repro_launch, {});\n}}\n",
-             ask(seat, target, request).text, quoted.tuner.empty() ? "nullptr" : "repro_tune");
+             ask(runner, target, request).text, quoted.tuner.empty() ? "nullptr" : "repro_tune");
 }
 
 std::vector<std::string> build_arguments(const BuiltTarget& target) {

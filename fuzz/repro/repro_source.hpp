@@ -6,7 +6,7 @@
 namespace wavefuzz {
 
 /// The target's own source, the harness and the case.
-std::string repro_source(const Seat& seat, const BuiltTarget& target, const WriteCase& request);
+std::string repro_source(const Runner& runner, const BuiltTarget& target, const WriteCase& request);
 
 /// As hipcc takes them. Included files are quoted and definitions written out, so few are left.
 std::vector<std::string> build_arguments(const BuiltTarget& target);

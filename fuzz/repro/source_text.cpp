@@ -65,14 +65,13 @@ std::string Amalgam::include(const std::string& name, const fs::path& beside) {
     if (!included_.insert(file).second) return "";
     // A report cites files by name. The folders above a user's file are theirs to keep.
     const fs::path shown = fs::path(name).is_absolute() ? file.filename() : fs::path(name);
-    return as_comment("---- " + shown.string()) + expand(read_file(file), file.parent_path());
+    return as_comment("---- " + shown.string()) + expand(read_text(file), file.parent_path());
   }
   return fmt::format("#include \"{}\"\n", name);
 }
 
 std::string Amalgam::expand(std::string_view source, const fs::path& beside) {
   static const std::regex directive(R"re(\s*#\s*(?:pragma\s+once|include\s*(["<])([^">]+)[">]))re");
-  if (source.starts_with("\xef\xbb\xbf")) source.remove_prefix(3);
   std::string text;
   std::istringstream lines{std::string(source)};
   for (std::string line; std::getline(lines, line);) {

@@ -4,18 +4,12 @@
 #include <functional>
 
 #include "fuzz/model/case.hpp"
+#include "fuzz/oracles/comparison.hpp"
 
 namespace wavefuzz {
 
 /// The case as far as `call`, and then the same with that call about halved, again and again.
 std::vector<Case> halvings(const Case& c, std::size_t call);
-
-/// What the last call of a case cost on the emulator, when it was given `limit` steps.
-struct Cost {
-  bool ends = false;
-  double steps = 0;
-  std::uint64_t right_elements = 0;  ///< Of its outputs, if it did not end.
-};
 
 struct Patience {
   double first;  ///< The steps that the call has already had.

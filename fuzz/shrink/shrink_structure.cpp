@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "fuzz/data/values.hpp"
 #include "fuzz/model/dtype.hpp"
 #include "fuzz/model/rules.hpp"
 #include "fuzz/shrink/search.hpp"

@@ -1,5 +1,6 @@
 #include "fuzz/store/finding.hpp"
 
+#include <algorithm>
 #include "fuzz/base/screen.hpp"
 #include "fuzz/targets/user_module.hpp"
 
@@ -13,6 +14,18 @@ void check_store_format(const Json& json) {
         fmt::format("field \"format\" is {}; this wavefuzz reads format {}, so upgrade it",
                     excerpt(json["format"]), store_format));
   }
+}
+
+fs::path reproducer_file(const fs::path& folder) {
+  return folder / (fs::exists(folder / "test_repro.py") ? "test_repro.py" : "repro.hip");
+}
+
+std::string reproducer_command(const fs::path& file, const Reproducer& reproducer) {
+  if (file.extension() == ".py") return Command{{"pytest", file}}.text();
+  Command command{reproducer.build};
+  if (command.words.empty()) command.words = {"hipcc", "-O2", "repro.hip", "-o", "repro"};
+  std::ranges::replace(command.words, std::string("repro.hip"), file.string());
+  return command.text() + " && ./repro";
 }
 
 Finding load_finding(const fs::path& folder) {
@@ -119,7 +132,7 @@ std::string describe(const Finding& f) {
   return text;
 }
 
-std::string tally_line(const Finding& f) {
+std::string hits_line(const Finding& f) {
   return fmt::format("  {}  {}{}\n", f.folder.string(), counted(f.hits, "hit"),
                      f.known ? ", known" : "");
 }

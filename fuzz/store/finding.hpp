@@ -2,7 +2,6 @@
 #pragma once
 
 #include "fuzz/targets/replay.hpp"
-#include "fuzz/repro/repro.hpp"
 
 namespace wavefuzz {
 
@@ -10,6 +9,17 @@ inline constexpr int store_format = 1;
 
 /// Refuses a stored object from a later wavefuzz, and anything that is not a stored object.
 void check_store_format(const Json& json);
+
+struct Reproducer {
+  bool verified = false;
+  std::string note{};  ///< What it printed when it was seen to fail, or why it was not.
+  std::vector<std::string> build{};  ///< The command that builds repro.hip, in its folder.
+};
+WAVEFUZZ_JSON_FIELDS(Reproducer, verified, note, build)
+
+/// The one that a finding's folder holds, and what to type to run one.
+fs::path reproducer_file(const fs::path& folder);
+std::string reproducer_command(const fs::path& file, const Reproducer& reproducer);
 
 struct Finding {
   /// How far triage has come. Each stage is on disk before the next begins.
@@ -74,7 +84,7 @@ std::string describe(const Finding& finding);
 std::vector<std::string> next_commands(const Finding& finding);
 
 /// Its folder and how often it was hit.
-std::string tally_line(const Finding& finding);
+std::string hits_line(const Finding& finding);
 
 /// The entry for the `findings` list of --json.
 Json brief(const Finding& finding);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzz/base/screen.hpp"
+#include "fuzz/base/words.hpp"
 
 namespace wavefuzz {
 namespace {

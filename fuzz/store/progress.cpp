@@ -37,4 +37,8 @@ bool is_running(const Progress& node) {
   return node.running && std::time(nullptr) < node.updated + 30;
 }
 
+const char* state_of(const Progress& node) {
+  return is_running(node) ? "running" : node.unfinished_seconds > 0 ? "stopped early" : "finished";
+}
+
 }  // namespace wavefuzz

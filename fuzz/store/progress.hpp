@@ -1,10 +1,10 @@
 // What one node of a campaign has done, as its progress file holds it.
 #pragma once
 
-#include "fuzz/store/finding.hpp"
 #include "fuzz/oracles/counts.hpp"
 #include "fuzz/protocol/tested.hpp"
 #include "fuzz/protocol/thoroughness.hpp"
+#include "fuzz/store/finding.hpp"
 
 namespace wavefuzz {
 
@@ -77,5 +77,7 @@ Progress progress_from_json(const Json& json);
 
 /// A node that was killed stops updating its progress without saying so.
 bool is_running(const Progress& node);
+/// "running", "stopped early" or "finished".
+const char* state_of(const Progress& node);
 
 }  // namespace wavefuzz

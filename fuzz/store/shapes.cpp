@@ -5,8 +5,8 @@
 #include <cstring>
 #include <regex>
 
-#include "fuzz/store/table.hpp"
 #include "fuzz/oracles/verdict.hpp"
+#include "fuzz/store/table.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -94,7 +94,7 @@ std::string ShapeColumns::in_own_words(std::string error) const {
 ShapeTable::ShapeTable(const fs::path& file, std::vector<ParameterFacts> parameters,
                        ColumnNames names)
     : parameters_(std::move(parameters)), names_(std::move(names)) {
-  text_ = read_file(file, most_table_bytes);
+  text_ = read_text(file, most_table_bytes);
   if (text_.starts_with("PK\3\4") || text_.starts_with("\xd0\xcf\x11\xe0"))
     throw input_error("{} is a spreadsheet; save it as CSV", file.string());
   text_ = plain_text(text_);

@@ -36,11 +36,4 @@ Summary summarize(const fs::path& root, const fs::path& earlier = {});
 /// progress is passed, since a full disk may have kept it from being stored.
 Summary summarize_run(const fs::path& root, const Progress& run);
 
-Json report_json(const Summary& summary);
-std::string report_junit(const Summary& summary);
-std::string report_html(const Summary& summary);
-
-/// Text that stays text in HTML and XML, in an element or a quoted attribute.
-std::string escaped(std::string_view text);
-
 }  // namespace wavefuzz

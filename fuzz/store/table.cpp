@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "fuzz/base/text.hpp"
-
 namespace wavefuzz {
 namespace {
 
@@ -24,11 +22,10 @@ std::string trimmed_cell(const std::string& cell) {
 
 }  // namespace
 
-std::string plain_text(std::string_view bytes) {
-  std::string text = is_utf16(bytes) ? from_utf16(bytes) : std::string(bytes);
-  for (const auto& [from, to] : {std::pair{"\xef\xbb\xbf", ""},
-                                 {"\xc2\xa0", " "},
-                                 {"\xe2\x80\xaf", " "},
+std::string plain_text(std::string text) {
+  for (const auto& [from, to] : {std::pair{"\ufeff", ""},
+                                 {"\u00a0", " "},
+                                 {"\u202f", " "},
                                  {"\r\n", "\n"},
                                  {"\r", "\n"},
                                  {"\x1a", ""}}) {

@@ -14,8 +14,8 @@ struct TableRow {
   bool is_unfinished = false;      ///< A quote in it never closes.
 };
 
-/// UTF-16 becomes UTF-8, and line ends and no-break spaces become plain ones.
-std::string plain_text(std::string_view bytes);
+/// Line ends and no-break spaces become plain ones, and the marks between joined files go.
+std::string plain_text(std::string text);
 
 /// Visits each row that is not empty, for as long as `visit` returns true. With a space as
 /// `separator`, any run of blanks is one.

@@ -24,25 +24,19 @@ fs::path generation(const fs::path& home, std::int64_t number) {
 
 void Caches::adopt(BuiltTarget& target) {
   const fs::path home = folder_ / target.slug();
-  if (target.is_python()) {
-    const std::vector<fs::path> caches = list_directory(home);
-    for (const fs::path& cache : caches) {
-      const bool is_latest = &cache == &caches.back();
-      if (is_latest && list_directory(cache / "building").empty()) continue;
-      if (is_latest) on_discard_(target);
-      fs::remove_all(cache);
-    }
-  } else if (is_source(target.user_file)) {
-    const fs::path copy = home / "module.so";
-    const std::string module = read_file(target.modules.front(), std::size_t{1} << 32);
-    make_directories(home);
-    write_file(copy, module, false);
-    target.modules.front() = copy;
+  if (auto copy = target.code->copied_to(home)) target.code = std::move(copy);
+  if (target.code->cache_variables().empty()) return;
+  const std::vector<fs::path> caches = list_directory(home);
+  for (const fs::path& cache : caches) {
+    const bool is_latest = &cache == &caches.back();
+    if (is_latest && list_directory(cache / "building").empty()) continue;
+    if (is_latest) on_discard_(target);
+    fs::remove_all(cache);
   }
 }
 
 BuiltTarget Caches::cached(const BuiltTarget& target) {
-  if (!target.is_python()) return target;
+  if (target.code->cache_variables().empty()) return target;
   const std::scoped_lock lock(mutex_);
   const fs::path home = folder_ / target.slug();
   const std::vector<fs::path> caches = list_directory(home);
@@ -54,13 +48,7 @@ BuiltTarget Caches::cached(const BuiltTarget& target) {
 }
 
 BuiltTarget with_caches_in(BuiltTarget target, const fs::path& folder) {
-  if (!target.is_python()) return target;
-  make_directories(folder / "building");
-  target.python["cache"] = folder.string();
-  for (const std::string& variable : target.python["caches"].get<std::vector<std::string>>()) {
-    make_directories(folder / variable);
-    target.python["environment"][variable] = (folder / variable).string();
-  }
+  if (auto cached = target.code->with_caches_in(folder)) target.code = std::move(cached);
   return target;
 }
 

@@ -103,9 +103,9 @@ std::string model_of(const std::string& description) {
   return description.substr(description.find(' ') + 1);
 }
 
-std::vector<Seat> Device::seats(Seat settings, int emulators) const {
+std::vector<Runner> Device::runners(Runner settings, int emulators) const {
   settings.platform = platform;
-  std::vector<Seat> all(platform == Platform::emulator ? emulators : gpus.size(), settings);
+  std::vector<Runner> all(platform == Platform::emulator ? emulators : gpus.size(), settings);
   for (std::size_t i = 0; i < gpus.size(); ++i) all[i].gpu = gpus[i];
   return all;
 }

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/targets/home.hpp"
 #include "fuzz/base/process.hpp"
 #include "fuzz/oracles/checking.hpp"
 #include "fuzz/protocol/descriptions.hpp"
+#include "fuzz/targets/home.hpp"
 
 namespace wavefuzz {
 
 /// Where one worker runs, and how it checks.
-struct Seat {
+struct Runner {
   Platform platform = Platform::emulator;
   int gpu = -1;  ///< Among the visible ones. With -1 the worker sees them all.
   Checking checking{};
@@ -29,7 +29,7 @@ struct Device {
   DeviceFacts facts{};  ///< What the runtime says of itself and its GPUs.
 
   /// One for each GPU, or `emulators` of them.
-  std::vector<Seat> seats(Seat settings, int emulators) const;
+  std::vector<Runner> runners(Runner settings, int emulators) const;
 };
 
 /// A device's description without the numbers of its GPUs, which differ from job to job.

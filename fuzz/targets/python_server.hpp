@@ -1,8 +1,8 @@
 // Workers for Python targets are forked from a server that has imported PyTorch already.
 #pragma once
 
-#include "fuzz/base/process.hpp"
 #include "fuzz/base/json.hpp"
+#include "fuzz/base/process.hpp"
 
 namespace wavefuzz {
 
@@ -10,16 +10,14 @@ namespace wavefuzz {
 std::string python_interpreter();
 
 /// As a Process whose last signal is SIGKILL.
-class ForkedWorker {
+class ForkedWorker final : public Child {
  public:
   /// `setup` is for fuzz/python/wavefuzz/_worker/start.py. Each "variant" of the environment has a
   /// server of its own, since libraries read their variables when they are imported.
   ForkedWorker(const Json& setup, const std::vector<int>& descriptors);
-  ~ForkedWorker();
-  ForkedWorker(const ForkedWorker&) = delete;
-  ForkedWorker& operator=(const ForkedWorker&) = delete;
+  ~ForkedWorker() override;
 
-  std::optional<int> status();
+  std::optional<int> status() override;
 
  private:
   class Server;

@@ -1,83 +1,54 @@
 #include "fuzz/targets/python_target.hpp"
 
-#include <algorithm>
-#include <sstream>
-
-#include "fuzz/targets/caches.hpp"
-#include "fuzz/base/scratch.hpp"
+#include "fuzz/targets/python_server.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {
 
-constexpr double most_bytes_on_the_cpu = 256 << 20;
+class PythonCode final : public Code {
+ public:
+  /// With no `facts`, its workers can only list the file's targets.
+  PythonCode(fs::path file, fs::path library, TargetFacts facts = {})
+      : file_(std::move(file)), library_(std::move(library)), facts_(std::move(facts)) {}
 
-std::string as_python_comment(const std::string& text) {
-  std::istringstream lines(printable(text));
-  std::string comment;
-  for (std::string line; std::getline(lines, line);) {
-    comment += (line.empty() ? "#" : "# ") + line + '\n';
-  }
-  return comment;
-}
-
-/// The line of its output that shows the finding's own failure, and not merely some failure.
-std::optional<std::string> line_showing(const Failure& failure, const Finished& ran) {
-  std::string sign = "AssertionError: BUG: ";
-  if (failure.kind == "exception") {
-    const std::string first = failure.message.substr(0, failure.message.find('\n'));
-    sign = first.substr(first.rfind(' ') + 1);
-  } else if (failure.kind == "allocation" && failure.tensor.empty()) {
-    sign = "to allocate";
-  } else if (const Difference& d = failure.difference; d.count > 0 && failure.kind == "mismatch") {
-    std::int64_t element = 0;
-    for (std::size_t i = 0; i < d.shape.size(); ++i)
-      element = element * d.shape[i] + d.coordinate[i];
-    sign += fmt::format("element {} of {} ", element, failure.tensor);
-  }
-  const bool faults = is_fatal(failure.kind) || failure.kind == "out-of-bounds";
-  std::istringstream lines(ran.output);
-  for (std::string line; std::getline(lines, line);) {
-    const auto has = [&](std::string_view words) { return line.find(words) != line.npos; };
-    if (line.starts_with(' ')) continue;  // Source, in a traceback.
-    if (has(sign) || (faults && (has("illegal memory access") || has("device-side assert")))) {
-      return line;
+  Language language() const override { return Language::python; }
+  std::vector<std::string> modules() const override { return {}; }
+  std::unique_ptr<Child> start(const Command& command,
+                               const std::vector<int>& descriptors) const override {
+    Json setup{{"file", file_.string()},       {"target", facts_.name},
+               {"library", library_.string()}, {"variant", facts_.variant},
+               {"cache", cache_.string()},     {"environment", Json::object()}};
+    for (const auto& [name, value] : command.environment)
+      setup["environment"][name] = value ? Json(*value) : Json();
+    for (const std::string& name : facts_.caches) {
+      if (!cache_.empty()) setup["environment"][name] = (cache_ / name).string();
     }
+    return std::make_unique<ForkedWorker>(setup, descriptors);
   }
-  if (faults && !ran.exit_code) return "it died of a signal";
-  return std::nullopt;
-}
 
-Reproducer try_python_test(const Seat& seat, const BuiltTarget& target,
-                           const WriteCase::Result& written, const Verdict& verdict) {
-  const bool emulated = seat.platform == Platform::emulator;
-  if (!verdict.failed()) return without_failure(verdict);
-  if (verdict.failure.kind == "hang") return {false, "it would hang"};
-  if (emulated && written.bytes > most_bytes_on_the_cpu) {
-    return {false, "a case of this size needs a GPU"};
+  std::string build_id() const override { return facts_.sources; }
+  /// Python may import any file at any time.
+  bool may_differ_from(const std::string&) const override { return true; }
+  Json toolchain(Platform) const override {
+    return {{"compiler", facts_.toolchain}, {"flags", describe_call(facts_.variant)}};
   }
-  const Scratch scratch(seat.scratch);
-  write_file(scratch.path() / "test_repro.py", written.text, false);
-  Command run = worker_command(seat);
-  run.words = {python_interpreter(), "-B", scratch.path() / "test_repro.py"};
-  const char* path = std::getenv("PYTHONPATH");
-  run.environment["PYTHONPATH"] =
-      target.user_file.parent_path().string() + (path != nullptr ? std::string(":") + path : "");
-  const Json caches = with_caches_in(target, scratch.path()).python["environment"];
-  for (const auto& [name, folder] : caches.items()) run.environment[name] = folder;
-  if (emulated)
-    run.environment["CUDA_VISIBLE_DEVICES"] = run.environment["HIP_VISIBLE_DEVICES"] = "-1";
 
-  // Triton's interpreter compiles nothing, but runs only hundreds of programs a second.
-  const double most_seconds =
-      emulated ? 60 + seat.hang_seconds : 10 * seat.hang_seconds + seat.compile_seconds;
-  const Finished ran = run_command(run, most_seconds);
-  if (ran.timed_out) return {false, emulated ? "it is too slow without a GPU" : "it did not end"};
-  if (ran.exit_code == 0) return {false, "it passes without wavefuzz's checks"};
-  if (const auto line = line_showing(verdict.failure, ran)) return {true, *line};
-  const std::string said = ran.output.substr(0, ran.output.find_last_not_of('\n') + 1);
-  return {false, "it fails in another way: " + said.substr(said.rfind('\n') + 1, 600)};
-}
+  std::shared_ptr<const Code> copied_to(const fs::path&) const override { return nullptr; }
+  std::vector<std::string> cache_variables() const override { return facts_.caches; }
+  std::shared_ptr<const Code> with_caches_in(const fs::path& folder) const override {
+    make_directories(folder / "building");
+    for (const std::string& name : facts_.caches) make_directories(folder / name);
+    auto code = std::make_shared<PythonCode>(*this);
+    code->cache_ = folder;
+    return code;
+  }
+
+ private:
+  fs::path file_, library_;
+  TargetFacts facts_;
+  fs::path cache_;  ///< Empty while it uses the user's own cache directories.
+};
 
 }  // namespace
 
@@ -87,51 +58,15 @@ std::vector<BuiltTarget> python_targets(const fs::path& file, Platform platform)
   if (!fs::exists(library))
     throw machine_error("{} is missing; build with DLPack's header, from libdlpack-dev",
                         library.string());
-  const Json setup{{"file", file.string()},
-                   {"target", ""},
-                   {"library", library.string()},
-                   {"variant", Json::object()},
-                   {"environment", Json::object()}};
+  const BuiltTarget whole_file{.code = std::make_shared<PythonCode>(file, library)};
   std::vector<BuiltTarget> targets;
-  for (const TargetFacts& target : ask({platform}, {.python = setup}, ListTargets{}).targets) {
-    targets.push_back({file.string() + ":" + target.name,
-                       target.operator_name,
-                       target.name,
-                       {},
-                       file,
-                       platform,
-                       setup});
-    targets.back().python.update(Json(target));
-    targets.back().python["target"] = target.name;
+  for (const TargetFacts& t : ask({platform}, whole_file, ListTargets{}).targets) {
+    targets.push_back({file.string() + ":" + t.name, t.operator_name, t.name, file, platform,
+                       std::make_shared<PythonCode>(file, library, t)});
   }
+  if (targets.empty())
+    throw input_error("{} has no function marked with an operator's .target", file.string());
   return targets;
-}
-
-void inspect_python_target(const BuiltTarget& target) {
-  if (target.python["is_for_bundled"]) {
-    if (std::ranges::count(bundled_targets(), target.operator_name, &Bundled::operator_name) == 0) {
-      throw input_error("{}: no operator {} is bundled; see `wavefuzz list`", target.name,
-                        excerpt(target.operator_name));
-    }
-    build(target.platform, {"driver-" + target.operator_name});
-  }
-  ask({target.platform}, target, DescribeOperator{});
-}
-
-Reproducer write_python_test(const Seat& seat, const std::string& device, const BuiltTarget& target,
-                             const Json& c, const Verdict& verdict, const fs::path& folder) {
-  const WriteCase::Result written = ask(seat, target, WriteCase{c, verdict.failure});
-  Reproducer reproducer = try_python_test(seat, target, written, verdict);
-  // Python takes the word "coding" in a file's first two lines as an order, so they are ours.
-  const std::string header = fmt::format(
-      "Run with: pytest test_repro.py\n\n{}: {}\n{}\n{}", target.symbol,
-      verdict.failed() ? verdict.failure.kind : json_name(verdict.status),
-      describe(verdict.failure, c),
-      !reproducer.verified                  ? "UNVERIFIED: " + reproducer.note
-      : seat.platform == Platform::emulator ? "Seen to fail on the CPU."
-                                            : fmt::format("Seen to fail on {}.", device));
-  write_file(folder / "test_repro.py", as_python_comment(header) + written.text);
-  return reproducer;
 }
 
 }  // namespace wavefuzz

@@ -18,10 +18,10 @@ std::string difference_of(const Json& passing, const Json& failing) {
 
 }  // namespace
 
-std::vector<Verdict> replay(const Seat& seat, const BuiltTarget& target, Replay request,
+std::vector<Verdict> replay(const Runner& runner, const BuiltTarget& target, Replay request,
                             const std::function<void(const Verdict&)>& on_verdict) {
   std::vector<Verdict> verdicts;
-  ask(seat, target, std::move(request), [&](const Verdict& verdict, std::size_t, Replay&) {
+  ask(runner, target, std::move(request), [&](const Verdict& verdict, std::size_t, Replay&) {
     verdicts.push_back(verdict);
     if (on_verdict) on_verdict(verdict);
     return true;
@@ -29,25 +29,25 @@ std::vector<Verdict> replay(const Seat& seat, const BuiltTarget& target, Replay 
   return verdicts;
 }
 
-Verdict replay_one(const Seat& seat, const BuiltTarget& target, const Json& c, Effort effort) {
-  return replay(seat, target, {std::vector(1, c), effort}).front();
+Verdict replay_one(const Runner& runner, const BuiltTarget& target, const Json& c, Effort effort) {
+  return replay(runner, target, {std::vector(1, c), effort}).front();
 }
 
-Verdict excusing_slowness(const Seat& seat, const BuiltTarget& target, const Json& c,
+Verdict excusing_slowness(const Runner& runner, const BuiltTarget& target, const Json& c,
                           Verdict verdict, Effort effort) {
-  const bool timed_out = verdict.failure.kind == "hang" && verdict.seconds >= seat.hang_seconds;
+  const bool timed_out = verdict.failure.kind == "hang" && verdict.seconds >= runner.hang_seconds;
   if (!timed_out ||
-      !ask(seat, target, IsMerelySlow{{c, effort}, verdict.failure.call, verdict.seconds}).yes) {
+      !ask(runner, target, IsMerelySlow{{c, effort}, verdict.failure.call, verdict.seconds}).yes) {
     return verdict;
   }
   return skipped(Limit::hang_timeout,
                  "it outlasted --hang-timeout, as the times of smaller cases predict");
 }
 
-bool uses_device(const Seat& seat, const BuiltTarget& target,
+bool uses_device(const Runner& runner, const BuiltTarget& target,
                  const std::vector<Verdict>& verdicts) {
   return std::ranges::any_of(verdicts, &Verdict::ran_on_device) ||
-         ask(seat, target, UsesDevice{}).yes;
+         ask(runner, target, UsesDevice{}).yes;
 }
 
 std::string describe(const Minimization& m) {

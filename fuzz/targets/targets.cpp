@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <sstream>
 
+#include "fuzz/base/random.hpp"
 #include "fuzz/targets/python_target.hpp"
 #include "fuzz/targets/user_module.hpp"
 #include "fuzz/targets/worker.hpp"
-#include "fuzz/base/random.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -51,41 +51,30 @@ const Bundled* find_bundled(const std::string& name) {
 }
 
 std::vector<BuiltTarget> module_targets(const fs::path& file, Platform platform) {
-  const std::string module = build_user_module(file, platform);
+  const std::shared_ptr<const Code> code = module_code({build_user_module(file, platform)}, file);
   std::vector<BuiltTarget> targets;
-  for (const TargetFacts& target : ask({platform}, {.modules = {module}}, ListTargets{}).targets) {
-    targets.push_back({file.string() + ":" + target.name,
-                       target.operator_name,
-                       target.name,
-                       {module},
-                       file,
-                       platform});
-  }
+  for (const TargetFacts& t : ask({platform}, {.code = code}, ListTargets{}).targets)
+    targets.push_back(
+        {file.string() + ":" + t.name, t.operator_name, t.name, file, platform, code});
+  if (targets.empty()) throw input_error("{} has no WAVEFUZZ_TARGET block", file.string());
   return targets;
 }
 
 std::vector<BuiltTarget> build_user_targets(const std::string& name, Platform platform) {
   const auto [given, symbol] = split_user_target(name);
   const fs::path file = fs::absolute(given).lexically_normal();
-  const bool is_python = file.extension() == ".py";
+  const auto targets_in = file.extension() == ".py" ? python_targets : module_targets;
   std::vector<BuiltTarget> targets;
   std::vector<std::string> defined;
-  for (BuiltTarget& target : (is_python ? python_targets : module_targets)(file, platform)) {
+  for (BuiltTarget& target : targets_in(file, platform)) {
     defined.push_back(target.symbol);
     // A name stands for each of its variants.
     if (!symbol.empty() && symbol != target.symbol && !target.symbol.starts_with(symbol + "@"))
       continue;
-    if (is_python) {
-      inspect_python_target(target);
-    } else if (find_bundled(target.operator_name) != nullptr) {
+    if (find_bundled(target.operator_name) != nullptr)
       build(platform, {"driver-" + target.operator_name});
-    }
+    ask({platform}, target, DescribeOperator{});  // It reports any mistake in the operator.
     targets.push_back(std::move(target));
-  }
-  if (defined.empty()) {
-    throw input_error(
-        "{} has no {}", given.string(),
-        is_python ? "function marked with an operator's .target" : "WAVEFUZZ_TARGET block");
   }
   if (targets.empty()) {
     throw input_error("{} has no target \"{}\"; it has {}", given.string(), symbol,
@@ -103,16 +92,12 @@ const std::vector<Bundled>& bundled_targets() {
 
 Subject BuiltTarget::subject() const {
   const bool is_users = !user_file.empty();
-  return {name,     symbol,
-          modules,  library_folder(platform) / "drivers",
-          is_users, is_users && find_bundled(operator_name) != nullptr};
-}
-
-std::string BuiltTarget::build_id() const {
-  std::uint64_t hash = is_python() ? hash_text(python.value("sources", "")) : 0;
-  for (const std::string& module : modules)
-    hash = hash_text(read_file(module, std::size_t{1} << 32), hash);
-  return fmt::format("{:016x}", hash);
+  return {name,
+          symbol,
+          code->modules(),
+          library_folder(platform) / "drivers",
+          is_users,
+          is_users && find_bundled(operator_name) != nullptr};
 }
 
 std::string BuiltTarget::slug() const { return slug_of(name); }
@@ -174,9 +159,9 @@ std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Pl
       add({name,
            op,
            op,
-           {folder / "kernels" / (name + ".so"), folder / "drivers" / (op + ".so")},
            {},
-           platform});
+           platform,
+           module_code({folder / "kernels" / (name + ".so"), folder / "drivers" / (op + ".so")})});
     } else {
       std::ranges::for_each(build_user_targets(name, platform), add);
     }

@@ -1,11 +1,11 @@
-// From a target's name to the modules that a worker loads for it.
+// From a target's name to its code.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "fuzz/targets/device.hpp"
 #include "fuzz/protocol/requests.hpp"
+#include "fuzz/targets/code.hpp"
 
 namespace wavefuzz {
 
@@ -26,19 +26,11 @@ struct BuiltTarget {
   std::string name{};  ///< What to type to get it again.
   std::string operator_name{};
   std::string symbol{};  ///< As WAVEFUZZ_TARGET names it.
-  std::vector<std::string> modules{};
   fs::path user_file{};  ///< Empty for a bundled target.
   Platform platform = Platform::emulator;
-  Json python{};  ///< For a target in a Python file: how to start its workers.
+  std::shared_ptr<const Code> code = module_code({});
 
-  bool is_python() const { return !python.is_null(); }
   Subject subject() const;
-  /// Changes when its code does, as far as that can be told.
-  std::string build_id() const;
-  /// Whether it may differ from the build of that id. Python may import any file at any time.
-  bool may_differ_from(const std::string& build) const {
-    return is_python() || build != build_id();
-  }
   /// A name for its folders.
   std::string slug() const;
 };

@@ -29,14 +29,15 @@ Journal* map_journal(const Descriptor& file) {
 }
 
 /// The emulator bounds its kernels itself, and may take long over one that is right.
-double patience_for(const Seat& seat, const Request& request) {
+double patience_for(const Runner& runner, const Request& request) {
   const auto effort_of = [](const auto& any) {
     if constexpr (requires { any.effort; }) return any.effort;
     return Effort::fuzzing;
   };
   const Effort effort = std::visit(effort_of, request);
-  if (seat.platform != Platform::emulator || effort == Effort::fuzzing) return seat.hang_seconds;
-  return seat.hang_seconds * (effort == Effort::shrinking ? 4 : 20);
+  if (runner.platform != Platform::emulator || effort == Effort::fuzzing)
+    return runner.hang_seconds;
+  return runner.hang_seconds * (effort == Effort::shrinking ? 4 : 20);
 }
 
 std::optional<std::string> take_line(std::string& text) {
@@ -54,39 +55,32 @@ bool is_from_libfuzzer(std::string_view line) {
 
 }  // namespace
 
-Command worker_command(const Seat& seat) {
-  Command command{{(library_folder(seat.platform) / "worker").string()},
-                  visible_devices(seat.platform, seat.gpu)};
+Command worker_command(const Runner& runner) {
+  Command command{{(library_folder(runner.platform) / "worker").string()},
+                  visible_devices(runner.platform, runner.gpu)};
   command.environment["HSA_DISABLE_COREDUMP_ON_EXCEPTION"] = "1";
   command.environment["WAVEFUZZ_PLAIN_JOB"] = std::nullopt;
 #ifndef WAVEFUZZ_BENCHMARK_SWITCHES
   command.environment["HIPEMU_MUTANT"] = std::nullopt;
 #endif
-  if (!seat.mutant.empty()) command.environment["HIPEMU_MUTANT"] = seat.mutant;
+  if (!runner.mutant.empty()) command.environment["HIPEMU_MUTANT"] = runner.mutant;
   return command;
 }
 
-Worker::Worker(const Seat& seat, const BuiltTarget& target, const Request& request,
+Worker::Worker(const Runner& runner, const BuiltTarget& target, const Request& request,
                const std::vector<Verdict>& verdicts)
-    : patience_(patience_for(seat, request)),
-      compile_patience_(seat.compile_seconds),
+    : patience_(patience_for(runner, request)),
+      compile_patience_(runner.compile_seconds),
       own_patience_(std::holds_alternative<CheckHealth>(request) ? std::max(patience_, 10.0)
                                                                  : std::max(patience_, 300.0)),
       shared_(memory_file("", sizeof(Journal))),
       journal_(map_journal(shared_), [](Journal* journal) { munmap(journal, sizeof *journal); }) {
-  const std::string text = dump(Assignment{target.subject(), seat.checking, request, verdicts});
+  const std::string text = dump(Assignment{target.subject(), runner.checking, request, verdicts});
   const Descriptor input = memory_file(text, text.size());
   const int output = output_.write_end.get();
   const std::vector descriptors{input.get(), output, output, events_.write_end.get(),
                                 shared_.get()};
-  const Command command = worker_command(seat);
-  if (Json setup = target.python; setup.is_null()) {
-    process_.emplace(command, descriptors, SIGKILL);
-  } else {
-    for (const auto& [name, value] : command.environment)
-      setup["environment"][name] = value ? Json(*value) : Json();
-    forked_.emplace(setup, descriptors);
-  }
+  process_ = target.code->start(worker_command(runner), descriptors);
   events_.write_end = Descriptor();
   output_.write_end = Descriptor();
 }
@@ -228,7 +222,7 @@ void follow_fuzzing(Worker& worker, FuzzEnding& ending,
   ending.died = ending.failure.has_value();
 }
 
-Json ask_any(const Seat& seat, const BuiltTarget& target, Request request,
+Json ask_any(const Runner& runner, const BuiltTarget& target, Request request,
              const OnVerdict<Request>& on_verdict) {
   std::vector<Verdict> verdicts;
   int kills = 0;
@@ -239,7 +233,7 @@ Json ask_any(const Seat& seat, const BuiltTarget& target, Request request,
   };
   while (true) {
     if (stop_requested()) throw Interrupted{};
-    Worker worker(seat, target, request, verdicts);
+    Worker worker(runner, target, request, verdicts);
     bool between_cases = false;
     while (std::optional<Event> event = worker.next()) {
       if (auto* done = std::get_if<event::Done>(&*event)) return std::move(done->result);

@@ -4,12 +4,11 @@
 #include <functional>
 #include <memory>
 
-#include "fuzz/targets/device.hpp"
-#include "fuzz/targets/python_server.hpp"
-#include "fuzz/targets/targets.hpp"
 #include "fuzz/protocol/events.hpp"
 #include "fuzz/protocol/journal.hpp"
 #include "fuzz/protocol/requests.hpp"
+#include "fuzz/targets/device.hpp"
+#include "fuzz/targets/targets.hpp"
 
 namespace wavefuzz {
 
@@ -22,7 +21,7 @@ struct StuckCall : Interrupted {
 class Worker {
  public:
   /// `verdicts` are those that earlier workers gave on the same request.
-  Worker(const Seat& seat, const BuiltTarget& target, const Request& request,
+  Worker(const Runner& runner, const BuiltTarget& target, const Request& request,
          const std::vector<Verdict>& verdicts = {});
 
   /// The next event, or nothing once the worker has ended or stalled. Its errors are thrown.
@@ -33,10 +32,7 @@ class Worker {
   std::optional<Verdict> post_mortem();
 
   /// Kills it, if it still runs.
-  void stop() {
-    process_.reset();
-    forked_.reset();
-  }
+  void stop() { process_.reset(); }
 
   bool has_unread_events() const { return !event_text_.empty(); }
   const Journal& journal() const { return *journal_; }
@@ -51,8 +47,7 @@ class Worker {
   void poll();
   /// The case in hand gets a moment to end, so that its verdict is not lost.
   void obey_stop();
-  /// As from waitpid, once it has ended.
-  std::optional<int> status() { return forked_ ? forked_->status() : process_->status(); }
+  std::optional<int> status() { return process_->status(); }
 
   /// How long it may be silent in its present stage.
   double patience() const;
@@ -61,8 +56,7 @@ class Worker {
   Descriptor shared_;
   std::unique_ptr<Journal, void (*)(Journal*)> journal_;
   Pipe events_, output_;
-  std::optional<Process> process_;
-  std::optional<ForkedWorker> forked_;  ///< In its place, for a Python target.
+  std::unique_ptr<Child> process_;
   std::string event_text_, output_text_, last_output_;
   std::uint64_t beat_ = 0, recorded_ = 0;
   double then_ = seconds_now();
@@ -77,7 +71,7 @@ class Worker {
   bool events_open_ = true, output_open_ = true, stalled_ = false;
 };
 
-Command worker_command(const Seat& seat);
+Command worker_command(const Runner& runner);
 
 /// Oldest first, up to and with the case of number `last`, which must have been in flight.
 std::vector<Json> remembered_cases(const Journal& journal, std::uint64_t last);
@@ -98,27 +92,27 @@ void follow_fuzzing(Worker& worker, FuzzEnding& ending,
 template <class AnyRequest>
 using OnVerdict = std::function<bool(const Verdict&, std::size_t number, AnyRequest&)>;
 
-Json ask_any(const Seat& seat, const BuiltTarget& target, Request request,
+Json ask_any(const Runner& runner, const BuiltTarget& target, Request request,
              const OnVerdict<Request>& on_verdict);
 
 /// Has a request answered, through as many workers as it takes.
 template <class AnyRequest>
 typename AnyRequest::Result ask(
-    const Seat& seat, const BuiltTarget& target, AnyRequest request,
+    const Runner& runner, const BuiltTarget& target, AnyRequest request,
     const OnVerdict<std::type_identity_t<AnyRequest>>& on_verdict = {}) {
   const auto pass_on = [&](const Verdict& verdict, std::size_t number, Request& any) {
     return !on_verdict || on_verdict(verdict, number, std::get<AnyRequest>(any));
   };
   return message_from<typename AnyRequest::Result>(
-      ask_any(seat, target, std::move(request), pass_on));
+      ask_any(runner, target, std::move(request), pass_on));
 }
 
 /// As `ask`, but after `most_seconds` the search settles for what it has.
 template <std::derived_from<Searching> AnySearch>
-typename AnySearch::Result search(const Seat& seat, const BuiltTarget& target, AnySearch request,
-                                  double most_seconds) {
+typename AnySearch::Result search(const Runner& runner, const BuiltTarget& target,
+                                  AnySearch request, double most_seconds) {
   std::optional<double> deadline;  // Starting a worker and compiling do not count.
-  return ask(seat, target, std::move(request),
+  return ask(runner, target, std::move(request),
              [&](const Verdict&, std::size_t number, AnySearch& next) {
                if (!deadline) deadline = seconds_now() + most_seconds;
                if (seconds_now() < *deadline) return true;

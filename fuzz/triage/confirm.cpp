@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "fuzz/targets/caches.hpp"
 #include "fuzz/base/scratch.hpp"
+#include "fuzz/targets/caches.hpp"
+#include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -23,9 +24,9 @@ Json after(const std::vector<Json>& earlier, Json c) {
 Failure diagnose(const BuiltTarget& target, const Json& c) {
   try {
     if (!why_unsupported(Platform::emulator).empty()) return {};
-    const Seat seat{.checking = {.all_checkers = true}};
+    const Runner runner{.checking = {.all_checkers = true}};
     const Verdict verdict =
-        replay_one(seat, build_target(target.name, Platform::emulator), c, Effort::shrinking);
+        replay_one(runner, build_target(target.name, Platform::emulator), c, Effort::shrinking);
     return verdict.failure.location.empty() ? Failure{} : verdict.failure;
   } catch (const Error&) {
     return {};  // The finding stands without it, as where the target does not build there.
@@ -34,17 +35,17 @@ Failure diagnose(const BuiltTarget& target, const Json& c) {
 
 }  // namespace
 
-std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
+std::optional<Confirmed> confirm(const Runner& runner, const BuiltTarget& target,
                                  const std::vector<Json>& earlier, Finding& finding) {
   constexpr int most_attempts = 5;
   const Json& alone = finding.minimization.minimized;
   while (finding.attempts < most_attempts) {
-    const Scratch caches(seat.scratch);
+    const Scratch caches(runner.scratch);
     const BuiltTarget fresh = with_caches_in(target, caches.path());
-    Confirmed attempt{alone, replay_one(seat, fresh, alone, Effort::shrinking)};
+    Confirmed attempt{alone, replay_one(runner, fresh, alone, Effort::shrinking)};
     if (!attempt.verdict.failed() && finding.attempts == 0 && !earlier.empty()) {
       attempt.c = after(earlier, alone);
-      attempt.verdict = replay_one(seat, fresh, attempt.c, Effort::shrinking);
+      attempt.verdict = replay_one(runner, fresh, attempt.c, Effort::shrinking);
     }
     ++finding.attempts;
     if (!attempt.verdict.failed()) continue;
@@ -54,37 +55,37 @@ std::optional<Confirmed> confirm(const Seat& seat, const BuiltTarget& target,
   return std::nullopt;
 }
 
-void examine(const Seat& seat, const BuiltTarget& target, Finding& finding) {
+void examine(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   const Json& c = finding.minimization.minimized;
   for (int left = finding.kind == "hang" ? 0 : is_fatal(finding.kind) ? 1 : 3; left > 0; --left) {
     ++finding.attempts;
-    finding.reproduced += replay_one(seat, target, c, Effort::shrinking).failed();
+    finding.reproduced += replay_one(runner, target, c, Effort::shrinking).failed();
   }
-  if (finding.kind == "hang" && seat.platform == Platform::emulator) return;
+  if (finding.kind == "hang" && runner.platform == Platform::emulator) return;
   const Failure diagnosis = diagnose(target, c);
   if (diagnosis.message != finding.minimization.failure.message) finding.diagnosis = diagnosis;
 }
 
-bool is_mended(Seat seat, const BuiltTarget& target, const Finding& finding) {
+bool is_mended(Runner runner, const BuiltTarget& target, const Finding& finding) {
   // Passing once proves nothing, and nor does passing on a GPU that always did.
   if (finding.flaky() || !finding.only_on.empty()) return false;
-  seat.checking = finding.with_own_checkers(seat.checking);
+  runner.checking = finding.with_own_checkers(runner.checking);
   try {
     const Json& minimized = finding.minimization.minimized;
-    const Verdict small = replay_one(seat, target, minimized, Effort::shrinking);
+    const Verdict small = replay_one(runner, target, minimized, Effort::shrinking);
     if (!small.is_right()) return false;
     const Verdict found =
-        replay_one(seat, target, read_json(finding.folder / "case.json"), Effort::shrinking);
+        replay_one(runner, target, read_json(finding.folder / "case.json"), Effort::shrinking);
     // The case as found may be more than this device can check, now that it runs to its end.
     const bool is_too_large =
         found.status == Status::skipped && found.limit != Limit::target_memory;
-    return (found.is_right() || is_too_large) && uses_device(seat, target, {small, found});
+    return (found.is_right() || is_too_large) && uses_device(runner, target, {small, found});
   } catch (const Error&) {
     return false;  // As when the operator no longer allows the case.
   }
 }
 
-bool are_one_bug(const Seat& seat, const BuiltTarget& target, const Finding& earlier,
+bool are_one_bug(const Runner& runner, const BuiltTarget& target, const Finding& earlier,
                  const Finding& later) {
   constexpr double most_seconds = 30;
   const Minimization &a = earlier.minimization, &b = later.minimization;
@@ -97,18 +98,18 @@ bool are_one_bug(const Seat& seat, const BuiltTarget& target, const Finding& ear
       a.cause.floor == b.cause.floor)
     return true;
   try {
-    return !search(seat, target, LieApart{{b.minimized}, a.minimized}, most_seconds).yes;
+    return !search(runner, target, LieApart{{b.minimized}, a.minimized}, most_seconds).yes;
   } catch (const Error&) {
     return false;  // As when the operator no longer allows the earlier case.
   }
 }
 
-std::optional<Confirmed> first_regression(const Seat& seat, const BuiltTarget& target,
+std::optional<Confirmed> first_regression(const Runner& runner, const BuiltTarget& target,
                                           const Finding& finding) {
   // A flaky finding's cases may have passed by luck.
   if (finding.flaky() || !finding.only_on.empty()) return std::nullopt;
   std::vector<Json> cases;
-  for (const std::string& text : ask(seat, target, Validate{passing_cases(finding)}).texts) {
+  for (const std::string& text : ask(runner, target, Validate{passing_cases(finding)}).texts) {
     if (!text.empty()) cases.push_back(parse_json(text));
   }
   std::optional<Confirmed> regression;
@@ -118,13 +119,13 @@ std::optional<Confirmed> first_regression(const Seat& seat, const BuiltTarget& t
   // They share a process for speed, so one that fails is tried again alone.
   const auto weigh = [&](const Verdict& verdict, std::size_t number, Replay& next) {
     if (!fails_alike(verdict)) return true;
-    Verdict alone = replay_one(seat, target, cases[number], Effort::shrinking);
+    Verdict alone = replay_one(runner, target, cases[number], Effort::shrinking);
     if (!fails_alike(alone)) return true;
     regression = {cases[number], std::move(alone)};
     next.cases.clear();
     return false;
   };
-  ask(seat, target, Replay{cases, Effort::fuzzing, true}, weigh);
+  ask(runner, target, Replay{cases, Effort::fuzzing, true}, weigh);
   return regression;
 }
 

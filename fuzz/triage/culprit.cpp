@@ -2,15 +2,15 @@
 
 #include <set>
 
-#include "fuzz/triage/worker_slots.hpp"
 #include "fuzz/targets/worker.hpp"
+#include "fuzz/triage/runners.hpp"
 
 namespace wavefuzz {
 namespace {
 
 /// They run in one process and after the cases that came before, since a target may keep state.
 /// A fatal failure is the one sought, but other addresses may make it a milder one.
-std::optional<Culprit> replay_suspects(const Seat& seat, const BuiltTarget& target,
+std::optional<Culprit> replay_suspects(const Runner& runner, const BuiltTarget& target,
                                        const Journal& journal) {
   std::vector<Json> cases = remembered_cases(journal, journal.judged);
   const std::size_t innocent = cases.size() - 1;
@@ -24,21 +24,21 @@ std::optional<Culprit> replay_suspects(const Seat& seat, const BuiltTarget& targ
     if (is_sought) next.cases.clear();
     return true;
   };
-  ask(seat, target, Replay{cases, Effort::fuzzing, true}, weigh);
+  ask(runner, target, Replay{cases, Effort::fuzzing, true}, weigh);
   return culprit;
 }
 
 }  // namespace
 
-Culprit trace_culprit(const Seat& seat, const BuiltTarget& target, const Journal& journal,
+Culprit trace_culprit(const Runner& runner, const BuiltTarget& target, const Journal& journal,
                       Verdict verdict) {
   const std::uint64_t in_flight = journal.recorded - journal.judged, last = journal.recorded - 1;
   if (in_flight <= 1) return {last, std::move(verdict)};
   std::string why = "none of them failed when they were run again one at a time";
   try {
-    if (verdict.failure.kind == "hang" && !is_healthy(seat)) {
+    if (verdict.failure.kind == "hang" && !is_healthy(runner)) {
       why = "the GPU could not run them again";
-    } else if (std::optional<Culprit> culprit = replay_suspects(seat, target, journal)) {
+    } else if (std::optional<Culprit> culprit = replay_suspects(runner, target, journal)) {
       return std::move(*culprit);
     }
   } catch (const Error& error) {

@@ -1,9 +1,9 @@
 // Which of a worker's cases failed, where several were in flight.
 #pragma once
 
-#include "fuzz/targets/targets.hpp"
-#include "fuzz/protocol/journal.hpp"
 #include "fuzz/oracles/verdict.hpp"
+#include "fuzz/protocol/journal.hpp"
+#include "fuzz/targets/targets.hpp"
 
 namespace wavefuzz {
 
@@ -15,7 +15,7 @@ struct Culprit {
 
 /// For a worker that ended with `verdict` before it could judge the cases in flight. If there were
 /// several, another worker runs them one at a time.
-Culprit trace_culprit(const Seat& seat, const BuiltTarget& target, const Journal& journal,
+Culprit trace_culprit(const Runner& runner, const BuiltTarget& target, const Journal& journal,
                       Verdict verdict);
 
 /// libFuzzer keeps a case for its features at launch. This removes those that were never passed.

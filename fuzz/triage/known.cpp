@@ -1,8 +1,8 @@
 // Findings that do not fail a run: the fixed ones, and known ones while they stay as they were.
 #include <algorithm>
 
-#include "fuzz/triage/confirm.hpp"
 #include "fuzz/store/summary.hpp"
+#include "fuzz/triage/confirm.hpp"
 #include "fuzz/triage/triage.hpp"
 
 namespace wavefuzz {
@@ -49,29 +49,31 @@ bool Triage::is_from_this_device(const Finding& finding) const {
 }
 
 /// An old finding must not fail a run of the build that mends it.
-bool Triage::mark_if_fixed(const Seat& seat, const BuiltTarget& target, const Finding& finding) {
+bool Triage::mark_if_fixed(const Runner& runner, const BuiltTarget& target,
+                           const Finding& finding) {
   if (!is_from_this_device(finding))
     return around_.findings->standing().fixed.contains(finding.id());
-  const bool is_fixed =
-      target.may_differ_from(finding.recorded("build")) && is_mended(seat, cached(target), finding);
+  const bool is_fixed = target.code->may_differ_from(finding.recorded("build")) &&
+                        is_mended(runner, cached(target), finding);
   around_.findings->set(&Standing::fixed, finding.id(), is_fixed);
   if (is_fixed) say(fmt::format("fixed: {} passes on this build\n", finding.folder.string()));
   return is_fixed;
 }
 
-void Triage::mark_if_listed(const Seat& seat, const BuiltTarget& target, const Finding& finding) {
+void Triage::mark_if_listed(const Runner& runner, const BuiltTarget& target,
+                            const Finding& finding) {
   const auto excuses = [&](const Finding& known) {
-    return are_one_bug(seat, cached(target), known, finding);
+    return are_one_bug(runner, cached(target), known, finding);
   };
   around_.findings->set(&Standing::known, finding.id(), std::ranges::any_of(known_, excuses));
 }
 
 /// Failures that differ only in their sizes look alike, so a known one could hide a worse one.
-std::optional<NewFailure> Triage::find_regression(const Seat& seat, const TriageTask& task) {
+std::optional<NewFailure> Triage::find_regression(const Runner& runner, const TriageTask& task) {
   const Finding& finding = task.finding;
   std::optional<Confirmed> regression;
-  if (task.target->may_differ_from(finding.recorded("build")))
-    regression = first_regression(seat, cached(*task.target), finding);
+  if (task.target->code->may_differ_from(finding.recorded("build")))
+    regression = first_regression(runner, cached(*task.target), finding);
   // Where the very next case fails, it is the same bug, grown larger.
   const Json& nearest = finding.minimization.nearest_passing;
   const bool has_spread = regression && !nearest.is_null() && regression->c == nearest;

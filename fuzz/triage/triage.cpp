@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "fuzz/triage/confirm.hpp"
-#include "fuzz/targets/ingredients.hpp"
+#include "fuzz/base/random.hpp"
+#include "fuzz/repro/repro.hpp"
 #include "fuzz/targets/worker.hpp"
+#include "fuzz/triage/confirm.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -15,40 +16,24 @@ using Stage = Finding::Stage;
 
 constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 4;
 
-std::string own_flags_text(const fs::path& user_file) {
-  try {
-    const Command flags{ingredients_of(user_file).flags};
-    return flags.words.empty() ? "" : " " + flags.text();
-  } catch (const Error&) {
-    return " and the module's own";
-  }
-}
-
-Json environment_of(const Seat& seat, const Device& device, const BuiltTarget& target) {
-  Json environment{
-      {"device", device.description}, {"build", target.build_id()}, {"version", WAVEFUZZ_VERSION}};
-  if (seat.gpu >= 0)
+Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target) {
+  Json environment{{"device", device.description},
+                   {"build", target.code->build_id()},
+                   {"version", WAVEFUZZ_VERSION}};
+  if (runner.gpu >= 0)
     environment.update(
-        {{"gpu", seat.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
-  const std::vector<std::string> toolchain = build_record(seat.platform, "toolchain");
-  if (toolchain.size() == 2)
-    environment.update({{"compiler", toolchain[0]}, {"flags", toolchain[1]}});
-  if (target.is_python()) {
-    environment.update({{"compiler", target.python["toolchain"]},
-                        {"flags", describe_call(target.python["variant"])}});
-  } else if (!target.user_file.empty()) {
-    environment["flags"] = environment.value("flags", "") + own_flags_text(target.user_file);
-  }
-  environment["all_checkers"] = seat.checking.all_checkers;
-  environment["guard_pages"] = seat.checking.guard_pages;
+        {{"gpu", runner.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
+  environment.update(target.code->toolchain(runner.platform));
+  environment["all_checkers"] = runner.checking.all_checkers;
+  environment["guard_pages"] = runner.checking.guard_pages;
   return environment;
 }
 
 /// Records the cases around a minimized finding that pass, and where its bug ends.
-void survey_around(const Seat& seat, const BuiltTarget& target, Finding& finding) {
+void survey_around(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   Minimization& m = finding.minimization;
   const SurveyAround request{{m.minimized, Effort::fuzzing}, m.nearest_passing, finding.kind};
-  const SurveyAround::Result found = search(seat, target, request, most_surveying_seconds);
+  const SurveyAround::Result found = search(runner, target, request, most_surveying_seconds);
   m.cause.ceilings = found.ceilings;
   save_passing_cases(finding, found.passed);
 }
@@ -59,7 +44,7 @@ std::string sizes_mark(const Json& c) {
 
 }  // namespace
 
-std::optional<TriageTask> Triage::admit(const Seat& seat, const BuiltTarget& target,
+std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget& target,
                                         const NewFailure& caught, double found_after) {
   const Failure& failure = caught.verdict.failure;
   Finding finding{.target = target.name,
@@ -67,7 +52,7 @@ std::optional<TriageTask> Triage::admit(const Seat& seat, const BuiltTarget& tar
                   .node = around_.node,
                   .found_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                   .found_after = found_after,
-                  .environment = environment_of(seat, *around_.device, target),
+                  .environment = environment_of(runner, *around_.device, target),
                   .failure = failure,
                   .minimization = {.minimized = caught.c, .failure = failure},
                   .apart = caught.passed_before ? sizes_mark(caught.c) : "",
@@ -88,31 +73,31 @@ std::optional<TriageTask> Triage::admit(const Seat& seat, const BuiltTarget& tar
   return TriageTask{TriageTask::Kind::fresh, &target, finding, caught.earlier};
 }
 
-Triage::Result Triage::work(const Seat& seat, const TriageTask& task) {
+Triage::Result Triage::work(const Runner& runner, const TriageTask& task) {
   const Finding& finding = task.finding;
-  if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(seat, task)};
-  if (task.kind == TriageTask::Kind::listed) return {find_regression(seat, task)};
+  if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(runner, task)};
+  if (task.kind == TriageTask::Kind::listed) return {find_regression(runner, task)};
 
-  if (mark_if_fixed(seat, *task.target, finding)) return {};
+  if (mark_if_fixed(runner, *task.target, finding)) return {};
   Result result;
-  if (finding.stage != Stage::found) mark_if_listed(seat, *task.target, finding);
-  if (is_marked_known(finding)) result.regression = find_regression(seat, task);
+  if (finding.stage != Stage::found) mark_if_listed(runner, *task.target, finding);
+  if (is_marked_known(finding)) result.regression = find_regression(runner, task);
   if (finding.node == around_.node && finding.stage != Stage::complete)
-    result.is_reported = finish(seat, task);
+    result.is_reported = finish(runner, task);
   return result;
 }
 
 /// Returns whether it is a finding of its own, and not known.
-bool Triage::finish(const Seat& seat, const TriageTask& task) {
+bool Triage::finish(const Runner& runner, const TriageTask& task) {
   Finding finding = task.finding;
   if (finding.stage == Stage::found) {
-    if (!minimize(seat, task, finding)) return false;
+    if (!minimize(runner, task, finding)) return false;
     finding.stage = Stage::minimized;
     around_.findings->update(finding);
-    mark_if_listed(seat, *task.target, finding);
+    mark_if_listed(runner, *task.target, finding);
   }
   try {
-    finding.reproducer = write_reproducer(seat, around_.device->description, cached(*task.target),
+    finding.reproducer = write_reproducer(runner, around_.device->description, cached(*task.target),
                                           finding.minimization.minimized,
                                           failing(finding.minimization.failure), finding.folder);
   } catch (const Error& error) {
@@ -125,27 +110,27 @@ bool Triage::finish(const Seat& seat, const TriageTask& task) {
 }
 
 /// Returns false if it turns out to be another finding again.
-bool Triage::minimize(const Seat& seat, const TriageTask& task, Finding& finding) {
+bool Triage::minimize(const Runner& runner, const TriageTask& task, Finding& finding) {
   const BuiltTarget& target = *task.target;
   const Json original = finding.minimization.minimized;
   std::set<std::string> others;
-  if (const auto confirmed = confirm(seat, target, task.earlier, finding)) {
+  if (const auto confirmed = confirm(runner, target, task.earlier, finding)) {
     Shrink request{{confirmed->c}, confirmed->verdict, regions_to_avoid(finding)};
     // It is the smallest case that passed before. A smaller one may be the known bug.
     if (finding.passed_before) request.most_evaluations = 0;
-    finding.minimization = search(seat, cached(target), request, most_minimizing_seconds);
+    finding.minimization = search(runner, cached(target), request, most_minimizing_seconds);
     finding.kind = finding.minimization.failure.kind;
-    if (merge_duplicate(seat, target, finding, original, others)) return false;
-    examine(seat, cached(target), finding);
+    if (merge_duplicate(runner, target, finding, original, others)) return false;
+    examine(runner, cached(target), finding);
     if (!finding.flaky() && finding.kind != "hang" &&
-        around_.seats->another_passes(seat, cached(target), finding.minimization.minimized)) {
-      finding.only_on = gpu_name(seat.gpu);
+        around_.runners->another_passes(runner, cached(target), finding.minimization.minimized)) {
+      finding.only_on = gpu_name(runner.gpu);
     }
-    if (!finding.flaky() && finding.only_on.empty()) survey_around(seat, cached(target), finding);
-  } else if (const int gpu = finding.environment.value("gpu", seat.gpu); gpu != seat.gpu) {
+    if (!finding.flaky() && finding.only_on.empty()) survey_around(runner, cached(target), finding);
+  } else if (const int gpu = finding.environment.value("gpu", runner.gpu); gpu != runner.gpu) {
     finding.only_on = gpu_name(gpu);  // As when that GPU was retired before it could confirm.
   }
-  return !merge_duplicate(seat, target, finding, original, others);
+  return !merge_duplicate(runner, target, finding, original, others);
 }
 
 /// A bug that is known to end must not draw in the minimizing of one beyond it.
@@ -162,13 +147,13 @@ std::vector<Cause> Triage::regions_to_avoid(const Finding& finding) const {
 }
 
 /// `others` keeps the findings that it is certain to differ from, so that none is tried twice.
-bool Triage::merge_duplicate(const Seat& seat, const BuiltTarget& target, Finding& finding,
+bool Triage::merge_duplicate(const Runner& runner, const BuiltTarget& target, Finding& finding,
                              const Json& original, std::set<std::string>& others) {
   if (finding.passed_before) return false;
   finding.apart.clear();
   for (const Finding& other : around_.findings->open_of(finding.target)) {
     if (other.stage == Stage::found || other.likeness() != finding.likeness()) continue;
-    if (!others.contains(other.id()) && are_one_bug(seat, cached(target), other, finding)) {
+    if (!others.contains(other.id()) && are_one_bug(runner, cached(target), other, finding)) {
       around_.findings->merge(other.id(), finding, original);
       say(fmt::format("{}: that was {} again\n", finding.target, other.id()));
       return true;

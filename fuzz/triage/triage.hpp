@@ -2,10 +2,10 @@
 // decides what earlier findings still mean: fixed, known, or neither.
 #pragma once
 
-#include "fuzz/targets/caches.hpp"
-#include "fuzz/store/finding_set.hpp"
 #include "fuzz/base/screen.hpp"
-#include "fuzz/triage/worker_slots.hpp"
+#include "fuzz/store/finding_set.hpp"
+#include "fuzz/targets/caches.hpp"
+#include "fuzz/triage/runners.hpp"
 
 namespace wavefuzz {
 
@@ -40,7 +40,7 @@ class Triage {
     const Device* device;
     Findings* findings;
     Caches* caches;
-    Seats* seats;
+    Runners* runners;
     Screen* screen;
   };
 
@@ -53,14 +53,14 @@ class Triage {
   std::vector<TriageTask> first_tasks(const BuiltTarget& target, bool is_same_build);
 
   /// Stores the failure at once. There is no task if it only counts as a hit of another.
-  std::optional<TriageTask> admit(const Seat& seat, const BuiltTarget& target,
+  std::optional<TriageTask> admit(const Runner& runner, const BuiltTarget& target,
                                   const NewFailure& failure, double found_after);
 
   struct Result {
     std::optional<NewFailure> regression{};  ///< A case that a known finding does not excuse.
     bool is_reported = false;                ///< A finding that fails the run is now complete.
   };
-  Result work(const Seat& seat, const TriageTask& task);
+  Result work(const Runner& runner, const TriageTask& task);
 
   /// Whether a failure of the target might turn out to be known.
   bool has_known(const std::string& target) const;
@@ -69,17 +69,17 @@ class Triage {
 
  private:
   // triage.cpp
-  bool finish(const Seat& seat, const TriageTask& task);
-  bool minimize(const Seat& seat, const TriageTask& task, Finding& finding);
-  bool merge_duplicate(const Seat& seat, const BuiltTarget& target, Finding& finding,
+  bool finish(const Runner& runner, const TriageTask& task);
+  bool minimize(const Runner& runner, const TriageTask& task, Finding& finding);
+  bool merge_duplicate(const Runner& runner, const BuiltTarget& target, Finding& finding,
                        const Json& original, std::set<std::string>& others);
   std::vector<Cause> regions_to_avoid(const Finding& finding) const;
 
   // known.cpp
   bool is_from_this_device(const Finding& finding) const;
-  bool mark_if_fixed(const Seat& seat, const BuiltTarget& target, const Finding& finding);
-  void mark_if_listed(const Seat& seat, const BuiltTarget& target, const Finding& finding);
-  std::optional<NewFailure> find_regression(const Seat& seat, const TriageTask& task);
+  bool mark_if_fixed(const Runner& runner, const BuiltTarget& target, const Finding& finding);
+  void mark_if_listed(const Runner& runner, const BuiltTarget& target, const Finding& finding);
+  std::optional<NewFailure> find_regression(const Runner& runner, const TriageTask& task);
 
   BuiltTarget cached(const BuiltTarget& target) const { return around_.caches->cached(target); }
   void say(const std::string& text) const { around_.screen->say(printable(text)); }

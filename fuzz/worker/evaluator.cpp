@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fuzz/generate/pace.hpp"
 #include "fuzz/device/hip.hpp"
+#include "fuzz/generate/pace.hpp"
 #include "fuzz/oracles/oracles.hpp"
 
 namespace wavefuzz {
@@ -66,24 +66,27 @@ bool Trace::is_huge() const {
   });
 }
 
-Evaluator::Evaluator(Target target, Journal& journal, const Checking& checking)
+Evaluator::Evaluator(Target target, Launcher& launcher, Journal& journal, const Checking& checking)
     : target_(std::move(target)),
+      launcher_(&launcher),
       journal_(&journal),
       backend_(make_backend(checking)),
       // The emulator charges the limit itself, with only the memory that a call touches.
       pool_(usable_memory(backend_->is_emulator() ? 0 : checking.memory_limit),
             checking.guard_pages),
-      memory_(pool_, *backend_) {}
+      memory_(pool_, *backend_) {
+  backend_->on_progress = [&journal] { journal.enter(journal.stage); };
+}
 
 Verdict Evaluator::evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls) {
   effort_ = effort;
-  lags_ = false;
+  defers_ = false;
   return run_case(c, std::move(calls));
 }
 
 Verdict Evaluator::start(const Case& c, std::vector<PreparedCall> calls) {
   effort_ = Effort::fuzzing;
-  lags_ = true;
+  defers_ = true;
   return run_case(c, std::move(calls));
 }
 
@@ -137,7 +140,7 @@ Verdict Evaluator::run_sequence(int run) {
   std::shared_ptr<void> state;
   std::optional<Verdict> total;
   for (std::size_t i = 0; i < trace_.calls.size(); ++i) {
-    Verdict verdict = judge(trace_.evidence.emplace_back(witness_call(i, run, state)));
+    Verdict verdict = judge(trace_.evidence.emplace_back(observe_call(i, run, state)));
     const bool ends_case = verdict.failed() || verdict.status == Status::skipped;
     if (!total || outranks(verdict, *total)) total = std::move(verdict);
     if (ends_case) break;
@@ -151,7 +154,7 @@ Verdict Evaluator::run_sequence(int run) {
 }
 
 /// Whatever goes wrong may come from a fault, so the device is asked about that first.
-Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<void>& state) {
+Evidence Evaluator::observe_call(std::size_t index, int run, std::shared_ptr<void>& state) {
   journal_->call = index;
   journal_->run = run;
   journal_->enter(Journal::Stage::target);
@@ -167,8 +170,9 @@ Evidence Evaluator::witness_call(std::size_t index, int run, std::shared_ptr<voi
     evidence.failure = backend_->settle();
     if (!evidence.failure) throw;
   }
-  evidence.launches.assign(trace_.launches.begin() + earlier_launches, trace_.launches.end());
-  if (!lags_ || evidence.failure || evidence.no_room) {
+  const std::vector launches(trace_.launches.begin() + earlier_launches, trace_.launches.end());
+  evidence.describe_launches = [launches] { return launch_notes(launches); };
+  if (!defers_ || evidence.failure || evidence.no_room) {
     if (auto fault = backend_->settle()) evidence.ending.failure = std::move(fault);
   }
   memory_.end_call();
@@ -196,14 +200,14 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
     expect(tensor, initial);
   }
   backend_->flush();
-  if (!lags_ || !keeps_to_default_stream()) backend_->wait();
+  if (!defers_ || !keeps_to_default_stream()) backend_->wait();
 
   stopwatch_.turn_to(Activity::target);
   const std::size_t earlier_work = trace_.device_work();
   const auto began = std::chrono::steady_clock::now();
   e.failure = launch(call);
   stopwatch_.turn_to(Activity::comparing);
-  if (!lags_ || !keeps_to_default_stream()) backend_->wait();
+  if (!defers_ || !keeps_to_default_stream()) backend_->wait();
   e.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   e.used_device = trace_.device_work() > earlier_work || call.is_on_host() || !sees_every_launch();
   e.refusal = std::move(refusal_);
@@ -214,10 +218,12 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
     const auto found = std::ranges::find(call.given, tensor.spec.name, &Call::Given::name);
     const Call::Given* given = found == call.given.end() ? nullptr : &*found;
     Memory::Allocation* allocation =
-        given != nullptr ? memory_.find_targets(given->data, target_.is_python) : nullptr;
-    if (!e.failure) e.failure = judge_returned(tensor, given, allocation);
+        given != nullptr ? memory_.find_targets(given->data, launcher_->uses_framework()) : nullptr;
+    if (!e.failure)
+      e.failure =
+          judge_returned(tensor, given, allocation != nullptr ? allocation->buffer.bytes : 0);
     if (allocation == nullptr) continue;
-    if (!target_.is_python) allocation->retired = true;
+    if (!launcher_->uses_framework()) allocation->retired = true;
     expect(tensor, allocation->initial);
   }
   if (e.failure || call.declined) {
@@ -227,7 +233,7 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   e.declined = std::move(call.declined);
   e.returned = std::move(call.given);
   e.notes = std::move(call.notes);
-  memory_.testify(e);
+  memory_.record_in(e);
   e.ending = backend_->end_call(e.checks);
   trace_.emulated_seconds += e.ending.emulated_seconds;
   std::ranges::for_each(e.checks, count_only_slices);

@@ -1,12 +1,14 @@
 // Fuzzing, replay and shrinking all judge a case here.
 #pragma once
 
-#include "fuzz/oracles/checking.hpp"
-#include "fuzz/protocol/journal.hpp"
 #include "fuzz/data/prepare.hpp"
-#include "fuzz/protocol/timing.hpp"
 #include "fuzz/device/interpose.hpp"
 #include "fuzz/device/memory.hpp"
+#include "fuzz/oracles/checking.hpp"
+#include "fuzz/protocol/journal.hpp"
+#include "fuzz/protocol/timing.hpp"
+#include "fuzz/shrink/endless.hpp"
+#include "fuzz/worker/launcher.hpp"
 
 namespace wavefuzz {
 
@@ -33,7 +35,10 @@ struct Rejected : std::exception {
 class Evaluator final : private Watcher {
  public:
   /// Opens the device.
-  Evaluator(Target target, Journal& journal, const Checking& checking);
+  Evaluator(Target target, Launcher& launcher, Journal& journal, const Checking& checking);
+
+  /// Called when the target returns, while the tensors of its call are still there.
+  std::function<void(Call&)> after_launch;
 
   /// After a verdict of kind "fault" the device is lost, and the process must end.
   /// `calls` may hold the case prepared already.
@@ -61,7 +66,7 @@ class Evaluator final : private Watcher {
   Verdict run_twice(const Case& c, std::vector<PreparedCall> calls);
   Verdict run_sequence(int run);
   Budget present_budget(const Plan& plan) const;
-  Evidence witness_call(std::size_t index, int run, std::shared_ptr<void>& state);
+  Evidence observe_call(std::size_t index, int run, std::shared_ptr<void>& state);
   void run_call(Evidence& evidence, std::shared_ptr<void>& state);
   std::optional<Failure> launch(Call& call);
   bool keeps_to_default_stream() const;
@@ -79,6 +84,7 @@ class Evaluator final : private Watcher {
   bool gave_out(const void* data) override;
 
   Target target_;
+  Launcher* launcher_;
   Journal* journal_;
   std::unique_ptr<Backend> backend_;
   Pool pool_;
@@ -86,7 +92,7 @@ class Evaluator final : private Watcher {
   Trace trace_;
   Stopwatch stopwatch_;
   Effort effort_ = Effort::fuzzing;
-  bool lags_ = false;  ///< The present case came by `start`.
+  bool defers_ = false;  ///< The present case came by `start`.
   bool has_seen_launch_ = false;
   /// Of a failed launch. HIP 6 forgets its last error at the next call that succeeds.
   hipError_t unread_error_ = hipSuccess;

@@ -3,8 +3,8 @@
 #include <ctime>
 
 #include "fuzz/base/files.hpp"
-#include "fuzz/worker/reach.hpp"
 #include "fuzz/worker/libfuzzer_hooks.hpp"
+#include "fuzz/worker/reach.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -21,7 +21,7 @@ std::vector<std::string> read_corpus(const Fuzz& request, const OperatorSpec& op
   std::string listing;
   for (const fs::path& path : list_directory(request.corpus)) {
     try {
-      std::string text = read_file(path, max_generated_bytes);
+      std::string text = read_text(path, max_generated_bytes);
       about(path, [&] { return case_from_json(parse_json(text), op); });
       seeds.push_back(std::move(text));
       listing += path.filename().string() + '\n';
@@ -55,10 +55,9 @@ class Reporter {
         cases_left_(request.cases),
         loading_(has_corpus),
         tested_(job.op()),
-        // A Python target compiles its kernels as it goes, so there is no total to cover.
-        edges_(job.target().is_python ? std::vector<EdgeCounter>{}
-                                      : job.evaluator().edge_counters()) {
-    fuzzer.flights.limit = std::min(request.in_flight, cases_left_);
+        edges_(job.launcher().compiles_as_it_goes() ? std::vector<EdgeCounter>{}
+                                                    : job.evaluator().edge_counters()) {
+    fuzzer.pending.limit = std::min(request.in_flight, cases_left_);
     if (request.is_first) {
       for (OutOfReach& boundary : boundaries_out_of_reach(job.op(), job.pace()))
         thoroughness_.add_out_of_reach(std::move(boundary));
@@ -66,24 +65,24 @@ class Reporter {
     start_ = clock_seconds(request.counts_cpu_time);
   }
 
-  void report(const Flight& flight) {
-    const Verdict& verdict = flight.verdict;
+  void report(const PendingCase& started) {
+    const Verdict& verdict = started.verdict;
     const double elapsed = clock_seconds(request_->counts_cpu_time) - start_;
     std::size_t& given_left = fuzzer_->given_left;
-    const bool is_given = given_left > 0, is_from_corpus = flight.is_seed && !is_given;
-    record(flight, is_from_corpus);
-    fuzzer_->flights.limit = std::min(fuzzer_->flights.limit, cases_left_);
+    const bool is_given = given_left > 0, is_from_corpus = started.is_seed && !is_given;
+    record(started, is_from_corpus);
+    fuzzer_->pending.limit = std::min(fuzzer_->pending.limit, cases_left_);
     if (is_given && !verdict.failed() && verdict.status != Status::passed)
       emit(event::GivenUnchecked{request_->given.size() - given_left, verdict});
     given_left -= is_given;
     // A corpus too slow to load in half a turn is only sampled, and then not pruned.
-    if (flight.is_seed && given_left == 0 && elapsed > request_->seconds / 2) {
+    if (started.is_seed && given_left == 0 && elapsed > request_->seconds / 2) {
       fuzzer_->seeds.clear();
       loading_ = false;
     }
-    if (!flight.is_seed && std::exchange(loading_, false)) emit(event::Loaded{});
+    if (!started.is_seed && std::exchange(loading_, false)) emit(event::Loaded{});
 
-    const bool is_stopped = verdict.failed() && !survives(flight.c, verdict);
+    const bool is_stopped = verdict.failed() && !survives(started.c, verdict);
     const bool ends = is_stopped || (!is_from_corpus && given_left == 0 && is_spent(elapsed));
     // News comes often at first, since all that is untold is lost if the target kills the worker.
     if (ends || elapsed >= next_news_ || std::has_single_bit(++reported_)) {
@@ -104,14 +103,14 @@ class Reporter {
   }
 
  private:
-  void record(const Flight& flight, bool is_from_corpus) {
-    const auto& [c, verdict, trace, is_seed] = flight;
+  void record(const PendingCase& started, bool is_from_corpus) {
+    const auto& [c, verdict, trace, is_seed] = started;
     if (!is_from_corpus || verdict.failed()) {
       Counts counts{.huge = verdict.checked() && trace.is_huge()};
       counts.add(verdict.status);
       job_->journal().count(counts);
       cases_left_ -= std::min(cases_left_, counts.cases());
-      if (!verdict.checked()) record_omission(flight);
+      if (!verdict.checked()) record_omission(started);
     }
     if (verdict.passed()) record_pass(trace);
     if (verdict.status != Status::skipped) edges_.record();
@@ -130,12 +129,12 @@ class Reporter {
     }
   }
 
-  void record_omission(const Flight& flight) {
-    const Verdict& verdict = flight.verdict;
-    thoroughness_.add_omission(flight.c, verdict);
-    if (verdict.limit == Limit::target_memory && !flight.trace.evidence.empty())
-      thoroughness_.add_unchecked(flight.trace.evidence.back().call->plan.full);
-    for (const Evidence& e : flight.trace.evidence) {
+  void record_omission(const PendingCase& started) {
+    const Verdict& verdict = started.verdict;
+    thoroughness_.add_omission(started.c, verdict);
+    if (verdict.limit == Limit::target_memory && !started.trace.evidence.empty())
+      thoroughness_.add_unchecked(started.trace.evidence.back().call->plan.full);
+    for (const Evidence& e : started.trace.evidence) {
       if (e.declined && !e.call->plan.full.refusal_is_right)
         thoroughness_.add_unchecked(e.call->plan.full);
     }
@@ -200,8 +199,8 @@ Fuzz::Result answer(Job& job, const Fuzz& request) {
   }
   fuzzer.seeds.insert(fuzzer.seeds.end(), corpus.begin(), corpus.end());
   Reporter reporter(job, request, fuzzer, !corpus.empty());
-  fuzzer.flights.on_verdict = std::bind_front(&Reporter::report, &reporter);
-  fuzzer.flights.on_lost = std::bind_front(&Reporter::report_lost, &reporter);
+  fuzzer.pending.on_verdict = std::bind_front(&Reporter::report, &reporter);
+  fuzzer.pending.on_lost = std::bind_front(&Reporter::report_lost, &reporter);
 
   // The supervisor watches for signals and stalls itself.
   fuzzer.run({"wavefuzz-worker", fmt::format("-seed={}", request.seed), "-reload=0", "-timeout=0",

@@ -34,7 +34,13 @@ const Target& Job::target() const {
   return *target_;
 }
 
-void Job::adopt(Target target, OperatorSpec op) {
+Launcher& Job::launcher() {
+  if (!launcher_) launcher_ = std::make_unique<ModuleLauncher>(target());
+  return *launcher_;
+}
+
+void Job::adopt(Target target, OperatorSpec op, std::unique_ptr<Launcher> launcher) {
+  launcher_ = std::move(launcher);
   target_ = std::move(target);
   own_op_ = std::move(op);
 }
@@ -47,12 +53,13 @@ const OperatorSpec& Job::operator_named(const std::string& name) const {
   const fs::path driver = fs::path(subject().drivers) / (name + ".so");
   if (find_operator(name) == nullptr && fs::exists(driver)) load(driver, RTLD_LOCAL);
   const OperatorSpec* op = find_operator(name);
-  if (op == nullptr) throw input_error("no operator \"{}\" is defined or bundled", name);
+  if (op == nullptr)
+    throw input_error("no operator \"{}\" is defined or bundled; see `wavefuzz list`", name);
   return *op;
 }
 
 Evaluator& Job::evaluator() {
-  if (!evaluator_) evaluator_.emplace(target(), *journal_, checking());
+  if (!evaluator_) evaluator_.emplace(target(), launcher(), *journal_, checking());
   return *evaluator_;
 }
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "fuzz/protocol/events.hpp"
 #include "fuzz/generate/pace.hpp"
+#include "fuzz/protocol/events.hpp"
 #include "fuzz/protocol/requests.hpp"
 #include "fuzz/worker/evaluator.hpp"
 
@@ -20,8 +20,9 @@ class Job {
   const Request& request() const { return assignment_.request; }
   Journal& journal() const { return *journal_; }
   /// In place of a target that a module registers.
-  void adopt(Target target, OperatorSpec op);
+  void adopt(Target target, OperatorSpec op, std::unique_ptr<Launcher> launcher);
   const Target& target() const;
+  Launcher& launcher();
   const OperatorSpec& op() const;
   const OperatorSpec& operator_named(const std::string& name) const;
   /// The device is opened on first use, so that bad input is refused without it.
@@ -39,6 +40,7 @@ class Job {
   Journal* journal_;
   std::size_t next_verdict_ = 0;
   std::optional<Target> target_;
+  std::unique_ptr<Launcher> launcher_;
   std::optional<OperatorSpec> own_op_;  ///< Where the target has changed its operator.
   std::optional<Evaluator> evaluator_;
 };

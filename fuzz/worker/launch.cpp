@@ -1,6 +1,6 @@
 // The part of the evaluator that calls a target, and watches what it launches and allocates.
-#include "fuzz/worker/evaluator.hpp"
 #include "fuzz/device/hip.hpp"
+#include "fuzz/worker/evaluator.hpp"
 
 namespace wavefuzz {
 
@@ -11,7 +11,8 @@ std::optional<Failure> Evaluator::launch(Call& call) {
   std::optional<Failure> failure;
   try {
     const Watching watching(this);
-    target_.launch(call);
+    launcher_->launch(call);
+    if (after_launch) after_launch(call);
   } catch (const Error&) {
     throw;
   } catch (const TooLarge&) {
@@ -37,7 +38,7 @@ std::optional<Failure> Evaluator::launch(Call& call) {
 
 /// Until a launch has been seen, nothing shows which streams the target uses.
 bool Evaluator::keeps_to_default_stream() const {
-  return has_seen_launch_ && !target_.is_python && !has_other_streams();
+  return has_seen_launch_ && !launcher_->uses_framework() && !has_other_streams();
 }
 
 bool Evaluator::on_launch(const Launch& launch) {
@@ -64,7 +65,8 @@ void* Evaluator::on_malloc(std::size_t bytes) {
     const Memory::Allocation& allocation = memory_.allocate_for_target(bytes);
     backend_->flush();
     // PyTorch ties an allocation to a stream, so its other libraries need not be in sight.
-    if (target_.is_python ? has_other_streams() : !keeps_to_default_stream()) backend_->wait();
+    if (launcher_->uses_framework() ? has_other_streams() : !keeps_to_default_stream())
+      backend_->wait();
     return allocation.buffer.data;
   } catch (const TooLarge& error) {
     refusal_ = {bytes, error.what()};

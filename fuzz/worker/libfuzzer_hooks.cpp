@@ -32,7 +32,7 @@ auto guarded(Action action) {
 }  // namespace
 
 Fuzzer::Fuzzer(Job& job, int reference_threads)
-    : flights(job.evaluator(), job.journal()),
+    : pending(job.evaluator(), job.journal()),
       job_(&job),
       op_(&job.op()),
       pace_(job.pace()),
@@ -77,7 +77,7 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
   const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
   // A known bug that costs no process is still visited, in case another hides behind it.
   const bool visits = rng.one_in(4);
-  // The offspring of a young corpus are much alike, so feedback takes over only by degrees.
+  // Mutations of a small corpus are much alike, so at first most cases are drawn afresh.
   constexpr std::int64_t youth = 512;
   bool afresh = rng.below(youth + earlier_inputs) < youth;
   for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
@@ -106,7 +106,8 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
 void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
   constexpr std::size_t depth = 128;
   while (ahead_->size() < depth) {
-    // One large case must be paid for before the next is ordered.
+    // The pace learns what a large case costs only once it has run, so only one is queued at a
+    // time.
     const bool may_be_large = pace_.large_case_is_due() && !large_input_;
     if (may_be_large) large_input_ = inputs_ + ahead_->size();
     ahead_->submit(std::packaged_task<Input()>(
@@ -128,7 +129,9 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
 std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
                            Rng rng) {
   const bool may_be_large = ahead_ ? large_input_ == inputs_ : pace_.large_case_is_due();
-  if (may_be_large) flights.land();  // Or their verdicts would wait for its reference.
+  // Finish the small cases first: a large case's reference takes long, and would delay their
+  // verdicts.
+  if (may_be_large) pending.judge_all();
   Stopwatch& stopwatch = job_->evaluator().stopwatch();
   stopwatch.turn_to(Activity::generating);
   if (!seeds.empty()) {
@@ -157,14 +160,15 @@ bool Fuzzer::test(std::string_view text) {
     return is_blank(text);
   }
   compilations_.record(*c);
-  // These are the likeliest to fail, and libFuzzer must know that before it keeps one.
+  // Seeds, large cases and those near a known bug are the likeliest to fail. Their verdicts are
+  // waited for, since libFuzzer must not keep a failing case in its corpus.
   const bool alone = input.is_seed || input.may_be_large ||
                      std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); });
-  const Flight& flight =
-      flights.launch(text, {std::move(*c), {}, {}, input.is_seed}, std::move(input.calls),
+  const PendingCase& started =
+      pending.launch(text, {std::move(*c), {}, {}, input.is_seed}, std::move(input.calls),
                      given_left > 0 ? Effort::shrinking : effort, alone);
-  const Verdict& verdict = flight.verdict;
-  const Trace& trace = flight.trace;
+  const Verdict& verdict = started.verdict;
+  const Trace& trace = started.trace;
 
   double seconds = trace.emulated_seconds;
   const bool large = trace.is_large();
@@ -175,13 +179,13 @@ bool Fuzzer::test(std::string_view text) {
   pace_.spent(seconds, large);
   if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
   if (!large && verdict.status == Status::passed)
-    frontier_.consider(flight.c, trace.calls.back().plan);
+    frontier_.consider(started.c, trace.calls.back().plan);
   if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(seconds);
-  note_features(flight.c, trace, verdict.status);
+  note_features(started.c, trace, verdict.status);
 
   // Large cases are grown from small ones when their time comes; kept, they would be rerun often.
   const bool may_be_kept = !large && verdict.is_right();
-  large ? flights.land() : flights.land_if_due();
+  large ? pending.judge_all() : pending.judge_if_due();
   return may_be_kept;
 }
 

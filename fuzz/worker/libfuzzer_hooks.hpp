@@ -5,12 +5,12 @@
 #include <functional>
 #include <string>
 
-#include "fuzz/shrink/cause.hpp"
-#include "fuzz/generate/generator.hpp"
 #include "fuzz/generate/compilations.hpp"
-#include "fuzz/worker/pending_cases.hpp"
+#include "fuzz/generate/generator.hpp"
+#include "fuzz/shrink/cause.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/lookahead.hpp"
+#include "fuzz/worker/pending_cases.hpp"
 
 namespace wavefuzz {
 
@@ -23,7 +23,7 @@ class Fuzzer {
   Effort effort = Effort::fuzzing;
   std::size_t given_left =
       0;  ///< So many of the first seeds are the user's own, and get more effort.
-  Flights flights;
+  PendingCases pending;
   std::function<void(const Error&)> on_invalid;
 
   [[noreturn]] void run(std::vector<std::string> arguments);

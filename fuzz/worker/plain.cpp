@@ -21,14 +21,14 @@ void fuzz_plainly(Job& job, int argc, char** argv) {
   fuzzer.on_invalid = [](const Error& error) {
     fmt::print(stderr, "wavefuzz: ignoring an input: {}\n", printable(error.what()));
   };
-  fuzzer.flights.on_verdict = [&](const Flight& flight) {
-    const Verdict& verdict = flight.verdict;
+  fuzzer.pending.on_verdict = [&](const PendingCase& started) {
+    const Verdict& verdict = started.verdict;
     if (replays && !verdict.failed() && !verdict.is_right())
       throw machine_error("{}: {}", json_name(verdict.status), verdict.reason);
     if (!verdict.failed()) return;
     const std::string& name = job.subject().name;
     fmt::print(stderr, "\n{}: {}\n{}  next      wavefuzz minimize ARTIFACT --target {}\n\n", name,
-               verdict.failure.kind, describe(verdict.failure, to_json(flight.c)), name);
+               verdict.failure.kind, describe(verdict.failure, to_json(started.c)), name);
     std::abort();  // libFuzzer saves the input.
   };
   fuzzer.run(std::move(arguments));

@@ -1,8 +1,8 @@
 // The requests that evaluate cases one by one. Each goes on after the verdicts of earlier workers.
 #include <algorithm>
 
-#include "fuzz/shrink/endless.hpp"
 #include "fuzz/generate/generator.hpp"
+#include "fuzz/shrink/endless.hpp"
 #include "fuzz/shrink/survey.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/other_arithmetic.hpp"
@@ -49,8 +49,8 @@ Minimization answer(Job& job, const Shrink& request) {
   const Case start = case_from_json(request.start, job.op());
   // A single call that fails in a fresh process needs no state, so where a process is dear, the
   // candidates share one.
-  const bool isolates =
-      needs_fresh_processes(job, start) || (job.subject().is_users && !job.target().starts_slowly);
+  const bool isolates = needs_fresh_processes(job, start) ||
+                        (job.subject().is_users && !job.launcher().starts_slowly());
   const Evaluate evaluate = resumable(job, request, isolates);
   if (request.verdict.failure.kind == "hang") job.evaluator().expect_hangs();
 
@@ -117,6 +117,14 @@ YesOrNo answer(Job& job, const UsesDevice&) {
     if (evaluate(c).ran_on_device) return {true};
   }
   return {false};
+}
+
+WriteCase::Result answer(Job& job, const WriteCase& request) {
+  job.journal().enter(Journal::Stage::reference);
+  const std::vector<PreparedCall> calls = prepare(case_from_json(request.c, job.op()), 0x1p48);
+  WriteCase::Result result{job.launcher().write_case(calls, request.failure)};
+  for (const PreparedCall& call : calls) result.bytes = std::max(result.bytes, call.plan.bytes);
+  return result;
 }
 
 Explain::Result answer(Job& job, const Explain& request) {

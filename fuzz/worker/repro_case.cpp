@@ -2,8 +2,8 @@
 #include <fmt/ranges.h>
 
 #include "fuzz/base/error.hpp"
-#include "fuzz/model/rules.hpp"
 #include "fuzz/device/budget.hpp"
+#include "fuzz/model/rules.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {
@@ -120,15 +120,11 @@ std::string step_text(const PreparedCall& call, bool hangs) {
 
 }  // namespace
 
-WriteCase::Result answer(Job& job, const WriteCase& request) {
-  const Case c = case_from_json(request.c, job.op());
-  WriteCase::Result result;
-  job.journal().enter(Journal::Stage::reference);
-  for (const PreparedCall& call : prepare(c, 0x1p48)) {
-    result.text += step_text(call, request.failure.kind == "hang");
-    result.bytes = std::max(result.bytes, call.plan.bytes);
-  }
-  return result;
+std::string ModuleLauncher::write_case(const std::vector<PreparedCall>& calls,
+                                       const Failure& failure) const {
+  std::string text;
+  for (const PreparedCall& call : calls) text += step_text(call, failure.kind == "hang");
+  return text;
 }
 
 }  // namespace wavefuzz

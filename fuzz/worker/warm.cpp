@@ -2,24 +2,18 @@
 // on its inputs: where the reference ignores them too, every case passes and proves nothing.
 #include <algorithm>
 
-#include "fuzz/model/random_params.hpp"
 #include "fuzz/base/error.hpp"
 #include "fuzz/generate/generator.hpp"
-#include "fuzz/generate/independence.hpp"
+#include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
+#include "fuzz/oracles/independence.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {
 namespace {
 
-// A launch is a plain function, and a process serves one target.
-void (*own_launch)(Call&) = nullptr;
-Bytes* outputs_to = nullptr;  ///< Where the next launch copies its outputs.
-
-void launch_and_look(Call& call) {
-  own_launch(call);
-  Bytes* const outputs = std::exchange(outputs_to, nullptr);
-  if (outputs == nullptr || call.declined || hipDeviceSynchronize() != hipSuccess) return;
+void copy_outputs(Call& call, Bytes& outputs) {
+  if (call.declined || hipDeviceSynchronize() != hipSuccess) return;
   for (const detail::TensorSpec& spec : *call.specs) {
     using Role = detail::TensorSpec::Role;
     if (spec.role != Role::output && spec.role != Role::inout) continue;
@@ -28,7 +22,7 @@ void launch_and_look(Call& call) {
     Bytes bytes(static_cast<std::size_t>(elements_of(spec)) * size_of(spec.dtype));
     if (data == nullptr || bytes.empty()) continue;
     call.check(hipMemcpy(bytes.data(), data, bytes.size(), hipMemcpyDeviceToHost));
-    outputs->insert(outputs->end(), bytes.begin(), bytes.end());
+    outputs.insert(outputs.end(), bytes.begin(), bytes.end());
   }
 }
 
@@ -49,9 +43,12 @@ std::optional<Observed> observe(Job& job, const Case& c) {
   if (!is_readable(verdict)) return std::nullopt;
   Observed observed;
   if (verdict.status != Status::passed && !verdict.failed()) return observed;
-  outputs_to = &observed.outputs;
+  bool is_first_run = true;
+  evaluator.after_launch = [&](Call& call) {
+    if (std::exchange(is_first_run, false)) copy_outputs(call, observed.outputs);
+  };
   const Verdict again = evaluator.evaluate(c, Effort::fuzzing);
-  outputs_to = nullptr;
+  evaluator.after_launch = nullptr;
   if (!is_readable(again)) return std::nullopt;
   for (const PreparedTensor& tensor : evaluator.trace().calls.front().tensors) {
     if (!tensor.before) continue;
@@ -112,9 +109,6 @@ Warm::Result answer(Job& job, const Warm&) {
     check_independence(job.op());
     job.journal().enter(Journal::Stage::engine);
   }
-  Target watched = job.target();
-  own_launch = std::exchange(watched.launch, launch_and_look);
-  job.adopt(std::move(watched), job.op());
   // A verdict is that of a worker which died here.
   return {.ignores_inputs = !job.has_earlier_verdicts() && ignores_inputs(job),
           .skips_huge_cases = largest && outgrows_its_reference(*largest)};

@@ -1,13 +1,13 @@
 #include <cmath>
 #include <map>
 
-#include "fuzz/store/corpus.hpp"
 #include "fuzz/campaign/schedule.hpp"
+#include "fuzz/cli/common.hpp"
+#include "fuzz/report/report.hpp"
 #include "fuzz/repro/source_text.hpp"
+#include "fuzz/store/corpus.hpp"
 #include "fuzz/store/summary.hpp"
 #include "fuzz/targets/user_module.hpp"
-#include "fuzz/cli/common.hpp"
-#include "fuzz/base/text.hpp"
 #include "tests/catch.hpp"
 
 namespace wavefuzz::testing {
@@ -105,16 +105,19 @@ TEST_CASE("a scratch folder that nobody holds is swept away by the next") {
 }
 
 TEST_CASE("UTF-16 of either order becomes UTF-8") {
-  const std::u16string text = u"\ufeffa\u00e9\u202f\U0001f600\xd800z";
+  const std::u16string text = u"\ufeffa\u00e9\u202f\U0001f600z";
   std::string little, big;
   for (const char16_t unit : text) {
     little += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
     big += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
   }
-  for (const std::string& bytes : {little, big, little.substr(2), big.substr(2)}) {
-    CHECK(is_utf16(bytes));
-    CHECK(from_utf16(bytes) == "a\u00e9\u202f\U0001f600\ufffdz");
+  const Scratch scratch;
+  for (const std::string& bytes : {little, big}) {
+    write_file(scratch.path() / "text", bytes);
+    CHECK(read_text(scratch.path() / "text") == "a\u00e9\u202f\U0001f600z");
   }
+  write_file(scratch.path() / "text", little.substr(0, little.size() - 4));
+  CHECK_THROWS_AS(read_text(scratch.path() / "text"), Error);
 }
 
 TEST_CASE("a corpus gains what was kept whole, and loses only what was loaded and not kept") {

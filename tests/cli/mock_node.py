@@ -9,8 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-from support import BIN, is_complete, read, wait_until, wavefuzz
+from support import BIN, is_complete, lacks, read, wait_until, wavefuzz
 
 PRIVATE = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
 WITH_KFD = """
@@ -41,7 +40,7 @@ exec "$MOCK_WORKER" "$@"
 
 def make_node(home):
     if subprocess.run([*PRIVATE, WITH_KFD, "sh", "true"], cwd=home).returncode != 0:
-        pytest.skip("this machine allows no private mount for a /dev/kfd")
+        lacks("this machine allows no private mount for a /dev/kfd")
     (home / "lib/wavefuzz/amd").mkdir(parents=True)
     (home / "lib/wavefuzz/amd/worker").write_text(WORKER)
     (home / "lib/wavefuzz/amd/worker").chmod(0o755)

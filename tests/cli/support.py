@@ -17,6 +17,11 @@ DEFECTS = sorted(patch.stem for patch in ROOT.glob("kernels/*/defects/*.patch"))
 FULL = "WAVEFUZZ_TEST_FULL" in os.environ
 
 
+def lacks(why):
+    """Skips a test that this machine cannot run. CI must be able to run them all."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
 def command(verb, *words):
     device = [] if verb in ("status", "report") or "--device" in words else ["--device", DEVICE]
     return [str(word) for word in (BIN / "wavefuzz", verb, *device, *words)]

@@ -11,7 +11,18 @@ import time
 from pathlib import Path
 
 import pytest
-from support import FULL, command, faulty, is_complete, read, result, start, wait_until, wavefuzz
+from support import (
+    FULL,
+    command,
+    faulty,
+    is_complete,
+    lacks,
+    read,
+    result,
+    start,
+    wait_until,
+    wavefuzz,
+)
 
 
 def marked_processes(mark):
@@ -93,7 +104,7 @@ def test_a_disk_that_takes_no_more_gives_an_error_and_keeps_what_it_has(spoil, w
     mount = "mount -t tmpfs -o size=8m none disk"
     Path("disk").mkdir()
     if subprocess.run([*private, mount]).returncode != 0:
-        pytest.skip("this machine allows no private mount to fill")
+        lacks("this machine allows no private mount to fill")
     wavefuzz("run", faulty("unwritten"), "--cases", 300, "--out", "before", status=1)
     script = f'{mount} && cp -r before disk/out; {spoil}; "$@"; status=$?; '
     script += "cp -r disk/out after; exit $status"

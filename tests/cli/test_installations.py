@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, ROOT, wavefuzz
+from support import BIN, ROOT, lacks, wavefuzz
 
 MODERN_PROGRAM = """
 #include <hip/hip_bf16.h>
@@ -75,7 +75,7 @@ def test_a_missing_part_is_not_taken_from_the_distribution(tmp_path):
 
 def test_the_emulator_has_modern_headers():
     if "HIP 5" in (BIN.parent / "lib/wavefuzz/emulator/stack.txt").read_text():
-        pytest.skip("this build could fetch no modern HIP headers")
+        lacks("this build could fetch no modern HIP headers")
     Path("modern.hip").write_text(MODERN_PROGRAM)
     wavefuzz("cc", "--device", "emulator", "modern.hip", "-o", "modern", status=0)
     assert subprocess.check_output("./modern", text=True) == "gfx942 256 18\n"

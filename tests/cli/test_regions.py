@@ -1,5 +1,6 @@
 """Findings across builds: which are fixed, which are known, and that every verb says the same."""
 
+import functools
 import json
 import random
 import shutil
@@ -8,17 +9,25 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import BIN, DEVICE, read, result, wavefuzz, write_case
+from support import BIN, DEVICE, ROOT, read, result, wavefuzz, write_case
 
-SOURCE = Path(__file__).with_name("regions.hip")
+SOURCE = Path("regions.so")
 LARGE, BAND, TAIL = "n>4096", "(n>=100&&n<200)", "(n>128&&n%128!=0)"
 
 
-@pytest.fixture
-def build(monkeypatch):
-    def use(**conditions):
-        flags = " ".join(f"-D{name}={value}" for name, value in conditions.items())
-        monkeypatch.setenv("WAVEFUZZ_FLAGS", flags)
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    """Puts a module in place. It has no list of sources, so no time goes into reproducers."""
+
+    @functools.cache
+    def compiled(*flags):
+        module = tmp_path_factory.mktemp("module") / SOURCE
+        words = "-std=c++20", "-fPIC", "-shared", "--coverage", f"-I{ROOT}/fuzz/include", *flags
+        wavefuzz("cc", *words, Path(__file__).with_name("regions.hip"), "-o", module, status=0)
+        return module
+
+    def use(to=SOURCE, **conditions):
+        shutil.copy(compiled(*(f"-D{name}={value}" for name, value in conditions.items())), to)
 
     return use
 
@@ -36,6 +45,7 @@ def mark_known(findings):
         Path(finding["path"], "known").touch()
 
 
+@pytest.mark.quick
 def test_two_bugs_that_differ_in_sizes_are_two_findings_and_a_tail_is_one(build):
     build(WRONG=f"{BAND}||{LARGE}")
     assert sizes(run("--out", "two", status=1, cases=3000)["findings"]) == [100, 4097]
@@ -49,10 +59,11 @@ def test_two_bugs_that_differ_in_sizes_are_two_findings_and_a_tail_is_one(build)
 def test_a_known_finding_excuses_only_its_own_region(build, known, more):
     build(WRONG=known)
     mark_known(run("--out", "first", "--stop-on-finding", status=1, cases=3000)["findings"])
-    build(WRONG=known, UNUSED=1)
+    with SOURCE.open("ab") as module:
+        module.write(b"another build")
     assert run("--known", "first", "--out", "same", status=0, cases=3000)["known"]
 
-    build(WRONG=f"{known}||{more}")
+    build(WRONG="||".join(sorted([known, more])))
     given = "--corpus", write_case(Path("case.json"), "negate", {"n": 77})
     run(*given, "--known", "first", "--out", "worse", status=1)
     run(*given, "--out", "first", status=1)
@@ -66,6 +77,7 @@ def test_known_lasts_only_as_long_as_it_is_asked_for(build):
     wavefuzz("status", "wavefuzz-out", status=1)
 
 
+@pytest.mark.quick
 def test_declining_or_skipping_a_case_does_not_fix_it(build):
     build(WRONG=BAND)
     run(status=1)
@@ -83,7 +95,8 @@ def test_declining_or_skipping_a_case_does_not_fix_it(build):
 def test_fixed_takes_a_pass_under_the_findings_own_checkers(build):
     build(RETURNS_EARLY="true")
     run("--all-checkers", "--stop-on-finding", status=1)
-    build(RETURNS_EARLY="true", UNUSED=1)
+    with SOURCE.open("ab") as module:
+        module.write(b"another build")
     run(status=1)
     plain = write_case(Path("case.json"), "negate", {})
     done = result("replay", plain, "wavefuzz-out", "--target", SOURCE, status=1)
@@ -97,15 +110,15 @@ def test_findings_survive_a_moved_checkout(build, campaign):
     build(WRONG=BAND)
     Path("old/src").mkdir(parents=True)
     shutil.copy(SOURCE, "old/src")
-    run("--out", campaign, status=1, source="old/src/regions.hip")
+    run("--out", campaign, status=1, source="old/src/regions.so")
     Path("old").rename("new")
-    campaign, source = campaign.replace("old", "new"), "new/src/regions.hip"
+    campaign, source = campaign.replace("old", "new"), "new/src/regions.so"
 
     wavefuzz("replay", campaign, status=1)
     run("--known", campaign, "--out", "next", status=0, source=source)
     since = result("report", "next", "--since", campaign, status=0)
     assert [finding["new"] for finding in since["known"]] == [False]
-    build()
+    build(to=source)
     run("--out", campaign, status=0, source=source)
     after = result("status", campaign, status=0)
     assert (len(after["fixed"]), len(after["targets"])) == (1, 1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import faulty, read, wavefuzz
+from support import faulty, lacks, read, wavefuzz
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -25,7 +25,7 @@ def night(tmp_path_factory):
 def test_the_page_shows_findings_first_and_keeps_text_as_text(night, tmp_path):
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     if browser is None:
-        pytest.skip("Chromium is not installed")
+        lacks("Chromium is not installed")
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     page = (night / "report.html").as_uri()
     dom = subprocess.run(

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import faulty, read, wait_until, wavefuzz
+from support import faulty, lacks, read, wait_until, wavefuzz
 
 CONFIGURATION = """
 ClusterName=test
@@ -52,9 +52,9 @@ def output_of(*words):
 def slurm(monkeypatch):
     monkeypatch.setenv("PATH", os.environ["PATH"] + ":/usr/sbin")
     if not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch"))):
-        pytest.skip("Slurm is not installed")
+        lacks("Slurm is not installed")
     if os.geteuid() != 0:
-        pytest.skip("slurmd runs jobs only as root")
+        lacks("slurmd runs jobs only as root")
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         (home / "key").write_bytes(os.urandom(128))

@@ -33,6 +33,7 @@ def replay(name, n, *words, status, operator="successor"):
         ("adds_nothing", 2, "the reference changes its input x"),
     ],
 )
+@pytest.mark.quick
 def test_a_run_that_checked_next_to_nothing_says_why(name, status, why):
     assert why in run(name, status=status)["error"]
     assert why in result("status", "wavefuzz-out", status=status)["error"]
@@ -51,6 +52,7 @@ def test_a_run_that_checked_next_to_nothing_says_why(name, status, why):
         "one_off",
     ],
 )
+@pytest.mark.quick
 def test_a_sound_target_passes(name):
     done = run(name, status=0)
     assert (done["cases"], done["skipped"]) == (600, 0)
@@ -65,6 +67,7 @@ def test_its_faulty_twin_is_found(name, kind, n):
     assert read(Path(finding["path"], "minimized.json"))["calls"][0]["n"] == n
 
 
+@pytest.mark.quick
 def test_a_stored_case_that_was_not_checked_is_no_pass():
     assert "went unchecked" in replay("takes_even", 3, status=3)["error"]
     assert "went unchecked" in run("takes_even", "--corpus", "case.json", status=3)["error"]
@@ -82,6 +85,7 @@ def test_a_corpus_holds_no_declined_case():
     wavefuzz("replay", "wavefuzz-out/corpus", "--target", f"{SOURCE}:takes_even", status=0)
 
 
+@pytest.mark.quick
 def test_each_reason_is_counted_with_its_smallest_case():
     done = run("takes_even", status=0)
     (omission,) = done["omissions"]

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "fuzz/data/values.hpp"
 #include "fuzz/model/dtype.hpp"
 #include "tests/core/support.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fuzz/generate/independence.hpp"
+#include "fuzz/oracles/independence.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {

@@ -1,5 +1,6 @@
 """Each way to install runs the main job from an empty folder, with nothing of the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -105,6 +106,19 @@ def test_cpack(tmp_path):
     check_installation(tmp_path / package.name.removesuffix(".tar.gz"))
 
 
+@pytest.mark.skipif(
+    "WAVEFUZZ_TEST_FULL" not in os.environ, reason="a whole build; scripts/endurance.sh runs it"
+)
+def test_pip_builds_everything_from_a_git_url(tmp_path):
+    run(sys.executable, "-m", "venv", "fresh")
+    emulator_only = [f"-Ccmake.define.WAVEFUZZ_{gpu}=OFF" for gpu in ("AMD", "NVIDIA")]
+    run("fresh/bin/pip", "install", *emulator_only, f"git+file://{ROOT}")
+    ran = wavefuzz(
+        "run", "scale_swizzle@stride-order", "--stop-on-finding", program="fresh/bin/wavefuzz"
+    )
+    assert [finding["reproducer_verified"] for finding in ran.json["findings"]] == [True]
+
+
 def test_wheel_from_a_git_url_and_its_pytest_helper(tmp_path, monkeypatch):
     (tmp_path / "prebuilt").mkdir()
     (tmp_path / "prebuilt/CMakeLists.txt").write_text(PREBUILT)
@@ -128,5 +142,13 @@ def test_source_archive_finds_its_own_libraries(tmp_path):
     run("tar", "-xf", "source.tar.gz")
     run("cmake", "-S", "wavefuzz", "-B", "b", "-DWAVEFUZZ_NVIDIA=OFF")
     cache = (tmp_path / "b/CMakeCache.txt").read_text()
-    for name in ("fmt", "Eigen3", "nlohmann_json", "CLI11_INCLUDE", "DLPACK_INCLUDE"):
+    for name in (
+        "fmt",
+        "Eigen3",
+        "nlohmann_json",
+        "CLI11_INCLUDE",
+        "DLPACK_INCLUDE",
+        "GSL_INCLUDE",
+        "MUSTACHE_INCLUDE",
+    ):
         assert f"\n{name}_DIR:PATH={tmp_path}/wavefuzz/third_party/" in cache

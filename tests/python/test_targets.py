@@ -172,3 +172,39 @@ def test_a_declined_case_is_never_shown_as_a_pass(tmp_path):
     assert "declines_some: declined" in (tmp_path / "repro/test_repro.py").read_text()
     ran = fuzz(tmp_path / "out", target, "--corpus", case, cases=20)
     assert "declined rows=4 cols=2" in ran.text
+
+
+TABLES = """
+import torch
+import wavefuzz as wf
+
+@wf.operator(n=wf.size(2, 9000))
+def squares(p):
+    return dict(x=wf.input((p.n,), "int64", formula=lambda i: i * i),
+                out=wf.output((p.n,), "int64", padded=True))
+
+squares.work(lambda p: 2.0**40 * (p.n == 7777))
+
+@squares.reference
+def expected(x, out):
+    out[1:] = x.diff()
+
+@squares.target(on_host=True)
+def odd_numbers(n):
+    return 2 * torch.arange(n) - 1
+
+@squares.target(on_host=True)
+def even_numbers(n):
+    return 2 * torch.arange(n)
+"""
+
+
+@pytest.mark.quick
+def test_formula_padded_and_work(tmp_path):
+    (tmp_path / "op.py").write_text(TABLES)
+    for n in 8999, 7777:
+        write_case(tmp_path / f"{n}.json", "squares", n=n)
+    right = wavefuzz("replay", tmp_path, "--target", f"{tmp_path}/op.py:odd_numbers")
+    assert [entry["status"] for entry in right.json["results"]] == ["skipped", "passed"]
+    wrong = wavefuzz("replay", tmp_path / "8999.json", "--target", f"{tmp_path}/op.py:even_numbers")
+    assert wrong.failure()["difference"]["count"] == 8998

@@ -2,10 +2,10 @@
 // the emulator against the host's reading of the same images.
 #include <algorithm>
 
-#include "fuzz/model/dtype.hpp"
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/random.hpp"
 #include "fuzz/device/interpose.hpp"
+#include "fuzz/model/dtype.hpp"
 #include "fuzz/oracles/oracles.hpp"
 #include "tests/catch.hpp"
 
@@ -71,15 +71,15 @@ TEST_CASE("a device fills what the host reads, and counts exactly the elements t
     }
     Evidence evidence{.checks = {{contents, {Contract::ordered, format_of(dtype)}, {1, elements}}}};
     const std::vector<Check>& checks = evidence.checks;
-    rig.memory.testify(evidence);
+    rig.memory.record_in(evidence);
     rig.backend->end_call(evidence.checks);
     REQUIRE_FALSE(rig.backend->settle());
-    REQUIRE(checks[0].tally.count == changed.size());
+    REQUIRE(checks[0].mismatches.count == changed.size());
     if (!changed.empty()) {
-      REQUIRE(checks[0].tally.first == changed.front());
+      REQUIRE(checks[0].mismatches.first == changed.front());
       REQUIRE(checks[0].first_actual == load_bits(contents.data + changed.front() * width, width));
     }
-    for (const Check& canary : std::span(checks).subspan(1)) REQUIRE(canary.tally.count == 0);
+    for (const Check& canary : std::span(checks).subspan(1)) REQUIRE(canary.mismatches.count == 0);
     rig.memory.end_call();
   }
 }
@@ -95,7 +95,7 @@ TEST_CASE("a byte written beside a buffer is caught by its canary, with guard pa
     CHECK(reinterpret_cast<std::uintptr_t>(run == 0 ? data + 100 : data) % 4096 == 0);
   data[offset] = 0;
   Evidence evidence;
-  rig.memory.testify(evidence);
+  rig.memory.record_in(evidence);
   rig.backend->end_call(evidence.checks);
   rig.backend->settle();
   CHECK(

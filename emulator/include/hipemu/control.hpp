@@ -52,6 +52,7 @@ struct Settings {
   /// Later workgroups run before earlier ones, so a race between them comes out the other way.
   /// No launch is sampled then, so use it for those that are known to fit the budget.
   bool reversed = false;
+  std::function<void()> on_progress{};  ///< Called after every 2^20 steps of a launch.
   const bool* gives_up =
       nullptr;  ///< Once it is true, as a Fill may make it, the run is abandoned.
 };

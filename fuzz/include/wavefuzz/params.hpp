@@ -47,6 +47,8 @@ class Parameter {
 
   /// A choice of the target's, such as a tile size, that its tuner may make.
   Parameter configuration();
+  /// Each new value makes the target compile a kernel, so new values come rarely.
+  Parameter compile_time();
 
  private:
   detail::ParameterSpec* spec_;

@@ -21,7 +21,20 @@ Json addresses_json(const Arguments& arguments, const std::deque<detail::TensorS
 /// The addresses, the tensors and the parameters.
 Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
 
-/// The text of test_repro.py.
-WriteCase::Result write_test(Job& job, const WriteCase& request);
+class PythonLauncher final : public Launcher {
+ public:
+  explicit PythonLauncher(const Journal& journal) : journal_(&journal) {}
+
+  void launch(Call& call) override;
+  /// The whole of test_repro.py.
+  std::string write_case(const std::vector<PreparedCall>& calls,
+                         const Failure& failure) const override;
+  bool uses_framework() const override { return true; }
+  bool compiles_as_it_goes() const override { return true; }
+  bool starts_slowly() const override { return true; }
+
+ private:
+  const Journal* journal_;
+};
 
 }  // namespace wavefuzz::python

@@ -38,7 +38,21 @@ void add_parameter(OperatorSpec& op, const std::string& name, const Json& given)
 
 Extent extent_of(const Json& parts) { return {parts[0], parts[1], parts[2]}; }
 
-void declare_tensor(Tensors& t, const std::string& name, const Json& given) {
+/// Python computes many elements at a time, since each question costs microseconds.
+std::function<std::int64_t(std::int64_t)> formula_of(Json question, double elements) {
+  return [question = std::move(question), elements, begin = std::int64_t{0},
+          values = Numbers{}](std::int64_t i) mutable {
+    constexpr std::int64_t block = 4096;
+    if (i < begin || i >= begin + std::ssize(values)) {
+      question["begin"] = begin = i / block * block;
+      question["end"] = static_cast<std::int64_t>(std::min<double>(begin + block, elements));
+      values = ask("formula", question)["values"].get<Numbers>();
+    }
+    return values.at(i - begin);
+  };
+}
+
+void declare_tensor(Tensors& t, const std::string& name, const Json& given, const Json& question) {
   const DType dtype = dtype_named(given["dtype"].get<std::string>());
   const Json& role = given["role"];
   Shape shape;
@@ -55,6 +69,12 @@ void declare_tensor(Tensors& t, const std::string& name, const Json& given) {
     tensor.within(bound.at(0), bound.at(1));
   }
   if (given.value("exact", false)) tensor.exact();
+  if (given.value("padded", false)) tensor.padded();
+  if (given.contains("formula")) {
+    Json about_it = question;
+    about_it["tensor"] = name;
+    tensor.formula(formula_of(std::move(about_it), elements_of(t.specs.back())));
+  }
   if (given.contains("below")) {
     const Picks picks = t.picks(name, extent_of(given["count"]), extent_of(given["below"]));
     tensor.formula([picks](std::int64_t i) { return picks.at(i); });
@@ -74,8 +94,11 @@ void declare_tensors(Tensors& t, const std::map<std::string, bool>& folding) {
     const Extent extent = sliced ? t.sliced(name) : t.repeating(name);
     extents[name] = {extent.period, extent.repeats, extent.tail};
   }
-  const Json reply = ask("tensors", {{"params", params_json(t)}, {"extents", extents}});
-  for (const auto& [name, given] : reply["tensors"].items()) declare_tensor(t, name, given);
+  const Json question{{"params", params_json(t)}, {"extents", extents}};
+  const Json reply = ask("tensors", question);
+  t.work(reply["work"]);
+  for (const auto& [name, given] : reply["tensors"].items())
+    declare_tensor(t, name, given, question);
 }
 
 void run_reference(const Arguments& arguments) {

@@ -13,12 +13,24 @@ using Answer = void (*)(const char* question);
 Answer from_package = nullptr;
 thread_local std::optional<std::string> reply_text;  // Rules are asked for on several threads.
 Journal* journal = nullptr;
-std::optional<OperatorSpec> operator_served;
 
-void launch(Call& call) {
+void do_python_job(Job& job) {
+  const Json definition = ask("definition");
+  journal = &job.journal();
+  const OperatorSpec op = define_operator(job, definition);
+  job.adopt({.name = job.subject().symbol,
+             .operator_name = op.name,
+             .needs_integers = definition["exact"]},
+            op, std::make_unique<PythonLauncher>(job.journal()));
+  do_job(job);
+}
+
+}  // namespace
+
+void PythonLauncher::launch(Call& call) {
   // Describing a call takes longer than a small kernel, so Python keeps it for the second run.
-  Json question = (journal->run == 0 ? call_json : addresses_json)(call, *call.specs);
-  question["index"] = journal->call.load();
+  Json question = (journal_->run == 0 ? call_json : addresses_json)(call, *call.specs);
+  question["index"] = journal_->call.load();
   const Json reply = ask("launch", std::move(question));
   if (reply.value("on_host", false)) call.on_host();
   if (reply.contains("notes")) reply["notes"].get_to(call.notes);
@@ -29,23 +41,6 @@ void launch(Call& call) {
     call.give(given[0], reinterpret_cast<void*>(given[1].get<std::uintptr_t>()), given[2],
               given[3]);
 }
-
-void do_python_job(Job& job) {
-  const Json definition = ask("definition");
-  journal = &job.journal();
-  operator_served = define_operator(job, definition);
-  job.adopt({.name = job.subject().symbol,
-             .operator_name = operator_served->name,
-             .launch = launch,
-             .is_python = true,
-             .starts_slowly = true,
-             .needs_integers = definition["exact"]},
-            *operator_served);
-  const auto* request = std::get_if<WriteCase>(&job.request());
-  request != nullptr ? emit_result(write_test(job, *request)) : do_job(job);
-}
-
-}  // namespace
 
 Json ask(std::string_view what, Json question) {
   question["ask"] = what;

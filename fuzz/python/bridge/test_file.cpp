@@ -38,12 +38,10 @@ Json image_json(const std::optional<Image>& image, std::deque<Bytes>& tables) {
 
 }  // namespace
 
-WriteCase::Result write_test(Job& job, const WriteCase& request) {
-  job.journal().enter(Journal::Stage::reference);
-  const std::vector<PreparedCall> prepared = prepare(case_from_json(request.c, job.op()), 0x1p48);
+std::string PythonLauncher::write_case(const std::vector<PreparedCall>& prepared,
+                                       const Failure& failure) const {
   std::deque<Bytes> tables;
   Json calls = Json::array();
-  double bytes = 0;
   for (const PreparedCall& call : prepared) {
     Json tensors = Json::array();
     for (const PreparedTensor& tensor : call.tensors) {
@@ -57,10 +55,8 @@ WriteCase::Result write_test(Job& job, const WriteCase& request) {
                    {"after", image_json(tensor.after, tables)}});
     }
     calls.push_back({{"params", params_json(call.plan.full)}, {"tensors", tensors}});
-    bytes = std::max(bytes, call.plan.bytes);
   }
-  const Json reply = ask("reproducer", {{"calls", calls}, {"tensor", request.failure.tensor}});
-  return {reply["text"], bytes};
+  return ask("reproducer", {{"calls", calls}, {"tensor", failure.tensor}})["text"];
 }
 
 }  // namespace wavefuzz::python

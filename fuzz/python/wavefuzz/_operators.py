@@ -10,6 +10,7 @@ from wavefuzz._tensors import Tensor
 Function = TypeVar("Function", bound=Callable[..., Any])
 Declare = Callable[[Params], Mapping[str, Tensor]]
 ApplyRules = Callable[[Rules], None]
+CountWork = Callable[[Params], float]
 Accumulator = Literal["fp32", "fp16", "bf16"]
 Rounding = Literal["nearest_even", "nearest_away", "toward_zero"]
 
@@ -44,6 +45,7 @@ class Operator:
         self._declare = declare  # None for a bundled operator.
         self._reference: Callable[..., Any] | None = None
         self._rules: ApplyRules | None = None
+        self._work: CountWork | None = None
 
     def reference(self, function: Function) -> Function:
         """Computes the expected outputs from CPU tensors, with PyTorch or NumPy."""
@@ -57,6 +59,13 @@ class Operator:
         if self._declare is None or self._rules is not None:
             raise ValueError(f"operator {self.name} has rules already; see target(rules=...)")
         self._rules = function
+        return function
+
+    def work(self, function: CountWork) -> CountWork:
+        """Counts a call's arithmetic, where that far outnumbers its elements, for pacing."""
+        if self._declare is None or self._work is not None:
+            raise ValueError(f"operator {self.name} counts its work already")
+        self._work = function
         return function
 
     @overload

@@ -30,6 +30,7 @@ _MOST_INDEX = {"int8": 2**7, "uint8": 2**8, "int16": 2**15, "int32": 2**31, "uin
 
 Shape = Sequence[int]
 View = Callable[[Any], Any]
+Formula = Callable[[int], int]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Tensor:
 
     spec: dict[str, Any]
     view: View | None = None
+    formula: Formula | None = None
 
 
 def input(
@@ -46,17 +48,23 @@ def input(
     *,
     integers: tuple[int, int] | None = None,
     nonzeros: int = 0,
+    formula: Formula | None = None,
     align: int = 256,
     view: View | None = None,
 ) -> Tensor:
     """A tensor to be read. It holds any values, unless `integers` gives a range of whole numbers.
 
     Then at most `nonzeros` along the last axis are not zero. `view` turns the contiguous tensor
-    into the one that functions get.
+    into the one that functions get. With `formula` it is a table of integers that does not repeat:
+    element i is `formula(i)`.
     """
     if nonzeros and not integers:
         raise ValueError("nonzeros needs integers")
-    return _tensor("input", shape, dtype, align, view, integers=integers, nonzeros=nonzeros)
+    if formula and integers:
+        raise ValueError("give integers or formula, and not both")
+    return _tensor(
+        "input", shape, dtype, align, view, formula, integers=integers, nonzeros=nonzeros
+    )
 
 
 def output(
@@ -65,14 +73,19 @@ def output(
     *,
     exact: bool = False,
     within: tuple[float, float] | None = None,
+    padded: bool = False,
+    formula: Formula | None = None,
     align: int = 256,
 ) -> Tensor:
     """A tensor that a function writes if it takes it as an argument, and otherwise returns.
 
     Every bit must match. `exact` frees the sign of zero, for sums in any order; `within` allows an
-    error of absolute + relative * |expected|.
+    error of absolute + relative * |expected|. If it is `padded`, what the reference does not write
+    is not compared. `formula` gives element i in a huge case, where the reference cannot.
     """
-    return _tensor("output", shape, dtype, align, None, exact=exact, within=within)
+    return _tensor(
+        "output", shape, dtype, align, None, formula, exact=exact, within=within, padded=padded
+    )
 
 
 def inout(
@@ -115,14 +128,22 @@ def offsets(lengths: Sequence[int], dtype: object = "int64", *, repeats: int = 1
 
 
 def _tensor(
-    role: str, shape: Shape, dtype: object, align: int, view: View | None, **rest: object
+    role: str,
+    shape: Shape,
+    dtype: object,
+    align: int,
+    view: View | None,
+    formula: Formula | None = None,
+    **rest: object,
 ) -> Tensor:
     if isinstance(shape, int):
         raise TypeError(f"a shape is a tuple, such as ({shape},)")
     axes = [_axis(length) for length in shape]
-    return Tensor(
-        {"role": role, "shape": axes, "dtype": _name(dtype), "align": align, **rest}, view
-    )
+    spec = {"role": role, "shape": axes, "dtype": _name(dtype), "align": align, **rest}
+    if formula is not None:
+        _check_index_type(dtype, 0)
+        spec["formula"] = True
+    return Tensor(spec, view, formula)
 
 
 def _axis(length: int) -> tuple[int, int, int]:

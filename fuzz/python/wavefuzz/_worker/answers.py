@@ -38,7 +38,6 @@ def describe(targets: Iterable[Target]) -> list[Json]:
                 {
                     "name": f"{name}@{variant}" if variant else name,
                     "operator_name": operator.name,
-                    "is_for_bundled": operator._declare is None,
                     "sources": sources,
                     "variant": dict(variables),
                     "toolchain": ", ".join([f"Python {platform.python_version()}", *versions]),
@@ -117,10 +116,15 @@ class Answers:
         return {"demands": rules._demands, "read": sorted(rules._read)}
 
     def on_tensors(self, question: Json) -> Json:
-        kind = SlicedExtent if self._is_sliced else Extent
-        extents = {name: kind(*parts) for name, parts in question["extents"].items()}
-        declared = self._declare(question["params"] | extents)
-        return {"tensors": {name: tensor.spec for name, tensor in declared.items()}}
+        params = self._with_extents(question)
+        tensors = {name: tensor.spec for name, tensor in self._declare(params).items()}
+        work = self._operator._work
+        return {"tensors": tensors, "work": float(work(Params(params))) if work else 0}
+
+    def on_formula(self, question: Json) -> Json:
+        formula = self._declare(self._with_extents(question))[question["tensor"]].formula
+        assert formula is not None
+        return {"values": [int(formula(i)) for i in range(question["begin"], question["end"])]}
 
     def on_reference(self, call: Json) -> Json:
         assert self._reference is not None
@@ -160,6 +164,11 @@ class Answers:
             self._engine, self._file, self._target, self._variant, tuned, question["tensor"]
         )
         return {"text": writer.text(calls)}
+
+    def _with_extents(self, question: Json) -> Json:
+        kind = SlicedExtent if self._is_sliced else Extent
+        params: Json = question["params"]
+        return params | {name: kind(*parts) for name, parts in question["extents"].items()}
 
     def _declare(self, params: dict[str, Any]) -> Mapping[str, Tensor]:
         if self._operator._declare is None:

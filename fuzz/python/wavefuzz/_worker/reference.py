@@ -24,7 +24,8 @@ def run(engine: Engine, reference: Binding, call: Json, declared: Mapping[str, T
 
     who = f"the reference {reference.function.__name__}"
     for name, role in roles.items():
-        if role == "inout" and name not in reference.takes:
+        is_written = role == "inout" or declared[name].spec.get("padded")
+        if is_written and name not in reference.takes:
             raise Stop(f"{who} must take {name}, and change it in place")
     names = [name for name in roles if roles[name] == "output" and name not in reference.takes]
     if not names and _is_new_tensor(result, tensors):

@@ -1,25 +1,18 @@
-#include "fuzz/generate/independence.hpp"
+#include "fuzz/oracles/independence.hpp"
 
 #include "fuzz/base/error.hpp"
 #include "fuzz/generate/generator.hpp"
+#include "fuzz/oracles/comparison.hpp"
 #include "fuzz/oracles/verdict.hpp"
 
 namespace wavefuzz {
 namespace {
 
 bool holds_expected(const PreparedTensor& tensor, const Bytes& actual) {
-  const Image& image = *tensor.after;
-  const int width = image.element_bytes;
-  Bytes expected(tensor.bytes), specified(tensor.bytes, 1);
-  image.read(0, tensor.bytes, expected.data());
-  if (expected == actual) return true;
-  if (!image.specified.empty()) image.read_specified(0, tensor.bytes, specified.data());
-  for (std::size_t at = 0; at < actual.size(); at += width) {
-    const std::uint64_t whole = load_bits(&actual[at], width);
-    if (specified[at] != 0 && !tensor.contract.accepts(load_bits(&expected[at], width), whole))
-      return false;
-  }
-  return true;
+  Check check{{nullptr, tensor.bytes, &*tensor.after}, tensor.contract};
+  check.picture.columns = std::max<std::uint64_t>(tensor.bytes, 1);
+  if (!actual.empty()) compare_bytes(check, 0, tensor.bytes, actual.data());
+  return check.mismatches.count == 0;
 }
 
 }  // namespace

@@ -1,0 +1,15 @@
+# Fails if a folder of fuzz/ includes a header of one that it does not link.
+# Usage: cmake -DFOLDER=<path> -DALLOWED=<name,name...> -P CheckLayers.cmake
+string(REPLACE "," "|" allowed "${ALLOWED}")
+file(GLOB sources "${FOLDER}/*.?pp" "${FOLDER}/*.hip")
+foreach(source ${sources})
+  file(STRINGS "${source}" includes REGEX "^#include \"(fuzz/|\\.\\.)")
+  list(FILTER includes EXCLUDE REGEX "\"fuzz/(${allowed})/")
+  if(includes)
+    message(SEND_ERROR "${source} may include only from ${ALLOWED}, and has ${includes}")
+  endif()
+endforeach()
+list(LENGTH sources count)
+if(count GREATER 30)
+  message(SEND_ERROR "${FOLDER} has ${count} files; give one of its jobs a folder of its own")
+endif()

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace wavefuzz {
+
+/// An edge of device code on the emulator. Its counter is set when a lane takes it.
+struct EdgeCounter {
+  std::string file;
+  unsigned line;
+  const std::uint8_t* counter;
+  bool is_mutation;
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,44 @@
+// How a worker calls its target. There is one kind for HIP modules, and one for Python.
+#pragma once
+
+#include "fuzz/data/prepare.hpp"
+#include "fuzz/model/registry.hpp"
+#include "fuzz/protocol/requests.hpp"
+
+namespace wavefuzz {
+
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  virtual void launch(Call& call) = 0;
+  /// The calls and what to expect of them, as source in the target's own language.
+  virtual std::string write_case(const std::vector<PreparedCall>& calls,
+                                 const Failure& failure) const = 0;
+
+  /// A framework manages its memory. That frees what the target returns, ties each allocation to a
+  /// stream, and has libraries whose streams the worker may not see being made.
+  virtual bool uses_framework() const = 0;
+  /// Its kernels appear one by one, so there is no total of edges to cover.
+  virtual bool compiles_as_it_goes() const = 0;
+  /// A fresh process for each case would be too dear.
+  virtual bool starts_slowly() const = 0;
+};
+
+/// For a WAVEFUZZ_TARGET block.
+class ModuleLauncher final : public Launcher {
+ public:
+  explicit ModuleLauncher(const Target& target) : launch_(target.launch) {}
+
+  void launch(Call& call) override { launch_(call); }
+  std::string write_case(const std::vector<PreparedCall>& calls,
+                         const Failure& failure) const override;
+  bool uses_framework() const override { return false; }
+  bool compiles_as_it_goes() const override { return false; }
+  bool starts_slowly() const override { return false; }
+
+ private:
+  void (*launch_)(Call&);
+};
+
+}  // namespace wavefuzz
