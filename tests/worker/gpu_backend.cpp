@@ -5,6 +5,7 @@
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/random.hpp"
 #include "fuzz/device/interpose.hpp"
+#include "fuzz/device/memory.hpp"
 #include "fuzz/model/dtype.hpp"
 #include "fuzz/oracles/oracles.hpp"
 #include "tests/catch.hpp"
