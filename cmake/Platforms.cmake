@@ -162,7 +162,7 @@ wavefuzz_hip_api(hip "${ROCM_INCLUDE_DIR}")
 wavefuzz_hip_api(hipemu "${HIPEMU_HIP_INCLUDE_DIR}")
 add_library(wavefuzz-cuda-api INTERFACE)
 target_include_directories(wavefuzz-cuda-api SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS}
-                           "${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include")
+                           "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
 target_include_directories(wavefuzz-cuda-api INTERFACE "${PROJECT_SOURCE_DIR}/kernels/nvidia")
 
 # wavefuzz_hip(platform output source [LINK] [FLAGS ...] [DEPENDS ...])

@@ -11,6 +11,7 @@ has_file include/catch2 || missing+=(catch2)
 python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
 has_command chromium || has_command chromium-browser || optional+=(chromium)
 has_command slurmctld || optional+=(slurmctld slurmd slurm-client munge)
+[[ -d /usr/include/c++/11 ]] || has_rocm || optional+=(libstdc++-11-dev)
 install_packages
 fetch_emulator_headers
 

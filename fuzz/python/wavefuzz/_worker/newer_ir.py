@@ -36,13 +36,13 @@ def _bits_of(literal: str, exponent_bits: int, fraction_bits: int) -> int:
     if literal.startswith("f0x"):
         return int(literal[1:], 16)
     sign = literal.startswith("-") << (exponent_bits + fraction_bits)
-    infinity, quiet = (2**exponent_bits - 1) << fraction_bits, 1 << (fraction_bits - 1)
+    infinity, quiet = ((1 << exponent_bits) - 1) << fraction_bits, 1 << (fraction_bits - 1)
     name, _, payload = literal.lstrip("+-").rstrip(")").partition("(")
     if name in ("inf", "snan", "qnan", "nan"):
         return sign | infinity | quiet * (name in ("qnan", "nan")) | int(payload or "0", 16)
 
     # A decimal need no longer be exact: it stands for the nearest value of its type.
-    magnitude, least_exponent = float(name), 2 - 2 ** (exponent_bits - 1)
+    magnitude, least_exponent = float(name), 2 - (1 << (exponent_bits - 1))
     exponent = max(math.frexp(magnitude)[1] - 1, least_exponent) if magnitude else least_exponent
     significand = round(math.ldexp(magnitude, fraction_bits - exponent))
     return sign | (((exponent - least_exponent) << fraction_bits) + significand)
