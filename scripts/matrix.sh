@@ -59,7 +59,8 @@ stack_ubuntu-24.04() {
   local prefix=$stacks/ubuntu-24.04 headers
   headers=$(compgen -G "$prefix/lib/gcc/*/13*/include/c++")
   configure "$folder" "${options[@]}" -DROCM_PATH="$stacks/rocm-6" -DWAVEFUZZ_EMULATOR=OFF \
-    -DWAVEFUZZ_TESTS=ON -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib" \
+    -DWAVEFUZZ_TESTS=ON -DCMAKE_PREFIX_PATH="$prefix" \
+    -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib" \
     -DCMAKE_CXX_FLAGS="-nostdinc++ -isystem $headers -isystem $headers/x86_64-conda-linux-gnu"
   make_parts wavefuzz amd-python reference-tests
   ctest --test-dir "$folder" --output-on-failure --tests-regex '^reference$'
