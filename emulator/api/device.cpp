@@ -8,8 +8,6 @@
 namespace hipemu {
 namespace {
 
-constexpr Chip kWave64Chip{"gfx942", 9, 4, 304, u64{192} << 30};
-constexpr Chip kWave32Chip{"gfx1100", 11, 0, 48, u64{24} << 30};
 constexpr std::size_t kMostNotes = 8;
 
 [[noreturn]] void stop(const std::string& message, int status) {
@@ -59,8 +57,9 @@ hipError_t check_geometry(const Entry& entry, const Extents& grid, const Extents
   const u32 group_size = block[0] * block[1] * block[2];
   const auto groups = static_cast<unsigned __int128>(grid[0]) * grid[1] * grid[2];
   if (group_size > kMaxGroupSize || groups >> 64 != 0) return hipErrorInvalidConfiguration;
-  if (dynamic_shared_bytes > kSharedBytes ||
-      entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes > kSharedBytes) {
+  const u32 shared_bytes = entry.module->program.chip().shared_bytes;
+  if (dynamic_shared_bytes > shared_bytes ||
+      entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes > shared_bytes) {
     return hipErrorInvalidValue;
   }
   return group_size > entry.kernel->max_threads ? hipErrorLaunchFailure : hipSuccess;
@@ -101,13 +100,11 @@ hipError_t& last_error() {
   return error;
 }
 
-const Chip& Device::chip() const { return wave_size == 64 ? kWave64Chip : kWave32Chip; }
-
 Module* Device::load(const void* image, std::size_t available) {
   auto program = read_image(image, available);
   if (!program) return nullptr;
   swap_for_mutant(*program);
-  if (!program->kernels.empty()) wave_size = program->wave_size;
+  if (!program->kernels.empty()) loaded_chip = &program->chip();
   return &modules.emplace_back(std::move(*program), memory);
 }
 
@@ -119,9 +116,10 @@ void Device::unload(Module* module) {
 
 u32 Device::occupancy(const Entry& entry, u32 group_size, u64 dynamic_shared_bytes) const {
   const u64 shared = entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes;
-  const u32 lanes = entry.module->program.wave_size;
+  const Chip& chip = entry.module->program.chip();
+  const u32 lanes = chip.wave_size;
   const u32 threads = (group_size + lanes - 1) / lanes * lanes;
-  return std::min<u64>(kMaxUnitThreads / threads, kSharedBytes / std::max<u64>(shared, 1));
+  return std::min<u64>(kMaxUnitThreads / threads, chip.shared_bytes / std::max<u64>(shared, 1));
 }
 
 bool Device::may_continue() {
@@ -144,7 +142,7 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   if (error != hipSuccess) return error;
   if (!arguments && !entry.kernel->parameters.empty()) return hipErrorInvalidValue;
   launch.resident_limit =
-      chip().compute_units * occupancy(entry, launch.group_size(), dynamic_shared_bytes);
+      launch.chip().compute_units * occupancy(entry, launch.group_size(), dynamic_shared_bytes);
   if (cooperative && launch.group_count() > launch.resident_limit) {
     return hipErrorCooperativeLaunchTooLarge;
   }

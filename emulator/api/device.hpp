@@ -21,17 +21,8 @@ namespace hipemu {
 
 using Entry = ihipModuleSymbol_t;
 
-/// An MI300X with 64-lane waves, or else a Radeon RX 7900 XTX.
-struct Chip {
-  const char* architecture;
-  int major, minor;
-  int compute_units;
-  u64 memory_bytes;
-};
-
 inline constexpr u32 kMaxGroupSize = 1024;
 inline constexpr u32 kMaxUnitThreads = 2048;
-inline constexpr u32 kSharedBytes = 65536;
 
 struct Device {
   Device();
@@ -41,15 +32,15 @@ struct Device {
   std::list<Module> modules;
   std::unordered_map<const void*, Entry> kernels;  ///< By the address of the host's stub.
   std::unordered_map<const void*, std::pair<Module*, std::byte*>> variables;  ///< Likewise.
-  std::set<const void*> host_memory;  ///< Pinned, registered or managed.
-  u32 wave_size = 64;                 ///< Of the module loaded last.
+  std::set<const void*> host_memory;        ///< Pinned, registered or managed.
+  const Chip* loaded_chip = kChips.data();  ///< Of the last module that has kernels.
 
   Settings settings;           ///< Outside a run, from the environment.
   std::optional<Outcome> run;  ///< Between begin_run and end_run.
 
   ByteSet written;  ///< By the last launch.
 
-  const Chip& chip() const;
+  const Chip& chip() const { return *loaded_chip; }
   /// Null if the image was not made by hipemu-cc.
   Module* load(const void* image, std::size_t available = SIZE_MAX);
   void unload(Module* module);

@@ -142,15 +142,16 @@ hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* stub)
     hipFuncAttributes known{};
     known.maxThreadsPerBlock = entry.kernel->max_threads;
     known.sharedSizeBytes = entry.module->static_shared_bytes(*entry.kernel);
-    known.maxDynamicSharedSizeBytes = kSharedBytes - known.sharedSizeBytes;
+    known.maxDynamicSharedSizeBytes =
+        entry.module->program.chip().shared_bytes - known.sharedSizeBytes;
     return answer(attributes, known);
   });
 }
 
 hipError_t hipFuncSetAttribute(const void* stub, hipFuncAttribute attribute, int value) {
-  return with_kernel(stub, [&](Device&, const Entry&) {
+  return with_kernel(stub, [&](Device& device, const Entry&) {
     return succeed_if(attribute != hipFuncAttributeMaxDynamicSharedMemorySize ||
-                      static_cast<u32>(value) <= kSharedBytes);
+                      static_cast<u32>(value) <= device.chip().shared_bytes);
   });
 }
 

@@ -20,8 +20,8 @@ hipDeviceProp_t properties() {
   p.minor = chip.minor;
   p.multiProcessorCount = chip.compute_units;
   p.totalGlobalMem = chip.memory_bytes;
-  p.warpSize = device().wave_size;
-  p.sharedMemPerBlock = p.maxSharedMemoryPerMultiProcessor = kSharedBytes;
+  p.warpSize = chip.wave_size;
+  p.sharedMemPerBlock = p.maxSharedMemoryPerMultiProcessor = chip.shared_bytes;
   p.regsPerBlock = 65536;
   p.maxThreadsPerBlock = kMaxGroupSize;
   p.maxThreadsPerMultiProcessor = kMaxUnitThreads;

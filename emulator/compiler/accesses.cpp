@@ -161,8 +161,7 @@ Parts Translator::atomic(Atomic kind, llvm::Type* type, const Parts& value, Reg 
 }
 
 /// All of the source is read before anything is written, which also serves memmove.
-void Translator::copy(const Call& call, bool is_fill) {
-  const std::uint64_t length = immediate(call, 2);
+void Translator::copy(const llvm::CallInst& call, std::uint64_t length, bool is_fill) {
   const std::uint8_t padding =
       module_.padded_copies.contains(call.getDebugLoc().get()) ? flag::has_padding : 0;
   std::vector<std::pair<llvm::Type*, Parts>> chunks;
@@ -170,7 +169,7 @@ void Translator::copy(const Call& call, bool is_fill) {
     const std::uint64_t bytes = std::min<std::uint64_t>(length - at, kLargestAccess);
     llvm::Type* type = llvm::IntegerType::get(call.getContext(), 8 * bytes);
     if (is_fill) {
-      const Parts repeated(bytes, argument(call, 1));
+      const Parts repeated(bytes, reg(call.getArgOperand(1)));
       chunks.emplace_back(type, emit_.repack(repeated, Widths(bytes, 8), widths_of(type)));
     } else {
       access(call.getArgOperand(1), bytes, flag::reads, at);

@@ -27,7 +27,7 @@ Reg Translator::address(const llvm::GetElementPtrInst& step) {
       index = widening->getOperand(0);
       if (llvm::isa<llvm::ZExtInst>(widening)) flags = 0;
     }
-    const Reg count = with_sign(reg(index), index->getType()->getScalarSizeInBits());
+    const Reg count = emit_.with_sign(reg(index), index->getType()->getScalarSizeInBits());
     base =
         emit_.value(true, {.op = Op::index, .flags = flags, .a = base, .b = count, .imm = stride});
   }

@@ -87,8 +87,8 @@ Reg Translator::binary(const I& instruction, Reg a, Reg b) {
   }
   switch (op) {
     case Op::sdiv:
-    case Op::srem: b = with_sign(b, bits); [[fallthrough]];
-    case Op::ashr: return emit_.clip(emit_.op(op, with_sign(a, bits), b), bits);
+    case Op::srem: b = emit_.with_sign(b, bits); [[fallthrough]];
+    case Op::ashr: return emit_.clip(emit_.op(op, emit_.with_sign(a, bits), b), bits);
     case Op::add:
     case Op::sub:
     case Op::mul:
@@ -140,8 +140,8 @@ Reg Translator::compare(llvm::CmpInst::Predicate predicate, const llvm::Type* ty
         {.op = Op::fcompare, .a = to_real(a, type), .b = to_real(b, type), .imm = predicate});
   }
   if (P::isSigned(predicate)) {
-    a = with_sign(a, bits_of(type));
-    b = with_sign(b, bits_of(type));
+    a = emit_.with_sign(a, bits_of(type));
+    b = emit_.with_sign(b, bits_of(type));
   }
   switch (predicate) {
     case P::ICMP_EQ: return emit_.compare(Op::eq, a, b);
@@ -175,8 +175,8 @@ Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
     case I::FPToUI:
       return emit_.clip(emit_.value(wide, {.op = Op::to_unsigned, .a = to_real(a, from)}), bits);
     case I::SIToFP:
-      return from_real(emit_.value(wide, {.op = Op::from_signed, .a = with_sign(a, bits_of(from))}),
-                       to);
+      return from_real(
+          emit_.value(wide, {.op = Op::from_signed, .a = emit_.with_sign(a, bits_of(from))}), to);
     case I::UIToFP: return from_real(emit_.value(wide, {.op = Op::from_unsigned, .a = a}), to);
     case I::PtrToInt: {
       const unsigned kept = module_.layout.getPointerSizeInBits(from->getPointerAddressSpace());

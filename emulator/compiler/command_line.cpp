@@ -25,7 +25,8 @@ bool takes_value(std::string_view flag) {
   return is_one_of(flag, {"-o",      "--wave",   "-x",       "-I",          "-D",
                           "-U",      "-L",       "-l",       "-MF",         "-MT",
                           "-MQ",     "-include", "-isystem", "-iquote",     "-idirafter",
-                          "-Xclang", "-mllvm",   "-Xlinker", "-Xarch_host", "-Xarch_device"});
+                          "-Xclang", "-mllvm",   "-Xlinker", "-Xarch_host", "-Xarch_device",
+                          "--chip"});
 }
 
 void check(const CommandLine& command) {
@@ -46,7 +47,8 @@ const char* const kUsage = R"(usage: hipemu-cc [options] [compiler flags] FILE..
 
 Builds HIP source to run on the emulator.
 
-  --wave 32|64  lanes in a wave: 64 compiles for gfx942 (the default), 32 for gfx1100
+  --chip NAME   gfx942 (the default), gfx950 or gfx1100; --offload-arch=NAME does the same
+  --wave 32|64  lanes in a wave: 32 chooses gfx1100
   --coverage    add libFuzzer's edge counters to host and device code
   -c            compile one source to an object
   -shared       link a shared library instead of a program
@@ -60,8 +62,8 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
   bool all_are_sources = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     Words words{arguments[i]};
-    if (words[0].starts_with("--wave=")) {
-      words = {"--wave", words[0].substr(7)};
+    if (words[0].starts_with("--wave=") || words[0].starts_with("--chip=")) {
+      words = {words[0].substr(0, 6), words[0].substr(7)};
     } else if (takes_value(words[0])) {
       if (++i == arguments.size()) throw std::invalid_argument(words[0] + " needs a value");
       words.emplace_back(arguments[i]);
@@ -71,7 +73,9 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
 
     if (word == "--wave") {
       if (!is_one_of(words[1], {"32", "64"})) throw std::invalid_argument("--wave takes 32 or 64");
-      command.wave_size = std::stoi(words[1]);
+      command.target.wave_size = std::stoi(words[1]);
+    } else if (word == "--chip") {
+      command.target.name = words[1];
     } else if (word == "--coverage") {
       command.coverage = true;
     } else if (word == "-c") {
@@ -89,7 +93,7 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
       throw std::invalid_argument(
           "the emulator does not model -fgpu-rdc; define device functions in headers");
     } else if (starts_with_any(word, {"--offload-arch=", "--amdgpu-target="})) {
-      command.architectures += " " + word.substr(word.find('=') + 1);
+      command.target.architectures.push_back(word.substr(word.find('=') + 1));
     } else if (word.starts_with("-lamdhip64")) {
       continue;  // The emulator is the runtime.
     } else if (word.starts_with("-M")) {

@@ -4,19 +4,20 @@
 #include <string>
 #include <vector>
 
+#include "compiler/chip_choice.hpp"
+
 namespace hipemu {
 
 using Words = std::vector<std::string>;
 
 /// hipemu-cc's arguments, sorted by the step that takes them.
 struct CommandLine {
-  unsigned wave_size = 64;
+  ChipChoice target;
   bool coverage = false;
   bool compile_only = false;
   bool code_object = false;  ///< Write device code alone, for hipModuleLoad.
   bool help = false;
   std::string output;
-  std::string architectures;  ///< Those that were asked for. The wave's size alone decides.
   Words sources;
   Words flags;             ///< For every step.
   Words dependency_flags;  ///< For the host pass.

@@ -1,11 +1,11 @@
 // Blocks, phis and calls.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
 
 #include "compiler/finish.hpp"
+#include "compiler/intrinsics/call.hpp"
 #include "compiler/translator.hpp"
 #include "program/addresses.hpp"
 
@@ -74,12 +74,6 @@ Reg Translator::reg(const llvm::Value* value) {
   return all[0];
 }
 
-std::uint64_t Translator::immediate(const Call& call, unsigned index) {
-  const auto value = module_.presets.value_of(argument(call, index));
-  if (!value) throw Refusal(call.getCalledFunction()->getName().str() + " with a variable control");
-  return *value;
-}
-
 void Translator::receive_arguments() {
   if (source_.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL) {
     const std::vector<Field> fields = parameters_of(source_);
@@ -112,7 +106,7 @@ void Translator::translate_block(const BasicBlock& block) {
 }
 
 Parts Translator::translate_instruction(const llvm::Instruction& instruction) {
-  if (const auto* as_call = dyn_cast<Call>(&instruction)) return call(*as_call);
+  if (const auto* as_call = dyn_cast<llvm::CallInst>(&instruction)) return call(*as_call);
   if (Result result = rearrangement(instruction)) return *result;
   if (Result result = memory(instruction)) return *result;
   if (Result result = arithmetic(instruction)) return *result;
@@ -190,21 +184,10 @@ Parts Translator::unstage(const Widths& widths, unsigned first_slot) {
   return parts;
 }
 
-Parts Translator::call(const Call& call) {
+Parts Translator::call(const llvm::CallInst& call) {
   if (call.isInlineAsm()) return inline_assembly(call);
-  // HIP's headers and its device library disagree on some signatures.
   const auto* callee = dyn_cast<llvm::Function>(call.getCalledOperand());
-  if (callee && callee->isDeclaration()) {
-    llvm::StringRef name = callee->getName();
-    if (!name.starts_with("llvm.")) {
-      if (Result result = library_call(call, name)) return *result;
-      throw Refusal("the function " + llvm::demangle(name));
-    }
-    // Without the suffixes that name an overload's types.
-    if (const auto id = callee->getIntrinsicID()) name = llvm::Intrinsic::getBaseName(id);
-    if (Result result = intrinsic(call, name.drop_front(5))) return *result;
-    throw Refusal("the intrinsic " + callee->getName().str());
-  }
+  if (callee && callee->isDeclaration()) return translate_declared({*this, emit_, call});
   Parts arguments;
   for (const llvm::Value* value : call.args()) llvm::append_range(arguments, parts(value));
   stage(arguments);

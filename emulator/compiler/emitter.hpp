@@ -56,6 +56,8 @@ class Emitter {
 
   Reg resize(Reg a, bool wide);
   Reg sign_extend(Reg a, unsigned bits, bool wide);
+  /// The same number, read with a sign, in all the bits of its lane.
+  Reg with_sign(Reg a, unsigned bits) { return sign_extend(a, bits, a.wide()); }
   /// Clears all but the low bits.
   Reg clip(Reg a, unsigned bits);
   Reg extract(Reg a, unsigned first, unsigned bits);

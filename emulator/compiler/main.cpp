@@ -72,7 +72,7 @@ class Build {
   Words front_end(const std::string& source) const {
     // Both passes must agree on this, and no two objects of a program.
     const std::size_t unit = std::hash<std::string>{}(fs::absolute(source).string() + output(""));
-    Words words = command_.wave_size == 64 ? toolchain::wave64_flags() : toolchain::wave32_flags();
+    Words words = toolchain::flags_for(command_.target.chip().architecture);
     const fs::path include = home_ / "include";
     llvm::append_range(
         words,
@@ -103,7 +103,7 @@ class Build {
     std::string bitcode;
     llvm::raw_string_ostream stream(bitcode);
     if (command_.coverage && !is_ir(source)) llvm::WriteBitcodeToFile(*module, stream);
-    Program program = hipemu::compile(*module, command_.wave_size, command_.coverage);
+    Program program = hipemu::compile(*module, command_.target.chip(), command_.coverage);
     program.origin = std::hash<std::string>{}(bitcode);
     program.bitcode = std::move(bitcode);
     if (!(std::ofstream(image, std::ios::binary) << write_image(program) << std::flush)) {
@@ -153,11 +153,8 @@ int main(int argc, char** argv) {
       std::cout << kUsage;
       return 0;
     }
-    const char* modelled = command.wave_size == 64 ? "gfx942" : "gfx1100";
-    if (!command.architectures.empty() &&
-        command.architectures.find(modelled) == std::string::npos) {
-      std::cerr << "hipemu-cc: warning: building for " << modelled << ", not for"
-                << command.architectures << "; --wave 32|64 chooses the chip\n";
+    if (const std::string warning = command.target.warning(); !warning.empty()) {
+      std::cerr << "hipemu-cc: warning: " << warning << '\n';
     }
     Build(std::move(command), std::filesystem::canonical("/proc/self/exe").parent_path()).run();
     return 0;

@@ -31,10 +31,10 @@ std::vector<Field> parameters_of(const llvm::Function& kernel) {
   return fields;
 }
 
-ModuleTranslator::ModuleTranslator(llvm::Module& module, unsigned wave_size,
+ModuleTranslator::ModuleTranslator(llvm::Module& module, const Chip& chip,
                                    const PaddedCopies& padded_copies)
     : layout(module.getDataLayout()), padded_copies(padded_copies), module_(module) {
-  program.wave_size = wave_size;
+  program.chip_index = &chip - kChips.begin();
   program.files = {module.getSourceFileName()};
   program.sites.emplace_back();
 }
@@ -111,11 +111,11 @@ Program ModuleTranslator::translate() {
   return std::move(program);
 }
 
-Program compile(llvm::Module& module, unsigned wave_size, bool coverage) {
+Program compile(llvm::Module& module, const Chip& chip, bool coverage) {
   const PaddedCopies padded_copies(module);
   if (coverage) mark_edges(module);
   prepare(module);
-  return ModuleTranslator(module, wave_size, padded_copies).translate();
+  return ModuleTranslator(module, chip, padded_copies).translate();
 }
 
 }  // namespace hipemu

@@ -37,7 +37,7 @@ struct Needs {
 
 class ModuleTranslator {
  public:
-  ModuleTranslator(llvm::Module& module, unsigned wave_size, const PaddedCopies& padded_copies);
+  ModuleTranslator(llvm::Module& module, const Chip& chip, const PaddedCopies& padded_copies);
 
   /// Throws a runtime_error with file and line for anything that is not modelled.
   Program translate();
@@ -70,6 +70,6 @@ class ModuleTranslator {
 std::vector<Field> parameters_of(const llvm::Function& kernel);
 
 /// Prepares and translates a module of AMD IR.
-Program compile(llvm::Module& module, unsigned wave_size, bool coverage);
+Program compile(llvm::Module& module, const Chip& chip, bool coverage);
 
 }  // namespace hipemu

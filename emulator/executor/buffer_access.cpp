@@ -27,8 +27,7 @@ void note_dropped(Wave& wave, const Instruction& in, const u64* offsets, Mask dr
 u64 bound_of(Culprit culprit, u64 low, u64 high) {
   const u32 records = high;
   const u32 flags = high >> 32;
-  const bool is_rdna = culprit.wave.launch->wave_size() == 32;
-  const u32 check = is_rdna ? flags >> 28 & 3 : 3;
+  const u32 check = culprit.wave.launch->chip().descriptor_selects_check ? flags >> 28 & 3 : 3;
   const bool adds_lane_number = flags >> 23 & 1;
   if (low >> 48 != 0 || adds_lane_number || check < 2) {
     report(culprit, "unsupported",

@@ -39,7 +39,8 @@ struct Launch {
 
   u64 group_count() const { return u64{grid[0]} * grid[1] * grid[2]; }
   u32 group_size() const { return block[0] * block[1] * block[2]; }
-  u32 wave_size() const { return module.program.wave_size; }
+  const Chip& chip() const { return module.program.chip(); }
+  u32 wave_size() const { return chip().wave_size; }
   u32 waves_per_group() const { return (group_size() + wave_size() - 1) / wave_size(); }
 
   /// Takes a pointer to each of the kernel's arguments.

@@ -60,7 +60,7 @@ void build(const std::string& library, const std::string& name, const std::strin
       library, name, [&](const Program& original, llvm::Module& module, Mutants& mutants) {
         const PaddedCopies padded_copies(module);
         prepare_mutant(module, name, mutants);
-        Program program = ModuleTranslator(module, original.wave_size, padded_copies).translate();
+        Program program = ModuleTranslator(module, original.chip(), padded_copies).translate();
         program.origin = original.origin;
         images += write_image(program);
       });

@@ -11,7 +11,7 @@
 namespace hipemu {
 namespace {
 
-constexpr std::string_view kMagic = "hipemu program 3\n";
+constexpr std::string_view kMagic = "hipemu program 4\n";
 
 template <class T, class U>
 concept Is = std::is_same_v<std::remove_const_t<T>, U>;
@@ -26,7 +26,7 @@ void members(auto& io, Is<Kernel> auto& k) {
   io(k.name, k.function, k.parameters, k.shared, k.max_threads, k.communicates);
 }
 void members(auto& io, Is<Program> auto& p) {
-  io(p.wave_size, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
+  io(p.chip_index, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
      p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges, p.bitcode, p.origin,
      p.mutation_edge);
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "program/chip.hpp"
 #include "program/instruction.hpp"
 
 namespace hipemu {
@@ -104,7 +105,9 @@ struct Preset {
 };
 
 struct Program {
-  std::uint32_t wave_size = 0;
+  const Chip& chip() const { return kChips[chip_index]; }
+
+  std::uint32_t chip_index = 0;
   std::vector<Function> functions;
   std::vector<Kernel> kernels;
   std::vector<Global> globals;

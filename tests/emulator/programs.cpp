@@ -104,10 +104,33 @@ TEST_CASE("assembly that computes nothing is accepted") {
   CHECK(result.status == 0);
 }
 
+TEST_CASE("the flags choose the chip that the compiler and the runtime describe") {
+  const auto [flags, name, lanes, shared_kib] = GENERATE(table<std::string, std::string, int, int>({
+      {"", "gfx942", 64, 64},
+      {"--wave 32", "gfx1100", 32, 64},
+      {"--chip=gfx950", "gfx950", 64, 160},
+      {"--offload-arch=gfx1100", "gfx1100", 32, 64},
+      {"--wave 64 --offload-arch=gfx1100,gfx950:xnack-", "gfx950", 64, 160},
+      {"--offload-arch=gfx950 --offload-arch=gfx942", "gfx942", 64, 64},
+  }));
+  const Result built = compile_kernel("*p = __" + name + "__;", flags);
+  REQUIRE(built.output.empty());
+  hipModule_t module = nullptr;
+  REQUIRE(hipModuleLoad(&module, (kScratch + "/k.co").c_str()) == hipSuccess);
+  hipDeviceProp_t properties{};
+  REQUIRE(hipGetDeviceProperties(&properties, 0) == hipSuccess);
+  CHECK(properties.gcnArchName == name);
+  CHECK(properties.warpSize == lanes);
+  CHECK(properties.sharedMemPerBlock == shared_kib * std::size_t{1024});
+  REQUIRE(hipModuleUnload(module) == hipSuccess);
+}
+
 TEST_CASE("bad usage says what to do") {
   const auto [arguments, remedy] = GENERATE(table<std::string, std::string>({
       {"", "no input files"},
       {"--wave 16 a.hip", "--wave takes 32 or 64"},
+      {"--chip gfx90a a.hip", "--chip takes gfx942|gfx950|gfx1100"},
+      {"--chip gfx950 --wave 32 a.hip", "gfx950 has waves of 64 lanes"},
       {"a.hip -o", "-o needs a value"},
       {"-c a.hip b.hip", "one source file at a time"},
       {"a.ll", "add --genco"},

@@ -1,0 +1,89 @@
+// Intrinsics that describe the launch, or steer the wave that runs them.
+#include "compiler/intrinsics/call.hpp"
+#include "program/addresses.hpp"
+
+namespace hipemu {
+namespace {
+
+/// FP16_OVFL: one bit, at place 23 of register 1, MODE.
+constexpr std::uint64_t kOverflowModeBit = 23 << 6 | 1;
+
+/// For hints, and for waits for what the emulator does at once.
+Parts change_nothing(const Call& call) {
+  return Parts(widths_of(call.source.getType()).size(), call.emit.wide(0));
+}
+
+Meaning give(Reg reg) {
+  return [reg](const Call&) { return Parts{reg}; };
+}
+
+Meaning point_into_arguments(std::uint32_t offset) {
+  return [offset](const Call& call) {
+    return Parts{call.emit.wide(aperture(Space::arguments) + offset)};
+  };
+}
+
+Parts wave_size(const Call& call) { return {call.emit.narrow(call.chip().wave_size)}; }
+
+Parts read_clock(const Call& call) { return {call.emit.value(true, {.op = Op::clock})}; }
+
+Parts barrier(const Call& call) {
+  call.translator.interrupt_block(Exit::barrier);
+  return {};
+}
+
+Parts set_register(const Call& call) {
+  if (call.immediate(0) != kOverflowModeBit) throw call.refusal("for any bit but FP16_OVFL");
+  call.emit.effect({.op = Op::saturate, .imm = static_cast<std::int64_t>(call.immediate(1) & 1)});
+  return {};
+}
+
+Parts trap(const Call& call) {
+  call.emit.effect({.op = Op::fail});
+  return {};
+}
+
+}  // namespace
+
+Meanings launch_meanings() {
+  return {
+      {"amdgcn.workitem.id.x", give(local_id(0))},
+      {"amdgcn.workitem.id.y", give(local_id(1))},
+      {"amdgcn.workitem.id.z", give(local_id(2))},
+      {"amdgcn.workgroup.id.x", give(group_id(0))},
+      {"amdgcn.workgroup.id.y", give(group_id(1))},
+      {"amdgcn.workgroup.id.z", give(group_id(2))},
+      {"amdgcn.wavefrontsize", wave_size},
+      {"amdgcn.implicitarg.ptr", point_into_arguments(argument_offset::hidden)},
+      {"amdgcn.dispatch.ptr", point_into_arguments(argument_offset::dispatch)},
+      {"amdgcn.kernarg.segment.ptr", point_into_arguments(argument_offset::kernel)},
+      {"amdgcn.s.memtime", read_clock},
+      {"amdgcn.s.memrealtime", read_clock},
+      {"readcyclecounter", read_clock},
+      {"readsteadycounter", read_clock},
+      {"amdgcn.s.barrier", barrier},
+      {"amdgcn.s.setreg", set_register},
+      {"trap", trap},
+      {"debugtrap", trap},
+
+      {"assume", change_nothing},
+      {"donothing", change_nothing},
+      {"experimental.noalias.scope.decl", change_nothing},
+      {"invariant.end", change_nothing},
+      {"invariant.start", change_nothing},
+      {"lifetime.end", change_nothing},
+      {"lifetime.start", change_nothing},
+      {"prefetch", change_nothing},
+      {"sideeffect", change_nothing},
+      {"amdgcn.iglp.opt", change_nothing},
+      {"amdgcn.s.nop", change_nothing},
+      {"amdgcn.s.setprio", change_nothing},
+      {"amdgcn.s.sleep", change_nothing},
+      {"amdgcn.s.waitcnt", change_nothing},
+      {"amdgcn.sched.barrier", change_nothing},
+      {"amdgcn.sched.group.barrier", change_nothing},
+      {"amdgcn.wave.barrier", change_nothing},
+  };
+}
+
+}  // namespace hipemu

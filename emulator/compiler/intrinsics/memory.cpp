@@ -1,0 +1,131 @@
+// Intrinsics that touch memory: copies, and raw buffer resources.
+#include "compiler/intrinsics/call.hpp"
+#include "program/addresses.hpp"
+
+namespace hipemu {
+namespace {
+
+constexpr std::uint64_t kVolatileBit = 1U << 31;
+constexpr std::uint64_t kDeviceScopeBit = 1U << 4;  // sc1
+constexpr std::uint64_t kSwizzleBit = 1U << 3;
+
+constexpr auto kBufferAtomics = std::to_array<std::pair<const char*, Atomic>>({
+    {"swap", Atomic::exchange},
+    {"cmpswap", Atomic::compare_exchange},
+    {"add", Atomic::add},
+    {"sub", Atomic::sub},
+    {"and", Atomic::bit_and},
+    {"or", Atomic::bit_or},
+    {"xor", Atomic::bit_xor},
+    {"smin", Atomic::smin},
+    {"smax", Atomic::smax},
+    {"umin", Atomic::umin},
+    {"umax", Atomic::umax},
+    {"inc", Atomic::increment},
+    {"dec", Atomic::decrement},
+    {"fmin", Atomic::fmin},
+    {"fmax", Atomic::fmax},
+    {"fadd", Atomic::fadd},
+});
+
+/// The cache policy is the last operand of every buffer intrinsic.
+void access_buffer(const Call& call, unsigned descriptor_operand, Reg offset, Reg scalar_offset,
+                   llvm::Type* type, std::uint8_t flags) {
+  const Parts descriptor = call.fields(descriptor_operand, 2, 64);
+  const std::uint64_t policy = call.immediate(call.source.arg_size() - 1);
+  if (policy & kSwizzleBit) throw Refusal("swizzled buffer accesses");
+  const std::uint16_t bytes = call.translator.module().layout.getTypeStoreSize(type);
+  if (bytes > 16) throw Refusal("a buffer access of over 16 bytes");
+  if (policy & (kVolatileBit | kDeviceScopeBit)) flags |= flag::synchronizes;
+  if (flags & flag::synchronizes) call.translator.needs().communicates = true;
+  const bool has_scalar_offset = call.translator.module().presets.value_of(scalar_offset) != 0U;
+  if (has_scalar_offset) call.translator.stage({scalar_offset});
+  call.emit.effect({.op = Op::buffer_access,
+                    .flags = flags,
+                    .size = bytes,
+                    .a = descriptor[0],
+                    .b = descriptor[1],
+                    .c = offset,
+                    .imm = has_scalar_offset});
+}
+
+/// The operands are any data, then the descriptor, voffset, soffset and the cache policy.
+void access_buffer(const Call& call, llvm::Type* type, std::uint8_t flags) {
+  const unsigned first = call.source.arg_size() - 4;
+  access_buffer(call, first, call[first + 1], call[first + 2], type, flags);
+}
+
+Parts buffer_load(const Call& call) {
+  access_buffer(call, call.source.getType(), flag::reads);
+  return call.translator.read(call.source.getType());
+}
+
+Parts buffer_store(const Call& call) {
+  access_buffer(call, call.type(0), flag::writes);
+  call.translator.write(call.type(0), call.parts(0));
+  return {};
+}
+
+Meaning buffer_atomic(Atomic kind) {
+  return [kind](const Call& call) {
+    llvm::Type* type = call.type(0);
+    const bool adds_bfloats = kind == Atomic::fadd && type->getScalarType()->isBFloatTy();
+    access_buffer(call, type, flag::reads | flag::writes | flag::synchronizes);
+    return call.translator.atomic(adds_bfloats ? Atomic::bfloat_add : kind, type, call.parts(0),
+                                  kind == Atomic::compare_exchange ? call[1] : Reg{},
+                                  !call.source.use_empty());
+  };
+}
+
+Parts make_descriptor(const Call& call) {
+  const Parts fields{call.emit.clip(call[0], 48), call[1], call.emit.clip(call[2], 32), call[3]};
+  return call.emit.repack(fields, {48, 16, 32, 32}, widths_of(call.source.getType()));
+}
+
+Meaning copy_memory(bool is_fill) {
+  return [is_fill](const Call& call) {
+    call.translator.copy(call.source, call.immediate(2), is_fill);
+    return Parts{};
+  };
+}
+
+Meaning points_into(Space space) {
+  return [space](const Call& call) {
+    const Reg high = call.emit.extract(call[0], 32, 32);
+    return Parts{call.emit.compare(Op::eq, high, call.emit.narrow(aperture(space) >> 32))};
+  };
+}
+
+Parts mask_pointer(const Call& call) {
+  // The mask of a 32-bit pointer must leave its aperture alone.
+  const Reg mask = call[1].wide() ? call[1]
+                                  : call.emit.op(Op::bit_or, call.emit.resize(call[1], true),
+                                                 ~std::uint64_t{0} << 32);
+  return {call.emit.op(Op::bit_and, call[0], mask)};
+}
+
+}  // namespace
+
+Meanings memory_meanings() {
+  Meanings meanings{
+      {"memcpy", copy_memory(false)},
+      {"memcpy.inline", copy_memory(false)},
+      {"memmove", copy_memory(false)},
+      {"memset", copy_memory(true)},
+      {"memset.inline", copy_memory(true)},
+      {"ptrmask", mask_pointer},
+      {"amdgcn.is.shared", points_into(Space::shared)},
+      {"amdgcn.is.private", points_into(Space::lane_private)},
+      {"amdgcn.make.buffer.rsrc", make_descriptor},
+  };
+  for (const std::string family : {"amdgcn.raw.buffer.", "amdgcn.raw.ptr.buffer."}) {
+    meanings[family + "load"] = buffer_load;
+    meanings[family + "store"] = buffer_store;
+    for (const auto& [name, kind] : kBufferAtomics) {
+      meanings[family + "atomic." + name] = buffer_atomic(kind);
+    }
+  }
+  return meanings;
+}
+
+}  // namespace hipemu
