@@ -64,11 +64,13 @@ target_include_directories(hipemu-compiler SYSTEM PUBLIC "${HIPEMU_LLVM_INCLUDE_
 target_compile_options(hipemu-compiler PUBLIC -O0 -g0 -fno-sanitize=all)
 target_link_options(hipemu-compiler PUBLIC -fno-sanitize=all)
 target_link_libraries(hipemu-compiler PUBLIC "${HIPEMU_LLVM_LIBRARY}")
-# LLVM's headers are most of what there is to parse, so the sources are compiled as two units. The
-# IR passes stand apart, since to them an Instruction is LLVM's.
+# LLVM's headers are most of what there is to parse, so the sources are compiled as three units.
+# The IR passes and the assembly stand apart, since to them an Instruction is LLVM's.
 set_source_files_properties(${compiler_sources} PROPERTIES UNITY_GROUP translator)
 set_source_files_properties(compiler/arrays.cpp compiler/prepare.cpp compiler/source_marks.cpp
                             PROPERTIES UNITY_GROUP passes)
+file(GLOB assembly_sources CONFIGURE_DEPENDS compiler/assembly/*.cpp)
+set_source_files_properties(${assembly_sources} PROPERTIES UNITY_GROUP assembly)
 set_target_properties(hipemu-compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 add_executable(hipemu-cc compiler/main.cpp)

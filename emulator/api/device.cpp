@@ -159,7 +159,8 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   }
   Outcome alone;
   run_within(run ? *run : alone, launch);
-  if (alone.diagnostic) stop(alone.diagnostic->message, 1);
+  if (const auto& found = alone.diagnostic)
+    stop(found->message, found->kind == kUnsupported ? 3 : 1);
   return hipSuccess;
 }
 

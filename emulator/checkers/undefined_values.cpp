@@ -74,10 +74,12 @@ class UndefinedValueChecker : public Checker {
       case Op::atomic: return atomic(wave, marks, in);
       case Op::shuffle: return shuffle(wave, marks, in);
       case Op::matrix: return matrix(marks, kMatrixShapes[in.imm]);
+      case Op::reduce:
       case Op::ballot: {
         const Mask unsure = marks.lanes(in.a) & wave.active;
         return marks.assign(in.out, unsure != 0 ? kAllLanes : 0, [&](unsigned) {
-          return Taint{unsure, marks.get(in.a, first_lane(unsure))->origin, true};
+          const u64 bits = in.op == Op::ballot ? unsure : low_bits(in.out.wide() ? 64 : 32);
+          return Taint{bits, marks.get(in.a, first_lane(unsure))->origin, true};
         });
       }
       default:

@@ -34,10 +34,10 @@ void for_each_member(const llvm::DataLayout& layout, llvm::Type* type, auto visi
   }
 }
 
-void refuse_short_pointers(const llvm::DataLayout& layout, llvm::Type* type) {
-  if (type->isPtrOrPtrVectorTy() && layout.getPointerTypeSizeInBits(type) < 64) {
-    throw Refusal("keeping a 32-bit pointer in memory");
-  }
+/// How many bits of each part of a scalar or vector are kept in memory.
+Widths stored_widths(const llvm::DataLayout& layout, llvm::Type* type) {
+  const bool is_short = type->isPtrOrPtrVectorTy() && layout.getPointerTypeSizeInBits(type) == 32;
+  return is_short ? Widths(widths_of(type).size(), 32) : widths_of(type);
 }
 
 Atomic atomic_kind(const llvm::AtomicRMWInst& instruction) {
@@ -99,13 +99,16 @@ Parts Translator::assemble(llvm::Type* type, std::uint64_t offset, Reader read) 
     });
     return out;
   }
-  refuse_short_pointers(module_.layout, type);
   const Widths pieces = pieces_of(module_.layout.getTypeStoreSize(type));
   for (const unsigned bits : pieces) {
     out.push_back(read(offset, bits / 8));
     offset += bits / 8;
   }
-  return emit_.repack(out, pieces, widths_of(type));
+  out = emit_.repack(out, pieces, stored_widths(module_.layout, type));
+  if (stored_widths(module_.layout, type) != widths_of(type)) {
+    for (Reg& part : out) part = pointer_from(part, type);
+  }
+  return out;
 }
 
 Parts Translator::read_arguments(llvm::Type* type, std::uint64_t offset) {
@@ -131,9 +134,13 @@ void Translator::write(llvm::Type* type, const Parts& value, std::uint64_t offse
     });
     return;
   }
-  refuse_short_pointers(module_.layout, type);
   const Widths pieces = pieces_of(module_.layout.getTypeStoreSize(type));
-  for (const auto [piece, bits] : llvm::zip(emit_.repack(value, widths_of(type), pieces), pieces)) {
+  const Widths widths = stored_widths(module_.layout, type);
+  Parts stored = value;
+  if (widths != widths_of(type)) {
+    for (Reg& part : stored) part = emit_.clip(part, 32);
+  }
+  for (const auto [piece, bits] : llvm::zip(emit_.repack(stored, widths, pieces), pieces)) {
     emit_.effect({.op = Op::write,
                   .size = static_cast<std::uint16_t>(bits / 8),
                   .a = piece,

@@ -3,8 +3,16 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/translator.hpp"
+#include "program/addresses.hpp"
 
 namespace hipemu {
+
+Reg Translator::pointer_from(Reg number, const llvm::Type* type) {
+  const unsigned space = type->getPointerAddressSpace();
+  if (space != kSharedSpace && space != kPrivateSpace) return emit_.resize(number, true);
+  return emit_.op(Op::bit_or, emit_.resize(emit_.clip(number, 32), true),
+                  aperture(space == kSharedSpace ? Space::shared : Space::lane_private));
+}
 
 Reg Translator::address(const llvm::GetElementPtrInst& step) {
   auto [base, offset] = base_and_offset(step.getPointerOperand());

@@ -2,7 +2,6 @@
 #include <llvm/IR/Operator.h>
 
 #include "compiler/translator.hpp"
-#include "program/addresses.hpp"
 
 namespace hipemu {
 namespace {
@@ -157,6 +156,47 @@ Reg Translator::compare(llvm::CmpInst::Predicate predicate, const llvm::Type* ty
   }
 }
 
+/// The most significant parts that differ decide, and only the topmost has a sign.
+Reg Translator::long_compare(const llvm::CmpInst& comparison) {
+  llvm::Type* type = comparison.getOperand(0)->getType();
+  const Parts& a = parts(comparison.getOperand(0));
+  const Parts& b = parts(comparison.getOperand(1));
+  Reg outcome;
+  for (const auto [i, bits] : llvm::enumerate(widths_of(type))) {
+    auto predicate = comparison.getPredicate();
+    if (i + 1 < a.size()) predicate = llvm::ICmpInst::getUnsignedPredicate(predicate);
+    const Reg here =
+        compare(predicate, llvm::IntegerType::get(type->getContext(), bits), a[i], b[i]);
+    outcome = i == 0 ? here : emit_.select(emit_.compare(Op::eq, a[i], b[i]), outcome, here);
+  }
+  return outcome;
+}
+
+Reg Translator::to_integer_saturating(Reg a, const llvm::Type* type, unsigned bits,
+                                      bool is_signed) {
+  const Reg whole = emit_.value(bits > 32, {.op = is_signed ? Op::to_signed : Op::to_unsigned,
+                                            .flags = flag::saturates,
+                                            .a = to_real(a, type)});
+  if (bits % 32 == 0) return whole;
+  if (!is_signed) return emit_.op(Op::umin, whole, llvm::maxUIntN(bits));
+  const Reg capped = emit_.op(Op::smin, whole, llvm::maxIntN(bits));
+  return emit_.clip(emit_.op(Op::smax, capped, llvm::minIntN(bits)), bits);
+}
+
+/// The hardware converts a half to 16 bits and any other real to 32, and saturates. A narrower
+/// result is the low bits of that, and the back end converts with a sign if it has under 16.
+Reg Translator::to_integer(Reg a, const llvm::Type* type, unsigned bits, bool is_signed) {
+  const bool is_half = type->getScalarType()->isHalfTy();
+  if (bits > 32 && !is_half) {
+    const Op op = is_signed ? Op::to_signed : Op::to_unsigned;
+    return emit_.clip(emit_.value(true, {.op = op, .a = to_real(a, type)}), bits);
+  }
+  Reg whole =
+      to_integer_saturating(a, type, is_half && bits <= 16 ? 16 : 32, is_signed || bits < 16);
+  if (bits > 32) whole = is_signed ? emit_.sign_extend(whole, 32, true) : emit_.resize(whole, true);
+  return emit_.clip(whole, bits);
+}
+
 Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
   const llvm::Type* from = cast.getSrcTy();
   const llvm::Type* to = cast.getDestTy();
@@ -170,10 +210,8 @@ Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
       return emit_.value(false, {.op = Op::resize, .flags = flag::narrows_sum, .a = a});
     case I::FPExt:
     case I::FPTrunc: return from_real(to_real(a, from), to);
-    case I::FPToSI:
-      return emit_.clip(emit_.value(wide, {.op = Op::to_signed, .a = to_real(a, from)}), bits);
-    case I::FPToUI:
-      return emit_.clip(emit_.value(wide, {.op = Op::to_unsigned, .a = to_real(a, from)}), bits);
+    case I::FPToSI: return to_integer(a, from, bits, true);
+    case I::FPToUI: return to_integer(a, from, bits, false);
     case I::SIToFP:
       return from_real(
           emit_.value(wide, {.op = Op::from_signed, .a = emit_.with_sign(a, bits_of(from))}), to);
@@ -182,12 +220,7 @@ Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
       const unsigned kept = module_.layout.getPointerSizeInBits(from->getPointerAddressSpace());
       return emit_.resize(emit_.clip(a, std::min(bits, kept)), wide);
     }
-    case I::IntToPtr: {
-      const unsigned space = to->getPointerAddressSpace();
-      if (space != kSharedSpace && space != kPrivateSpace) return emit_.resize(a, true);
-      return emit_.op(Op::bit_or, emit_.resize(emit_.clip(a, 32), true),
-                      aperture(space == kSharedSpace ? Space::shared : Space::lane_private));
-    }
+    case I::IntToPtr: return pointer_from(a, to);
     default: throw Refusal(std::string("the instruction ") + cast.getOpcodeName());
   }
 }
@@ -202,6 +235,7 @@ Translator::Result Translator::arithmetic(const I& instruction) {
   const Parts& first = parts(instruction.getOperand(0));
   if (is_long(type) || is_long(instruction.getType())) {
     if (instruction.isBinaryOp()) return long_binary(instruction);
+    if (comparison && type->isIntegerTy()) return Parts{long_compare(*comparison)};
     if (llvm::isa<llvm::SExtInst>(instruction) && !is_long(type) &&
         instruction.getType()->isIntegerTy(128)) {
       const Reg low = emit_.sign_extend(first[0], bits_of(type), true);

@@ -89,13 +89,12 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
       command.output = words[1];
     } else if (word == "-x") {
       all_are_sources = words[1] != "none";
-    } else if (word == "-fgpu-rdc") {
-      throw std::invalid_argument(
-          "the emulator does not model -fgpu-rdc; define device functions in headers");
+    } else if (word == "-fgpu-rdc" || word == "-fno-gpu-rdc") {
+      command.relocatable = word == "-fgpu-rdc";
     } else if (starts_with_any(word, {"--offload-arch=", "--amdgpu-target="})) {
       command.target.architectures.push_back(word.substr(word.find('=') + 1));
-    } else if (word.starts_with("-lamdhip64")) {
-      continue;  // The emulator is the runtime.
+    } else if (word.starts_with("-lamdhip64") || word == "--hip-link") {
+      continue;  // The emulator is the runtime, and links device code by itself.
     } else if (word.starts_with("-M")) {
       add_to(command.dependency_flags);
     } else if (word.starts_with('-')) {

@@ -16,6 +16,7 @@ struct CommandLine {
   bool coverage = false;
   bool compile_only = false;
   bool code_object = false;  ///< Write device code alone, for hipModuleLoad.
+  bool relocatable = false;  ///< Device code may call that of other files.
   bool help = false;
   std::string output;
   Words sources;

@@ -73,7 +73,10 @@ Word ModuleTranslator::word(const llvm::Constant& value) {
     if (const auto* alias = dyn_cast<llvm::GlobalAlias>(symbol)) return word(*alias->getAliasee());
     const auto found = addresses_.find(symbol);
     if (found != addresses_.end()) return found->second;
-    throw Refusal("the undefined symbol " + llvm::demangle(symbol->getName()));
+    if (symbol->hasExternalWeakLinkage()) return {};
+    if (!symbol->isDeclaration()) throw Refusal("the variable " + short_name(symbol->getName()));
+    refuse_undefined(isa<llvm::Function>(symbol) ? "function" : "variable",
+                     llvm::demangle(symbol->getName()));
   }
   if (value.isNullValue() || isa<llvm::UndefValue>(value)) return {};
   if (const auto bits = constant_bits(value)) return {bits->getZExtValue()};
@@ -150,7 +153,9 @@ void ModuleTranslator::place_variables() {
     const Variable described{short_name(variable.getName()),
                              layout.getTypeAllocSize(variable.getValueType())};
     if (variable.getAddressSpace() == kSharedSpace) {
-      const std::size_t window = variable.isDeclaration() ? 0 : program.shared.size();
+      // As in AMD's back end, only an external array of no size is the launch's dynamic memory.
+      const bool is_dynamic = variable.isDeclaration() && described.bytes == 0;
+      const std::size_t window = is_dynamic ? 0 : program.shared.size();
       if (window == kWindows) throw Refusal("this many shared variables in one file");
       if (window != 0) program.shared.push_back(described);
       addresses_[&variable] = {window_address(Space::shared, window)};

@@ -4,6 +4,7 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
 
+#include "compiler/assembly/inline_assembly.hpp"
 #include "compiler/finish.hpp"
 #include "compiler/intrinsics/call.hpp"
 #include "compiler/translator.hpp"
@@ -39,17 +40,27 @@ BlockList execution_order(llvm::Function& function) {
 
 }  // namespace
 
-Needs Translator::translate() {
+bool Translator::attempt(llvm::function_ref<void()> step) {
   try {
-    if (source_.getDenormalMode(llvm::APFloat::IEEEsingle()) != llvm::DenormalMode::getIEEE()) {
-      throw Refusal("flushing denormals to zero");
+    step();
+    return true;
+  } catch (const Refusal& refusal) {
+    emit_.effect({.op = Op::refuse, .imm = module_.gap(emit_.site, refusal)});
+    return false;
+  }
+}
+
+Needs Translator::translate() {
+  const auto denormals = source_.getDenormalMode(llvm::APFloat::IEEEsingle());
+  emit_.flushes_denormals = denormals.outputsAreZero();
+  if (const auto gap = module_.gap_of_every_kernel) emit_.effect({.op = Op::refuse, .imm = *gap});
+  attempt([&] {
+    if (source_.getDenormalMode(llvm::APFloat::IEEEdouble()).outputsAreZero()) {
+      throw Refusal("flushing the denormals of half and double");
     }
     receive_arguments();
-    for (const BasicBlock* block : execution_order(source_)) translate_block(*block);
-  } catch (const Refusal& refusal) {
-    throw std::runtime_error(module_.describe(emit_.site) + ": the emulator does not model " +
-                             refusal.what());
-  }
+  });
+  for (const BasicBlock* block : execution_order(source_)) translate_block(*block);
   for (const auto& [block, edge, target] : open_edges_) {
     function_.blocks[block].edges[edge].target = first_block_.at(target);
   }
@@ -62,7 +73,7 @@ const Parts& Translator::parts(const llvm::Value* value) {
   if (const auto* constant = dyn_cast<llvm::Constant>(value)) {
     return values_[value] = module_.constant(*constant, needs_);
   }
-  // Definitions come before their uses, so this is a phi, met first on one of its edges.
+  // This is a phi, met first on one of its edges, or else the result of something that was refused.
   Parts fresh;
   for (const unsigned bits : widths_of(value->getType())) fresh.push_back(emit_.fresh(bits > 32));
   return values_[value] = fresh;
@@ -100,7 +111,7 @@ void Translator::translate_block(const BasicBlock& block) {
     if (instruction.isTerminator()) {
       translate_exit(instruction);
     } else if (!llvm::isa<llvm::PHINode>(instruction)) {
-      values_[&instruction] = translate_instruction(instruction);
+      attempt([&] { values_[&instruction] = translate_instruction(instruction); });
     }
   }
 }
@@ -130,8 +141,11 @@ void Translator::interrupt_block(Exit exit, Reg operand) {
 
 void Translator::translate_exit(const llvm::Instruction& exit) {
   if (const auto* branch = dyn_cast<llvm::BranchInst>(&exit)) {
-    Block& block = branch->isConditional() ? end_block(Exit::branch, reg(branch->getCondition()))
-                                           : end_block(Exit::jump);
+    Reg condition;
+    if (branch->isConditional() && !attempt([&] { condition = reg(branch->getCondition()); })) {
+      condition = emit_.narrow(0);
+    }
+    Block& block = end_block(condition ? Exit::branch : Exit::jump, condition);
     for (unsigned i = 0; i < branch->getNumSuccessors(); ++i) {
       block.edges[i].moves = move_phis(*branch->getParent(), *branch->getSuccessor(i));
       open_edges_.emplace_back(function_.blocks.size() - 1, i, branch->getSuccessor(i));
@@ -139,13 +153,15 @@ void Translator::translate_exit(const llvm::Instruction& exit) {
     block_start_ = function_.code.size();
     return;
   }
-  if (const auto* leave = dyn_cast<llvm::ReturnInst>(&exit)) {
-    if (leave->getReturnValue()) stage(parts(leave->getReturnValue()));
-  } else if (llvm::isa<llvm::UnreachableInst>(exit)) {
-    emit_.effect({.op = Op::fail});
-  } else {
-    throw Refusal(std::string("the instruction ") + exit.getOpcodeName());
-  }
+  attempt([&] {
+    if (const auto* leave = dyn_cast<llvm::ReturnInst>(&exit)) {
+      if (leave->getReturnValue()) stage(parts(leave->getReturnValue()));
+    } else if (llvm::isa<llvm::UnreachableInst>(exit)) {
+      emit_.effect({.op = Op::fail});
+    } else {
+      throw Refusal(std::string("the instruction ") + exit.getOpcodeName());
+    }
+  });
   end_block(Exit::leave);
 }
 
@@ -153,10 +169,12 @@ Span Translator::move_phis(const BasicBlock& from, const BasicBlock& to) {
   const std::uint32_t first = function_.code.size();
   std::vector<std::pair<Reg, Reg>> moves;
   for (const llvm::PHINode& phi : to.phis()) {
-    for (const auto [target, source] :
-         llvm::zip(parts(&phi), parts(phi.getIncomingValueForBlock(&from)))) {
-      if (target != source) moves.emplace_back(target, source);
-    }
+    attempt([&] {
+      for (const auto [target, source] :
+           llvm::zip(parts(&phi), parts(phi.getIncomingValueForBlock(&from)))) {
+        if (target != source) moves.emplace_back(target, source);
+      }
+    });
   }
   // The moves happen at once, so a source that an earlier one overwrites is set aside first.
   std::set<Reg> overwritten;
@@ -185,7 +203,7 @@ Parts Translator::unstage(const Widths& widths, unsigned first_slot) {
 }
 
 Parts Translator::call(const llvm::CallInst& call) {
-  if (call.isInlineAsm()) return inline_assembly(call);
+  if (call.isInlineAsm()) throw Refusal(why_not_lowered(call));
   const auto* callee = dyn_cast<llvm::Function>(call.getCalledOperand());
   if (callee && callee->isDeclaration()) return translate_declared({*this, emit_, call});
   Parts arguments;

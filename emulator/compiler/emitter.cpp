@@ -11,6 +11,11 @@ Reg take_rows(Bank bank, std::uint32_t& rows, bool wide) {
   return reg;
 }
 
+/// The operations that heed the hardware's denormal mode, and to which a denormal matters.
+bool computes_reals(Op op) {
+  return (op >= Op::fadd && op <= Op::two_over_pi && op != Op::fclass) || op == Op::fresize;
+}
+
 unsigned lane_bits(Reg reg) { return reg.wide() ? 64 : 32; }
 
 }  // namespace
@@ -61,9 +66,27 @@ void Emitter::effect(Instruction instruction) {
 }
 
 Reg Emitter::value(bool wide, Instruction instruction) {
+  const Op op = instruction.op;
+  if (computes_reals(op)) {
+    instruction.a = flushed(instruction.a);
+    if (op != Op::ldexp && op != Op::two_over_pi) instruction.b = flushed(instruction.b);
+    instruction.c = flushed(instruction.c);
+  }
   instruction.out = fresh(wide);
   effect(instruction);
-  return instruction.out;
+  if (flushes_denormals && (op == Op::flush || op == Op::from_half)) {
+    without_denormals_.insert(instruction.out);
+  }
+  const bool gives_real = computes_reals(op) && op != Op::fcompare && op != Op::exponent;
+  return gives_real ? flushed(instruction.out) : instruction.out;
+}
+
+Reg Emitter::flushed(Reg a) {
+  if (!flushes_denormals || !a || a.wide() || without_denormals_.contains(a)) return a;
+  if (const auto known = presets_.value_of(a)) {
+    return *known & 0x7F800000 ? a : narrow(*known & 0x80000000);
+  }
+  return op(Op::flush, a);
 }
 
 Reg Emitter::op(Op op, Reg a, Reg b, Reg c) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -36,7 +37,8 @@ class Emitter {
  public:
   Emitter(Function& function, Presets& presets) : function_(function), presets_(presets) {}
 
-  std::uint32_t site = 0;  ///< Given to each new instruction.
+  std::uint32_t site = 0;          ///< Given to each new instruction.
+  bool flushes_denormals = false;  ///< In the operands and results of float arithmetic.
 
   /// Frame registers are numbered without reuse until allocate_registers.
   Reg fresh(bool wide) { return {Bank::frame, function_.frame_rows++, wide}; }
@@ -54,6 +56,8 @@ class Emitter {
   Reg select(Reg condition, Reg yes, Reg no);
   void move(Reg to, Reg from) { effect({.op = Op::move, .out = to, .a = from}); }
 
+  /// A float as arithmetic sees it: 0 if it is denormal and the function flushes those.
+  Reg flushed(Reg a);
   Reg resize(Reg a, bool wide);
   Reg sign_extend(Reg a, unsigned bits, bool wide);
   /// The same number, read with a sign, in all the bits of its lane.
@@ -77,6 +81,7 @@ class Emitter {
   Function& function_;
   Presets& presets_;
   std::map<Reg, Slice> slices_;  ///< Lets unpacking and packing again cancel out.
+  std::set<Reg> without_denormals_;
 };
 
 }  // namespace hipemu

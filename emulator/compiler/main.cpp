@@ -1,19 +1,14 @@
 // hipemu-cc. Clang compiles each source twice, as it does for a GPU. In between, the device IR is
 // translated, and the host pass embeds the result where it would embed a code object.
-#include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/IR/LLVMContext.h>
-#include <llvm/IR/Module.h>
-#include <llvm/IRReader/IRReader.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
-#include <llvm/Support/SourceMgr.h>
 
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 
 #include "compiler/command_line.hpp"
-#include "compiler/module_translator.hpp"
+#include "compiler/device_code.hpp"
 #include "toolchain.hpp"
 
 namespace hipemu {
@@ -57,6 +52,11 @@ class Build {
       objects.push_back(scratch_ / (std::to_string(objects.size()) + ".o"));
       compile(source, objects.back());
     }
+    Words inputs = objects;
+    llvm::append_range(inputs, command_.link_inputs);
+    if (const auto text = link_device_code(inputs, command_.coverage, scratch_ / "linked.co")) {
+      write_file(objects.emplace_back(scratch_ / "linked.s"), *text);
+    }
     clang({command_.flags,
            objects,
            command_.link_inputs,
@@ -64,6 +64,8 @@ class Build {
   }
 
  private:
+  bool is_relocatable() const { return command_.relocatable && !command_.code_object; }
+
   std::string output(const std::string& extension) const {
     if (!command_.output.empty()) return command_.output;
     return extension.empty() ? "a.out" : fs::path(command_.sources[0]).stem().string() + extension;
@@ -79,6 +81,7 @@ class Build {
         Words{"-DHIP_EMULATOR", "-isystem", include, "-include", include / "hipemu/old_headers.h",
               "-include", include / "hipemu/device_library.h", "-fPIC", "-gline-tables-only",
               "-cuid=" + std::to_string(unit), "-x", "hip"});
+    if (is_relocatable()) words.emplace_back("-fgpu-rdc");
     return words;
   }
 
@@ -93,22 +96,12 @@ class Build {
               "-gline-tables-only", "-fno-sanitize=all", "-fno-discard-value-names", "-Xclang",
               "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", source, "-o", ir}});
     }
-    llvm::LLVMContext context;
-    llvm::SMDiagnostic error;
-    const auto module = llvm::parseIRFile(ir, error, context);
-    if (!module) throw std::runtime_error(source + ": " + error.getMessage().str());
-    if (!module->getTargetTriple().isAMDGCN()) {
-      throw std::runtime_error(source + ": this IR is not for an AMD GPU");
-    }
-    std::string bitcode;
-    llvm::raw_string_ostream stream(bitcode);
-    if (command_.coverage && !is_ir(source)) llvm::WriteBitcodeToFile(*module, stream);
-    Program program = hipemu::compile(*module, command_.target.chip(), command_.coverage);
-    program.origin = std::hash<std::string>{}(bitcode);
-    program.bitcode = std::move(bitcode);
-    if (!(std::ofstream(image, std::ios::binary) << write_image(program) << std::flush)) {
-      throw std::runtime_error("cannot write " + image);
-    }
+    compile_device_code(ir,
+                        {.chip = command_.target.chip(),
+                         .coverage = command_.coverage,
+                         .mutable_later = !is_ir(source),
+                         .relocatable = is_relocatable()},
+                        image);
   }
 
   /// The dependency flags, with the names that clang would derive if it wrote the final output.
@@ -133,8 +126,9 @@ class Build {
            command_.coverage ? Words{"-Xclang", "-fsanitize-coverage-type=3", "-Xclang",
                                      "-fsanitize-coverage-inline-8bit-counters"}
                              : Words{},
-           {"--offload-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", image, "-c",
-            source, "-o", object}});
+           is_relocatable() ? Words{"-Xclang", "-fembed-offload-object=" + image}
+                            : Words{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", image},
+           {"--offload-host-only", "-c", source, "-o", object}});
   }
 
   CommandLine command_;

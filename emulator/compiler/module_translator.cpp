@@ -1,5 +1,6 @@
 #include "compiler/module_translator.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 
@@ -54,9 +55,18 @@ std::uint32_t ModuleTranslator::site(const llvm::DILocation* location) {
   return sites_[location] = line->second;
 }
 
-std::string ModuleTranslator::describe(std::uint32_t site) const {
+std::string place_of(const Program& program, std::uint32_t site) {
   const Site& place = program.sites[site];
   return program.files[place.file] + (site == 0 ? "" : ":" + std::to_string(place.line));
+}
+
+std::uint32_t ModuleTranslator::gap(std::uint32_t site, const Refusal& refusal) {
+  if (dynamic_cast<const MissingDefinition*>(&refusal)) {
+    undefined_.insert(place_of(program, site) + ": " + refusal.what() + " has no definition");
+  }
+  const auto [found, is_new] = gaps_.try_emplace({site, refusal.what()}, program.gaps.size());
+  if (is_new) program.gaps.push_back({site, refusal.what()});
+  return found->second;
 }
 
 std::uint32_t ModuleTranslator::edge(std::uint64_t mark, std::uint32_t site) {
@@ -88,13 +98,17 @@ Program ModuleTranslator::translate() {
   try {
     place_variables();
   } catch (const Refusal& refusal) {
-    throw std::runtime_error(describe(0) + ": the emulator does not model " + refusal.what());
+    gap_of_every_kernel = gap(0, refusal);
   }
 
   program.functions.resize(bodies.size());
   std::vector<Needs> needs(bodies.size());
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     needs[i] = Translator(*this, *bodies[i], program.functions[i]).translate();
+  }
+  if (!undefined_.empty()) {
+    throw std::runtime_error(llvm::join(undefined_, "\n") +
+                             "\nDevice code in another file needs -fgpu-rdc.");
   }
   for (std::uint32_t i = 0; i < bodies.size(); ++i) {
     if (!is_kernel(*bodies[i])) continue;
@@ -114,7 +128,7 @@ Program ModuleTranslator::translate() {
 Program compile(llvm::Module& module, const Chip& chip, bool coverage) {
   const PaddedCopies padded_copies(module);
   if (coverage) mark_edges(module);
-  prepare(module);
+  prepare(module, chip);
   return ModuleTranslator(module, chip, padded_copies).translate();
 }
 

@@ -7,6 +7,7 @@
 
 #include "compiler/emitter.hpp"
 #include "compiler/prepare.hpp"
+#include "compiler/refusal.hpp"
 #include "program/program.hpp"
 
 namespace llvm {
@@ -39,17 +40,19 @@ class ModuleTranslator {
  public:
   ModuleTranslator(llvm::Module& module, const Chip& chip, const PaddedCopies& padded_copies);
 
-  /// Throws a runtime_error with file and line for anything that is not modelled.
+  /// Throws a runtime_error that lists each use of a function or variable that has no definition.
   Program translate();
 
   Program program;
   Presets presets{program};
   const llvm::DataLayout& layout;
   const PaddedCopies& padded_copies;
+  std::optional<std::uint32_t> gap_of_every_kernel;  ///< Such as a device-side constructor.
 
   Parts constant(const llvm::Constant& value, Needs& needs);
   std::uint32_t site(const llvm::DILocation* location);
-  std::string describe(std::uint32_t site) const;
+  /// Adds to Program::gaps, and returns the index there.
+  std::uint32_t gap(std::uint32_t site, const Refusal& refusal);
   /// Numbers the marked edges that optimization has left.
   std::uint32_t edge(std::uint64_t mark, std::uint32_t site);
 
@@ -64,7 +67,12 @@ class ModuleTranslator {
   std::map<const llvm::DILocation*, std::uint32_t> sites_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::uint32_t> lines_;
   std::map<std::uint64_t, std::uint32_t> edges_;
+  std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> gaps_;
+  std::set<std::string> undefined_;
 };
+
+/// "file:line", or just the file if the site is unknown.
+std::string place_of(const Program& program, std::uint32_t site);
 
 /// Where each argument of a kernel lies in the argument block.
 std::vector<Field> parameters_of(const llvm::Function& kernel);

@@ -17,6 +17,8 @@
 
 #include <stdexcept>
 
+#include "compiler/assembly/inline_assembly.hpp"
+
 namespace hipemu {
 namespace {
 
@@ -172,7 +174,7 @@ void run_passes(Module& module, const std::string& passes) {
   if (error) throw std::logic_error(toString(unwrap(error)));
 }
 
-void prepare(Module& module) {
+void prepare(Module& module, const Chip& chip) {
   // What AMD's back end would tell the passes: unroll far, to keep arrays in registers.
   const char* const options[]{"", "-unroll-threshold=1000", "-assume-default-is-flat-addrspace"};
   cl::ParseCommandLineOptions(std::size(options), options);
@@ -187,6 +189,8 @@ void prepare(Module& module) {
     if (!unpin_arrays(module, false)) break;
     run_passes(module, "function(" + kTidy + ")");
   }
+  // Only now are the operands that assembly takes as constants known.
+  lower_inline_assembly(module, chip);
   for_each_body(module, expand_short_copies);
   run_passes(module, "function(infer-address-spaces,sroa,instsimplify)");
   for_each_body(module, contract);

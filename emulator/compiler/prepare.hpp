@@ -13,6 +13,8 @@ class Module;
 
 namespace hipemu {
 
+struct Chip;
+
 /// A call to this marks a covered edge. Its argument tells edges apart.
 inline constexpr const char* kCoverFunction = "hipemu.cover";
 /// The argument that marks a mutant's change.
@@ -37,7 +39,7 @@ void mark(llvm::Instruction& before, unsigned number, const llvm::DILocation* at
 void run_passes(llvm::Module& module, const std::string& passes);
 
 /// Inlines, promotes variables and leaves loops in closed form with one latch each.
-void prepare(llvm::Module& module);
+void prepare(llvm::Module& module, const Chip& chip);
 
 /// Hides arrays from scalar replacement, which would delete an access that is out of bounds.
 void pin_arrays(llvm::Module& module);

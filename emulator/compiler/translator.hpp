@@ -38,6 +38,9 @@ class Translator {
   Reg to_real(Reg a, const llvm::Type* type);
   Reg from_real(Reg a, const llvm::Type* type);
   Reg real_op(Op op, const llvm::Type* type, Reg a, Reg b = {}, Reg c = {});
+  /// Out of range, this gives what the code from AMD's back end does.
+  Reg to_integer(Reg a, const llvm::Type* type, unsigned bits, bool is_signed);
+  Reg to_integer_saturating(Reg a, const llvm::Type* type, unsigned bits, bool is_signed);
 
   // accesses.cpp
   void access(const llvm::Value* pointer, std::uint64_t bytes, std::uint8_t flags,
@@ -52,6 +55,9 @@ class Translator {
   using Result = std::optional<Parts>;
 
   // control_flow.cpp
+  /// Runs a step of the translation. If it is refused, emits an instruction that stops the launch
+  /// there, and returns false.
+  bool attempt(llvm::function_ref<void()> step);
   void receive_arguments();
   void translate_block(const llvm::BasicBlock& block);
   Parts translate_instruction(const llvm::Instruction& instruction);
@@ -64,12 +70,15 @@ class Translator {
   Result arithmetic(const llvm::Instruction& instruction);
   Reg binary(const llvm::Instruction& instruction, Reg a, Reg b);
   Parts long_binary(const llvm::Instruction& instruction);
+  Reg long_compare(const llvm::CmpInst& comparison);
   Reg convert(const llvm::CastInst& cast, Reg a);
 
   // aggregates.cpp
   Result rearrangement(const llvm::Instruction& instruction);
 
   // addresses.cpp
+  /// A shared or private pointer has 32 bits in the program, and its aperture here too.
+  Reg pointer_from(Reg number, const llvm::Type* type);
   Reg address(const llvm::GetElementPtrInst& step);
   std::pair<Reg, std::int64_t> base_and_offset(const llvm::Value* pointer);
 
@@ -79,9 +88,6 @@ class Translator {
   using Reader = llvm::function_ref<Reg(std::uint64_t offset, unsigned bytes)>;
   Parts assemble(llvm::Type* type, std::uint64_t offset, Reader read);
   Parts read_arguments(llvm::Type* type, std::uint64_t offset);
-
-  // inline_assembly.cpp
-  Parts inline_assembly(const llvm::CallInst& call);
 
   ModuleTranslator& module_;
   llvm::Function& source_;

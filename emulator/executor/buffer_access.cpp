@@ -30,7 +30,7 @@ u64 bound_of(Culprit culprit, u64 low, u64 high) {
   const u32 check = culprit.wave.launch->chip().descriptor_selects_check ? flags >> 28 & 3 : 3;
   const bool adds_lane_number = flags >> 23 & 1;
   if (low >> 48 != 0 || adds_lane_number || check < 2) {
-    report(culprit, "unsupported",
+    report(culprit, kUnsupported,
            fmt::format("the emulator models only raw buffer resources, not one with stride field "
                        "{:#x} and flags {:#x}",
                        low >> 48, flags));

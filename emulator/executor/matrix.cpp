@@ -43,7 +43,7 @@ template <std::size_t kIndex>
 void multiply(Wave& wave, const Instruction& in) {
   // The hardware would read and write the registers of inactive lanes too.
   if (wave.active != kAllLanes) {
-    report({wave, first_lane(wave.active), in.site}, "unsupported",
+    report({wave, first_lane(wave.active), in.site}, kUnsupported,
            "the emulator does not model a matrix instruction with inactive lanes");
   }
   constexpr MatrixShape kShape = kMatrixShapes[kIndex];

@@ -49,6 +49,18 @@ void encode(Wave& wave, const Instruction& in) {
   (wave.saturates ? lanewise<clamped<kEncode, kLargest, T>> : lanewise<kEncode>)(wave, in);
 }
 
+template <auto kEncode, int kLargest>
+u32 clamped_randomly(float x, u32 random) {
+  return kEncode(std::isfinite(x) ? std::clamp<float>(x, -kLargest, kLargest) : x, random);
+}
+
+template <auto kEncode, int kLargest>
+void encode_randomly(Wave& wave, const Instruction& in) {
+  (wave.saturates ? lanewise<clamped_randomly<kEncode, kLargest>> : lanewise<kEncode>)(wave, in);
+}
+
+u32 flush(u32 bits) { return bits & 0x7F800000 ? bits : bits & 0x80000000; }
+
 void saturate(Wave& wave, const Instruction& in) { wave.saturates = in.imm != 0; }
 
 template <class T>
@@ -93,6 +105,7 @@ struct Real {
   static T rem(T a, T b) { return std::fmod(a, b); }
   static T exp(T a, T) { return std::exp(a); }
   static T exp2(T a, T) { return std::exp2(a); }
+  static T exp10(T a, T) { return std::pow(10.0, a); }
   static T log(T a, T) { return std::log(a); }
   static T log2(T a, T) { return std::log2(a); }
   static T log10(T a, T) { return std::log10(a); }
@@ -116,7 +129,20 @@ struct Real {
     return std::isnan(a) ? 0 : static_cast<Integer>(std::max<T>(a, Limits::min()));
   }
 
+  /// The hardware has no such instruction. AMD's back end converts each half of the result by
+  /// itself, and for a float it converts the magnitude and puts the sign back afterwards.
+  template <bool kSigned>
+  static u64 to_long(T a) {
+    constexpr bool kByMagnitude = kSigned && sizeof(T) == 4;
+    const T whole = std::trunc(kByMagnitude ? std::fabs(a) : a);
+    const T high = std::floor(whole * T{0x1p-32});
+    const u32 top = kSigned && !kByMagnitude ? to_integer<int>(high) : to_integer<u32>(high);
+    const u64 bits = u64{top} << 32 | to_integer<u32>(std::fma(high, T{-0x1p32}, whole));
+    return kByMagnitude && std::signbit(a) ? -bits : bits;
+  }
+
   static Handler handler(const Instruction& in) {
+    const bool in_halves = in.out.wide() && !(in.flags & flag::saturates);
     switch (in.op) {
       case Op::fadd: return lanewise<add>;
       case Op::fsub: return lanewise<sub>;
@@ -144,6 +170,7 @@ struct Real {
       case Op::frem: return on_active_lanes<T, rem>;
       case Op::exp: return on_active_lanes<T, exp>;
       case Op::exp2: return on_active_lanes<T, exp2>;
+      case Op::exp10: return on_active_lanes<T, exp10>;
       case Op::log: return on_active_lanes<T, log>;
       case Op::log2: return on_active_lanes<T, log2>;
       case Op::log10: return on_active_lanes<T, log10>;
@@ -154,8 +181,10 @@ struct Real {
       case Op::to_half: return encode<narrow<Format::f16>, 65504, T>;
       case Op::to_bfloat: return lanewise<narrow<Format::bf16>>;
       case Op::to_signed:
+        if (in_halves) return lanewise<to_long<true>>;
         return in.out.wide() ? lanewise<to_integer<std::int64_t>> : lanewise<to_integer<int>>;
       case Op::to_unsigned:
+        if (in_halves) return lanewise<to_long<false>>;
         return in.out.wide() ? lanewise<to_integer<u64>> : lanewise<to_integer<u32>>;
       default: return nullptr;
     }
@@ -188,7 +217,13 @@ Handler real_handler(const Instruction& in) {
     case Op::from_half: return lanewise<from_half>;
     case Op::to_half_toward_zero: return lanewise<to_half_toward_zero>;
     case Op::from_fp8: return is_fp8 ? lanewise<Fp8::decode> : lanewise<Bf8::decode>;
-    case Op::to_fp8: return is_fp8 ? encode<Fp8::encode, 240> : encode<Bf8::encode, 57344>;
+    case Op::flush: return lanewise<flush>;
+    case Op::to_fp8:
+      if (in.b) {
+        return is_fp8 ? encode_randomly<Fp8::encode_randomly, 240>
+                      : encode_randomly<Bf8::encode_randomly, 57344>;
+      }
+      return is_fp8 ? encode<Fp8::encode, 240> : encode<Bf8::encode, 57344>;
     case Op::saturate: return saturate;
     case Op::two_over_pi: return lanewise<two_over_pi>;
     default: return in.a.wide() ? Real<double>::handler(in) : Real<float>::handler(in);

@@ -102,6 +102,19 @@ void fail(Wave& wave, const Instruction& in) {
          fmt::format("`{}` failed", text_at(culprit, wave.value(in.a, culprit.lane))));
 }
 
+void refuse(Wave& wave, const Instruction& in) {
+  report({wave, first_lane(wave.active), in.site}, kUnsupported,
+         "the emulator does not model " + wave.launch->module.program.gaps[in.imm].what);
+}
+
+/// The hardware would end the other lanes too, wherever the back end happened to leave them.
+void end_wave(Wave& wave, const Instruction& in) {
+  if (wave.active == wave.launched && wave.callers.empty()) return;
+  report(
+      {wave, first_lane(wave.active), in.site}, kUnsupported,
+      "the emulator does not model s_endpgm for part of a wave, or in a call that is not inlined");
+}
+
 void heap_allocate(Wave& wave, const Instruction& in) {
   for (const unsigned lane : each{wave.active}) {
     const u64 bytes = wave.value(in.a, lane);
@@ -140,6 +153,8 @@ Handler service_handler(const Instruction& in) {
     case Op::print_value: return print_value;
     case Op::print_end: return print_end;
     case Op::fail: return fail;
+    case Op::refuse: return refuse;
+    case Op::end_wave: return end_wave;
     case Op::heap_allocate: return heap_allocate;
     case Op::heap_free: return heap_free;
     case Op::clock: return clock;

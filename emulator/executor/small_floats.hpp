@@ -59,6 +59,14 @@ struct Fnuz {
                          : rounded - ((127 - kBias) << kMantissa);
     return code > 0x7F ? 0x80 : code == 0 ? 0 : code | (std::signbit(x) ? 0x80 : 0);
   }
+
+  /// Stochastic rounding: `random` / 2^32 of a step is added to the magnitude, which is then cut.
+  static u32 encode_randomly(float x, u32 random) {
+    const float power = std::bit_cast<float>(std::bit_cast<u32>(x) & 0x7F800000);
+    const double step = std::max(power / (1 << kMantissa), kSmallest);
+    const double steps = std::floor(std::fabs(x) / step + random * 0x1p-32);
+    return encode(std::isfinite(x) ? std::copysign(static_cast<float>(steps * step), x) : x);
+  }
 };
 
 }  // namespace hipemu

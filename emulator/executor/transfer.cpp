@@ -116,6 +116,19 @@ void atomic(Wave& wave, const Instruction& in) {
   if (out) notice_polling(wave, in);
 }
 
+/// Differences begin from 0, and anything else from the first lane's value.
+template <class T>
+void reduce(Wave& wave, const Instruction& in) {
+  const auto kind = static_cast<Atomic>(in.flags);
+  const T* value = wave.row<T>(in.a);
+  const bool subtracts = kind == Atomic::sub || kind == Atomic::fsub;
+  T total = subtracts ? 0 : value[first_lane(wave.active)];
+  for (const unsigned lane : each{subtracts ? wave.active : wave.active & (wave.active - 1)}) {
+    total = combine<T>(kind, total, value[lane], 0);
+  }
+  as_lanes(wave.row<T>(in.out)) = total;
+}
+
 template <class T>
 Handler handler(Op op) {
   return op == Op::read ? read<T> : op == Op::write ? write<T> : atomic<T>;
@@ -124,6 +137,7 @@ Handler handler(Op op) {
 }  // namespace
 
 Handler transfer_handler(const Instruction& in) {
+  if (in.op == Op::reduce) return in.out.wide() ? reduce<u64> : reduce<u32>;
   if (in.op != Op::read && in.op != Op::write && in.op != Op::atomic) return nullptr;
   switch (in.size) {
     case 1: return handler<u8>(in.op);

@@ -39,8 +39,8 @@ Mutants for_each_module(const std::string& library, const std::string& name, aut
 }
 
 void list(const std::string& library) {
-  const auto search = [](const Program&, llvm::Module& module, Mutants& mutants) {
-    prepare_mutant(module, "none", mutants);
+  const auto search = [](const Program& original, llvm::Module& module, Mutants& mutants) {
+    prepare_mutant(module, original.chip(), "none", mutants);
   };
   llvm::json::Array list;
   for (const auto& [name, mutant] : for_each_module(library, "none", search)) {
@@ -59,7 +59,7 @@ void build(const std::string& library, const std::string& name, const std::strin
   for_each_module(
       library, name, [&](const Program& original, llvm::Module& module, Mutants& mutants) {
         const PaddedCopies padded_copies(module);
-        prepare_mutant(module, name, mutants);
+        prepare_mutant(module, original.chip(), name, mutants);
         Program program = ModuleTranslator(module, original.chip(), padded_copies).translate();
         program.origin = original.origin;
         images += write_image(program);
@@ -70,10 +70,11 @@ void build(const std::string& library, const std::string& name, const std::strin
 
 void digest(const std::string& library, const std::string& name) {
   llvm::SHA256 hash;
-  for_each_module(library, name, [&](const Program&, llvm::Module& module, Mutants& mutants) {
-    prepare_mutant(module, name, mutants);
-    hash.update(optimized_text(module));
-  });
+  for_each_module(library, name,
+                  [&](const Program& original, llvm::Module& module, Mutants& mutants) {
+                    prepare_mutant(module, original.chip(), name, mutants);
+                    hash.update(optimized_text(module));
+                  });
   llvm::outs() << llvm::toHex(hash.final()) << '\n';
 }
 

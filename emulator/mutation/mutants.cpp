@@ -63,14 +63,15 @@ bool mutate(llvm::Module& module, std::initializer_list<Finder> finders, bool in
 
 }  // namespace
 
-void prepare_mutant(llvm::Module& module, const std::string& name, Mutants& found) {
+void prepare_mutant(llvm::Module& module, const Chip& chip, const std::string& name,
+                    Mutants& found) {
   // Edges are marked afterwards, since that splits the blocks whose names tell a guard.
   mutate(module,
          {narrow_index, shift_comparison, shift_bound, drop_guard, drop_barrier, change_shuffle,
           change_rounding},
          false, name, found);
   mark_edges(module);
-  prepare(module);
+  prepare(module, chip);
   if (mutate(module, {reorder_additions}, true, name, found))
     run_passes(module, "function(mem2reg,lcssa)");
 }

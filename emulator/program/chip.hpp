@@ -14,6 +14,11 @@ namespace hipemu {
 /// Each generation has its own matrix instructions, and its own way to round their sums.
 enum class MatrixCores : std::uint8_t { none, cdna3, cdna4 };
 
+/// A field of one of the hardware's status registers.
+struct StatusField {
+  std::uint8_t number = 0, first_bit = 0, bits = 0;
+};
+
 struct Chip {
   const char* architecture;
   int major, minor;
@@ -21,7 +26,13 @@ struct Chip {
   int compute_units;
   std::uint64_t memory_bytes;
   std::uint32_t shared_bytes;  ///< Of one compute unit. One workgroup may take all of it.
+  std::uint32_t dies = 1;      ///< Workgroups are dealt out to them in turn.
+  /// Where a wave reads its die, its shader engine and its compute unit within that engine.
+  std::array<StatusField, 3> location{};
   MatrixCores matrix_cores = MatrixCores::none;
+  std::uint32_t widest_direct_load = 0;  ///< The bytes that a lane can load straight into LDS.
+  /// Whether an instruction with a 16-bit result always leaves the rest of its register alone.
+  bool keeps_other_half = false;
   /// Whether a buffer descriptor has a field that says how its bound is checked.
   bool descriptor_selects_check = false;
 };
@@ -36,7 +47,10 @@ inline constexpr auto kChips = std::to_array<Chip>({
      .compute_units = 304,
      .memory_bytes = std::uint64_t{192} << 30,
      .shared_bytes = 64 << 10,
-     .matrix_cores = MatrixCores::cdna3},
+     .dies = 8,
+     .location = {{{20, 0, 4}, {4, 13, 3}, {4, 8, 4}}},
+     .matrix_cores = MatrixCores::cdna3,
+     .widest_direct_load = 4},
     // Instinct MI355X
     {.architecture = "gfx950",
      .major = 9,
@@ -45,7 +59,10 @@ inline constexpr auto kChips = std::to_array<Chip>({
      .compute_units = 256,
      .memory_bytes = std::uint64_t{288} << 30,
      .shared_bytes = 160 << 10,
-     .matrix_cores = MatrixCores::cdna4},
+     .dies = 8,
+     .location = {{{20, 0, 4}, {4, 13, 3}, {4, 8, 4}}},
+     .matrix_cores = MatrixCores::cdna4,
+     .widest_direct_load = 16},
     // Radeon RX 7900 XTX
     {.architecture = "gfx1100",
      .major = 11,
@@ -54,6 +71,7 @@ inline constexpr auto kChips = std::to_array<Chip>({
      .compute_units = 48,
      .memory_bytes = std::uint64_t{24} << 30,
      .shared_bytes = 64 << 10,
+     .keeps_other_half = true,
      .descriptor_selects_check = true},
 });
 

@@ -18,6 +18,7 @@ concept Is = std::is_same_v<std::remove_const_t<T>, U>;
 
 // One list of members serves both directions.
 void members(auto& io, Is<Function> auto& f) { io(f.code, f.blocks, f.frame_rows); }
+void members(auto& io, Is<Gap> auto& g) { io(g.site, g.what); }
 void members(auto& io, Is<Variable> auto& v) { io(v.name, v.bytes); }
 void members(auto& io, Is<Global> auto& g) {
   io(g.symbol, g.variable, g.contents, g.pointers, g.writable);
@@ -28,7 +29,7 @@ void members(auto& io, Is<Kernel> auto& k) {
 void members(auto& io, Is<Program> auto& p) {
   io(p.chip_index, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
      p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges, p.bitcode, p.origin,
-     p.mutation_edge);
+     p.mutation_edge, p.gaps, p.relocatable);
 }
 
 template <class T>

@@ -63,14 +63,16 @@ enum class Op : std::uint8_t {
   fcompare,  // `imm` holds the outcomes that give 1: equal 1, greater 2, less 4, unordered 8.
   fclass,    // b holds the classes that give 1, as in llvm.is.fpclass; `size` is the format's bits.
   sqrt, rsqrt, floor, ceil, trunc, rint, round, fract, ldexp, mantissa, exponent,
-  exp, exp2, log, log2, log10, sin, cos, sin_turns, cos_turns, two_over_pi,
+  exp, exp2, exp10, log, log2, log10, sin, cos, sin_turns, cos_turns, two_over_pi,
+  flush,  // A denormal becomes a zero of its sign.
   fresize, from_signed, from_unsigned, to_signed, to_unsigned,
   from_half, to_half, to_half_toward_zero, to_bfloat,
-  from_fp8, to_fp8,  // `imm` is a Format.
+  from_fp8, to_fp8,  // `imm` is a Format. To encode, b may give random bits to round with.
 
   shuffle,      // Lane b of a, or c if that lane is inactive or does not exist.
   senders,      // The highest active lane whose a names this lane, or else no lane.
   ballot,
+  reduce,       // Combines a over the active lanes, in ascending order; flags holds an Atomic.
   clock,
   read,         // `size` bytes, `imm` bytes into the last access.
 
@@ -87,6 +89,8 @@ enum class Op : std::uint8_t {
   matrix,         // kMatrixShapes[imm], on the staging slots.
   print_text, print_value, print_end,
   fail,           // a, if present, points to the text of an assertion.
+  refuse,         // Stops the launch at Program::gaps[imm].
+  end_wave,       // Checks that the wave may end here, which the block's exit then does.
   cover,          // Program::edges[imm]
 };
 
@@ -106,6 +110,7 @@ inline constexpr std::uint8_t reads = 1;  // Accesses.
 inline constexpr std::uint8_t writes = 2;
 inline constexpr std::uint8_t synchronizes = 4;  // Atomic or volatile.
 inline constexpr std::uint8_t has_padding = 8;   // Part of a copy that may include padding.
+inline constexpr std::uint8_t saturates = 1;     // Conversions to integers, even those of 64 bits.
 inline constexpr std::uint8_t any_lane = 1;      // Shuffles: inactive lanes can be read.
 inline constexpr std::uint8_t accidental = 2;    // Shuffles: the program did not choose c.
 }  // namespace flag

@@ -96,6 +96,12 @@ struct Site {
   std::uint32_t caller = 0;
 };
 
+/// A place that the emulator does not model.
+struct Gap {
+  std::uint32_t site = 0;
+  std::string what;
+};
+
 using LaneTable = std::array<std::uint32_t, kLanes>;
 
 template <class Source>
@@ -122,11 +128,13 @@ struct Program {
 
   std::vector<std::string> files;
   std::vector<Site> sites;
+  std::vector<Gap> gaps;
   std::vector<std::uint32_t> edges;  ///< The site of each coverage counter.
 
-  std::string bitcode;              ///< With coverage: the front end's IR, to make mutants from.
+  std::string bitcode;              ///< The front end's IR, to make mutants from or to link.
   std::uint64_t origin = 0;         ///< Its hash, which its mutants have too.
   std::int64_t mutation_edge = -1;  ///< In a mutant: the counter beside the change.
+  bool relocatable = false;         ///< From -fgpu-rdc: it has only its bitcode until it is linked.
 };
 
 std::string write_image(const Program& program);

@@ -123,6 +123,7 @@ class EmulatorBackend final : public Backend {
                   .emulated_seconds = static_cast<double>(outcome.steps) * 1e-8 +
                                       std::exchange(filling_seconds_, 0)};
     if (const auto& found = outcome.diagnostic) {
+      if (found->kind == hipemu::kUnsupported) throw machine_error("{}", found->message);
       ending.failure = {found->kind, found->message, found->buffer, found->location};
     } else if (ending.abandoned && must_finish_) {
       ending.failure = {"hang", "a kernel was still running long after it should have ended"};

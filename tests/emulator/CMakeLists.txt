@@ -40,9 +40,10 @@ set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 foreach(name buffers faults lanes)
   build_for_emulator(${name}32.co ${kernels}/${name}.hip --genco --wave 32)
 endforeach()
-foreach(name buffers faults lanes matrix numbers)
+foreach(name assembly buffers builtins faults lanes matrix numbers)
   build_for_emulator(${name}64.co ${kernels}/${name}.hip --genco)
 endforeach()
+build_for_emulator(denormals64.co ${kernels}/denormals.hip --genco -fgpu-flush-denormals-to-zero)
 build_for_emulator(control64.co ${kernels}/control.hip --genco --coverage)
 
 # The portable programs as one, each in a namespace, so that HIP's headers are parsed once.

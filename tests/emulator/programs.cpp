@@ -38,6 +38,12 @@ Result compile_kernel(const std::string& body, const std::string& flags = "") {
   return shell("cc -nogpuinc --genco k.hip " + flags);
 }
 
+Result compile_ir(const std::string& text) {
+  std::filesystem::create_directories(kScratch);
+  std::ofstream(kScratch + "/k.ll") << text;
+  return shell("cc --genco k.ll -o k64.co");
+}
+
 }  // namespace
 
 TEST_CASE("the portable programs print what they print on a GPU") {
@@ -81,20 +87,93 @@ TEST_CASE("a library registers its kernels when it is opened") {
   }
 }
 
-TEST_CASE("what is not modelled is refused by name and line") {
+TEST_CASE("what is not modelled is named with its line, and the file builds") {
   const auto [body, name] = GENERATE(table<std::string, std::string>({
-      {R"(asm volatile("v_mov_b32 %0, 1" : "=v"(n)); *p = n;)",
-       "the inline assembly \"v_mov_b32 $0, 1\""},
       {"*p = __builtin_amdgcn_cubeid(p[0], p[1], p[2]);", "the intrinsic llvm.amdgcn.cubeid"},
-      {"*p = __builtin_amdgcn_s_getreg(4);", "the intrinsic llvm.amdgcn.s.getreg"},
-      {"*p = __builtin_amdgcn_ds_swizzle(n, 0xE000);", "the rotate and FFT modes"},
+      {"*p = __builtin_amdgcn_s_getreg(4);", "the intrinsic llvm.amdgcn.s.getreg for any field"},
       {"*p = ((unsigned __int128)n << 70) / n;", "udiv on integers over 64 bits"},
-      {"extern __attribute__((device)) int elsewhere(int); *p = elsewhere(n);",
-       "the function elsewhere(int)"},
+      {"auto* q = (__attribute__((address_space(7))) float*)p; for (; n; --n) q += (int)*q; *q = "
+       "0;",
+       "the type ptr addrspace(7)"},
+      {R"(asm("v_mul_f32 %0, %0, %0 mul:2" : "+v"(*p));)",
+       "the instruction v_mul_f32 with the modifier mul"},
+      {R"(asm("v_add_u32 %0, %0, %0 clamp" : "+v"(*p));)",
+       "the instruction v_add_u32 with the modifier clamp"},
+      {R"(asm("v_pk_add_f16 %0, %0, 1.0" : "+v"(*p));)",
+       "the instruction v_pk_add_f16 on the high half of a constant"},
+      {R"(asm("v_mov_b32 %0, v1" : "=v"(*p) : "v"(n));)",
+       "the instruction v_mov_b32 on a register"},
+      {R"(asm("s_mov_b64 exec, 1");)", "the instruction s_mov_b64 when it changes exec"},
+      {R"(asm("again%=: s_branch again%=" ::);)", "the instruction s_branch"},
+      {R"(asm(".long 0xBF800000");)", "assembly that is given as numbers"},
+      {R"(asm("v_cvt_pk_bf16_f32 %0, %0, %0" : "+v"(*p));)",
+       "assembly that LLVM rejects for gfx942"},
   }));
   const Result result = compile_kernel(body);
-  CHECK(result.status == 1);
+  CHECK(result.status == 0);
   CHECK_THAT(result.output, ContainsSubstring("k.hip:2: the emulator does not model " + name));
+}
+
+TEST_CASE("what is not modelled stops only a launch that reaches it, with status 3") {
+  const Result built = shell("cc " SANITIZER_FLAGS " \"$S/unmodelled.hip\" -o unmodelled");
+  REQUIRE(built.status == 0);
+  CHECK_THAT(built.output,
+             ContainsSubstring("hip:7: the emulator does not model the instruction s_icache_inv"));
+  const std::string swizzle = "unmodelled.hip:14: the emulator does not model the rotate and FFT";
+  CHECK_THAT(built.output, ContainsSubstring(swizzle));
+  CHECK(shell("./unmodelled").output == "7\n");
+  const Result stopped = shell("./unmodelled stray");
+  CHECK(stopped.status == 3);
+  CHECK_THAT(stopped.output, ContainsSubstring(swizzle));
+}
+
+TEST_CASE("device code that has no definition fails the build") {
+  const Result result = compile_kernel(
+      "extern __attribute__((device)) int far, elsewhere(int); *p = elsewhere(n); p[1] = far;");
+  CHECK(result.status == 1);
+  CHECK_THAT(result.output,
+             ContainsSubstring("k.hip:2: the device function elsewhere(int) has no definition"));
+  CHECK_THAT(result.output, ContainsSubstring("the device variable far has no definition"));
+}
+
+TEST_CASE("-fgpu-rdc links the device code of sources, objects and archives") {
+  REQUIRE(shell("cc -fgpu-rdc -c \"$S/callee.hip\" && ar rcs callee.a callee.o").status == 0);
+  const Result built =
+      shell("cc -fgpu-rdc --hip-link " SANITIZER_FLAGS " \"$S/caller.hip\" callee.a -o linked");
+  REQUIRE(built.output.empty());
+  CHECK(shell("./linked").output == "44\n");
+  CHECK_THAT(shell("cp callee.o twin.o; cc -shared callee.o twin.o").output,
+             ContainsSubstring("multiply defined"));
+}
+
+TEST_CASE("IR needs no triple, and its sized external LDS arrays are static") {
+  REQUIRE(compile_ir(R"(
+    @first = external addrspace(3) global [4 x i32]
+    @second = external addrspace(3) global [4 x i32]
+    @dynamic = external addrspace(3) global [0 x i32]
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+      store volatile i32 5, ptr addrspace(3) @first
+      store volatile i32 6, ptr addrspace(3) @second
+      store volatile i32 7, ptr addrspace(3) @dynamic
+      %kept = load volatile i32, ptr addrspace(3) @first
+      store i32 %kept, ptr addrspace(1) %out
+      ret void
+    })")
+              .output.empty());
+  const Kernels kernels("scratch/k");
+  const Buffer<int> out(1);
+  kernels.run_clean("k", {1, 1, 4}, out.data());
+  CHECK(out[0] == 5);
+  CHECK(kernels.launch("k", {1, 1, 65536 - 31}, out.data()) == hipErrorInvalidValue);
+}
+
+TEST_CASE("IR that cannot be used says where and why") {
+  const Result newer = compile_ir("\n@tenth = global float f0x3DCCCCCD\n");
+  CHECK(newer.status == 1);
+  CHECK_THAT(newer.output, ContainsSubstring("k.ll:2:23: "));
+  CHECK_THAT(newer.output, ContainsSubstring("reads the IR of LLVM 22"));
+  CHECK_THAT(compile_ir("target triple = \"nvptx64\"").output,
+             ContainsSubstring("is for nvptx64, not for an AMD GPU"));
 }
 
 TEST_CASE("assembly that computes nothing is accepted") {

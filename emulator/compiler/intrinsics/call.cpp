@@ -41,7 +41,8 @@ Parts translate_declared(const Call& call) {
   if (const auto id = callee.getIntrinsicID()) {
     name = llvm::Intrinsic::getBaseName(id).drop_front(std::strlen("llvm."));
   } else if (!name.starts_with("__") && !name.starts_with("hipemu.")) {
-    throw call.refusal();  // A function named "sin" is not the intrinsic llvm.sin.
+    if (callee.isIntrinsic()) throw call.refusal();
+    refuse_undefined("function", llvm::demangle(name));
   }
   const auto meaning = meanings.find(std::string_view(name));
   if (meaning == meanings.end()) throw call.refusal();

@@ -92,6 +92,9 @@ Meaning checked(Op op, bool is_signed) {
       return {result,
               op == Op::add ? emit.compare(Op::ult, result, a) : emit.compare(Op::ult, a, b)};
     }
+    if (bits == 64 && !is_signed) {
+      return {emit.op(op, a, b), emit.compare(Op::ne, emit.op(Op::mul_high, a, b), emit.wide(0))};
+    }
     if (bits > 32) throw call.refusal();
     const auto widen = [&](Reg x) {
       return is_signed ? emit.sign_extend(x, bits, true) : emit.resize(x, true);
@@ -102,21 +105,106 @@ Meaning checked(Op op, bool is_signed) {
   };
 }
 
-/// The operands are two words of `terms` elements, an addend, and whether the sum saturates.
-Meaning dot_product(unsigned terms, bool is_signed) {
+/// On overflow the result has the wrong sign, and becomes the limit on the other side.
+Meaning saturating_with_sign(Op op) {
+  return for_each_element([op](const Element& x) {
+    Emitter& emit = x.emit;
+    const Reg wrapped = emit.clip(emit.op(op, x.a, x.b), x.bits);
+    const Reg flipped = emit.op(Op::bit_xor, wrapped, x.a);
+    const Reg opposed = emit.op(Op::bit_xor, op == Op::add ? wrapped : x.a, x.b);
+    const Reg overflows = emit.extract(emit.op(Op::bit_and, flipped, opposed), x.bits - 1, 1);
+    const Reg limit = emit.op(Op::add, emit.op(Op::lshr, x.a, x.bits - 1), llvm::maxIntN(x.bits));
+    return emit.select(overflows, limit, wrapped);
+  });
+}
+
+/// Gives -1, 0 or 1.
+Meaning three_way(llvm::CmpInst::Predicate less) {
+  return for_each_element([less](const Element& x) {
+    const unsigned bits = x.call.source.getType()->getScalarSizeInBits();
+    const Reg below = x.call.translator.compare(less, x.type, x.a, x.b);
+    const Reg above = x.call.translator.compare(less, x.type, x.b, x.a);
+    return x.emit.clip(x.emit.sign_extend(x.emit.op(Op::sub, above, below), 32, bits > 32), bits);
+  });
+}
+
+/// The result is the product's bits from `first_bit` on.
+Meaning product_of_24_bits(bool is_signed, unsigned first_bit) {
   return [=](const Call& call) {
-    if (call.immediate(3) != 0) throw Refusal("a dot product that saturates");
     Emitter& emit = call.emit;
-    const auto elements = [&](unsigned operand) {
-      Parts out = call.fields(operand, terms, 32 / terms);
-      for (Reg& element : out) element = is_signed ? emit.with_sign(element, 32 / terms) : element;
-      return out;
+    const auto factor = [&](Reg x) {
+      return is_signed ? emit.sign_extend(x, 24, true) : emit.resize(emit.clip(x, 24), true);
     };
-    const Parts a = elements(0);
-    const Parts b = elements(1);
+    const Reg left = factor(call[0]);
+    return Parts{emit.extract(emit.op(Op::mul, left, factor(call[1])), first_bit,
+                              call.source.getType()->getIntegerBitWidth())};
+  };
+}
+
+/// Adds the absolute differences of the fields of two words, shifted left, to a third. A masked
+/// sum leaves out each field that is 0 in the second word.
+Meaning sum_of_differences(unsigned bits, unsigned shift, bool is_masked) {
+  return [=](const Call& call) {
+    Emitter& emit = call.emit;
+    const Parts first = call.fields(0, 32 / bits, bits);
     Reg sum = call[2];
-    for (unsigned i = 0; i < terms; ++i) sum = emit.op(Op::add, sum, emit.op(Op::mul, a[i], b[i]));
+    for (const auto [a, b] : llvm::zip(first, call.fields(1, 32 / bits, bits))) {
+      const Reg larger = emit.op(Op::umax, a, b);
+      Reg difference = emit.op(Op::sub, larger, emit.op(Op::umin, a, b));
+      if (is_masked) difference = emit.select(b, difference, emit.narrow(0));
+      sum = emit.op(Op::add, sum, emit.op(Op::shl, difference, shift));
+    }
     return Parts{sum};
+  };
+}
+
+/// The means of the bytes of two words. The low bit of each byte of a third rounds them up.
+Parts mean_of_bytes(const Call& call) {
+  Emitter& emit = call.emit;
+  Parts means = call.fields(0, 4, 8);
+  for (unsigned i = 0; i < 4; ++i) {
+    const Reg sum = emit.op(Op::add, means[i], emit.extract(call[1], 8 * i, 8));
+    means[i] = emit.op(Op::lshr, emit.op(Op::add, sum, emit.extract(call[2], 8 * i, 1)), 1);
+  }
+  return call.result_of(means, 8);
+}
+
+/// One operand of a dot product.
+struct Factors {
+  unsigned operand;
+  bool is_signed;
+};
+
+/// The last two operands are an addend, and whether the sum saturates.
+Parts dot(const Call& call, unsigned terms, Factors left, Factors right, bool has_sign) {
+  Emitter& emit = call.emit;
+  const bool saturates = call.immediate(call.source.arg_size() - 1) != 0;
+  const auto extended = [&](Reg x, unsigned bits, bool is_signed) {
+    return is_signed ? emit.sign_extend(x, bits, saturates) : emit.resize(x, saturates);
+  };
+  const auto elements = [&](Factors factors) {
+    Parts out = call.fields(factors.operand, terms, 32 / terms);
+    for (Reg& element : out) element = extended(element, 32 / terms, factors.is_signed);
+    return out;
+  };
+  const Parts a = elements(left);
+  const Parts b = elements(right);
+  Reg sum = extended(call[call.source.arg_size() - 2], 32, has_sign);
+  for (unsigned i = 0; i < terms; ++i) sum = emit.op(Op::add, sum, emit.op(Op::mul, a[i], b[i]));
+  if (!saturates) return {sum};
+  sum = emit.op(Op::smin, sum, has_sign ? llvm::maxIntN(32) : llvm::maxUIntN(32));
+  return {emit.clip(emit.op(Op::smax, sum, llvm::minIntN(32)), 32)};
+}
+
+Meaning dot_product(unsigned terms, bool is_signed) {
+  return
+      [=](const Call& call) { return dot(call, terms, {0, is_signed}, {1, is_signed}, is_signed); };
+}
+
+/// Before each word is an operand that says whether its elements have a sign.
+Meaning mixed_dot_product(unsigned terms) {
+  return [=](const Call& call) {
+    return dot(call, terms, {1, call.immediate(0) != 0}, {3, call.immediate(2) != 0}, true);
   };
 }
 
@@ -124,9 +212,11 @@ Meaning reduce_vector(Op op) {
   return [op](const Call& call) {
     const unsigned bits = call.type(0)->getScalarSizeInBits();
     if (bits > 64) throw call.refusal();
-    const Parts& elements = call.parts(0);
-    Reg total = elements[0];
-    for (const Reg element : llvm::drop_begin(elements)) total = call.emit.op(op, total, element);
+    Reg total;
+    for (Reg element : call.parts(0)) {
+      if (op == Op::smin || op == Op::smax) element = call.emit.with_sign(element, bits);
+      total = total ? call.emit.op(op, total, element) : element;
+    }
     return Parts{call.emit.clip(total, bits)};
   };
 }
@@ -147,6 +237,10 @@ Meanings integer_meanings() {
       {"bswap", for_each_element(reverse_bytes)},
       {"usub.sat", for_each_element(subtract_to_zero)},
       {"uadd.sat", for_each_element(add_to_all_ones)},
+      {"sadd.sat", saturating_with_sign(Op::add)},
+      {"ssub.sat", saturating_with_sign(Op::sub)},
+      {"scmp", three_way(llvm::CmpInst::ICMP_SLT)},
+      {"ucmp", three_way(llvm::CmpInst::ICMP_ULT)},
       {"fshl", funnel_shift(true)},
       {"fshr", funnel_shift(false)},
       {"uadd.with.overflow", checked(Op::add, false)},
@@ -160,6 +254,8 @@ Meanings integer_meanings() {
       {"vector.reduce.and", reduce_vector(Op::bit_and)},
       {"vector.reduce.or", reduce_vector(Op::bit_or)},
       {"vector.reduce.xor", reduce_vector(Op::bit_xor)},
+      {"vector.reduce.smin", reduce_vector(Op::smin)},
+      {"vector.reduce.smax", reduce_vector(Op::smax)},
       {"vector.reduce.umin", reduce_vector(Op::umin)},
       {"vector.reduce.umax", reduce_vector(Op::umax)},
 
@@ -167,6 +263,17 @@ Meanings integer_meanings() {
       {"amdgcn.perm", without_sign(Op::permute_bytes)},
       {"amdgcn.ubfe", for_each_element(unsigned_field)},
       {"amdgcn.sbfe", for_each_element(signed_field)},
+      {"amdgcn.mul.i24", product_of_24_bits(true, 0)},
+      {"amdgcn.mul.u24", product_of_24_bits(false, 0)},
+      {"amdgcn.mulhi.i24", product_of_24_bits(true, 32)},
+      {"amdgcn.mulhi.u24", product_of_24_bits(false, 32)},
+      {"amdgcn.sad.u8", sum_of_differences(8, 0, false)},
+      {"amdgcn.sad.hi.u8", sum_of_differences(8, 16, false)},
+      {"amdgcn.sad.u16", sum_of_differences(16, 0, false)},
+      {"amdgcn.msad.u8", sum_of_differences(8, 0, true)},
+      {"amdgcn.lerp", mean_of_bytes},
+      {"amdgcn.sudot4", mixed_dot_product(4)},
+      {"amdgcn.sudot8", mixed_dot_product(8)},
       {"amdgcn.sdot2", dot_product(2, true)},
       {"amdgcn.sdot4", dot_product(4, true)},
       {"amdgcn.sdot8", dot_product(8, true)},

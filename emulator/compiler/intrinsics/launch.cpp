@@ -38,6 +38,41 @@ Parts set_register(const Call& call) {
   return {};
 }
 
+/// Workgroups go to the dies in turn, and within a die to its compute units in turn. That is one
+/// of the placements that the hardware may choose.
+Parts get_register(const Call& call) {
+  constexpr unsigned kEnginesOfDie = 4;
+  Emitter& emit = call.emit;
+  const Chip& chip = call.chip();
+  const unsigned number = call.immediate(0) % 64;
+  const unsigned first_bit = call.immediate(0) >> 6 & 31;
+  const unsigned bits = (call.immediate(0) >> 11 & 31) + 1;
+  const auto* field = llvm::find_if(chip.location, [&](const StatusField& known) {
+    return known.number == number && known.first_bit == first_bit && known.bits >= bits;
+  });
+  if (field == chip.location.end()) {
+    throw call.refusal("for any field but XCC_ID, SE_ID and CU_ID of a CDNA chip");
+  }
+  Reg group = emit.wide(0);
+  for (const unsigned axis : {2U, 1U, 0U}) {
+    const Reg count =
+        call.translator.module().presets.input({argument_offset::group_count + 4 * axis, 4});
+    group = emit.op(Op::mul, group, emit.resize(count, true));
+    group = emit.op(Op::add, group, emit.resize(group_id(axis), true));
+  }
+  const Reg unit = emit.op(Op::udiv, emit.op(Op::urem, group, chip.compute_units), chip.dies);
+  const std::array values{emit.op(Op::urem, group, chip.dies),
+                          emit.op(Op::urem, unit, kEnginesOfDie),
+                          emit.op(Op::udiv, unit, kEnginesOfDie)};
+  return {emit.clip(values[field - chip.location.begin()], bits)};
+}
+
+Parts end_program(const Call& call) {
+  call.emit.effect({.op = Op::end_wave});
+  call.translator.interrupt_block(Exit::leave);
+  return {};
+}
+
 Parts trap(const Call& call) {
   call.emit.effect({.op = Op::fail});
   return {};
@@ -63,7 +98,10 @@ Meanings launch_meanings() {
       {"readsteadycounter", read_clock},
       {"amdgcn.s.barrier", barrier},
       {"amdgcn.s.setreg", set_register},
+      {"amdgcn.s.getreg", get_register},
+      {"amdgcn.endpgm", end_program},
       {"trap", trap},
+      {"ubsantrap", trap},
       {"debugtrap", trap},
 
       {"assume", change_nothing},
@@ -76,6 +114,8 @@ Meanings launch_meanings() {
       {"prefetch", change_nothing},
       {"sideeffect", change_nothing},
       {"amdgcn.iglp.opt", change_nothing},
+      {"amdgcn.s.dcache.inv", change_nothing},
+      {"amdgcn.s.dcache.wb", change_nothing},
       {"amdgcn.s.nop", change_nothing},
       {"amdgcn.s.setprio", change_nothing},
       {"amdgcn.s.sleep", change_nothing},

@@ -1,4 +1,4 @@
-// Intrinsics that touch memory: copies, and raw buffer resources.
+// Intrinsics that touch memory: copies, raw buffer resources, and loads straight into LDS.
 #include "compiler/intrinsics/call.hpp"
 #include "program/addresses.hpp"
 
@@ -77,6 +77,49 @@ Meaning buffer_atomic(Atomic kind) {
   };
 }
 
+/// The type that one lane loads straight into LDS. The third operand is its size.
+llvm::Type* direct_type(const Call& call) {
+  const std::uint64_t bytes = call.immediate(2);
+  if (!llvm::is_contained({1U, 2U, 4U, 12U, 16U}, bytes) ||
+      bytes > call.chip().widest_direct_load) {
+    throw call.refusal("for " + std::to_string(bytes) + " bytes on this chip");
+  }
+  return llvm::IntegerType::get(call.source.getContext(), 8 * bytes);
+}
+
+/// Stores what the last access loaded. The second operand is one address for the whole wave, after
+/// which each lane has a slot of 4 or 16 bytes. A byte or a short is widened to fill its slot.
+Parts land_in_lds(const Call& call, llvm::Type* type, std::int64_t offset) {
+  Emitter& emit = call.emit;
+  const Parts data = call.translator.read(type);
+  const std::uint16_t bytes = std::max(type->getIntegerBitWidth() / 8, 4U);
+  const Reg slot = emit.value(true, {.op = Op::index,
+                                     .a = read_first_lane(emit, call.parts(1))[0],
+                                     .b = lane_number(emit),
+                                     .imm = bytes == 4 ? 4 : 16});
+  emit.effect({.op = Op::access, .flags = flag::writes, .size = bytes, .a = slot, .imm = offset});
+  call.translator.write(llvm::IntegerType::get(type->getContext(), 8 * bytes), data);
+  return {};
+}
+
+/// The operands are the source, the LDS address, the size, and an offset that moves both.
+Parts global_load_to_lds(const Call& call) {
+  llvm::Type* type = direct_type(call);
+  const auto offset = static_cast<std::int32_t>(call.immediate(3));
+  call.translator.access(call.operand(0), call.immediate(2), flag::reads, offset);
+  return land_in_lds(call, type, offset);
+}
+
+/// The operands are the descriptor, the LDS address, the size, voffset, soffset, an offset that
+/// moves both ends, and the cache policy. Past the bound, LDS receives zeros.
+Parts buffer_load_to_lds(const Call& call) {
+  llvm::Type* type = direct_type(call);
+  const std::uint64_t offset = call.immediate(5);
+  const Reg source = offset == 0 ? call[3] : call.emit.op(Op::add, call[3], offset);
+  access_buffer(call, 0, source, call[4], type, flag::reads);
+  return land_in_lds(call, type, static_cast<std::int64_t>(offset));
+}
+
 Parts make_descriptor(const Call& call) {
   const Parts fields{call.emit.clip(call[0], 48), call[1], call.emit.clip(call[2], 32), call[3]};
   return call.emit.repack(fields, {48, 16, 32, 32}, widths_of(call.source.getType()));
@@ -116,10 +159,13 @@ Meanings memory_meanings() {
       {"ptrmask", mask_pointer},
       {"amdgcn.is.shared", points_into(Space::shared)},
       {"amdgcn.is.private", points_into(Space::lane_private)},
+      {"amdgcn.global.load.lds", global_load_to_lds},
+      {"amdgcn.load.to.lds", global_load_to_lds},
       {"amdgcn.make.buffer.rsrc", make_descriptor},
   };
   for (const std::string family : {"amdgcn.raw.buffer.", "amdgcn.raw.ptr.buffer."}) {
     meanings[family + "load"] = buffer_load;
+    meanings[family + "load.lds"] = buffer_load_to_lds;
     meanings[family + "store"] = buffer_store;
     for (const auto& [name, kind] : kBufferAtomics) {
       meanings[family + "atomic." + name] = buffer_atomic(kind);

@@ -19,6 +19,8 @@ Meaning real(Op op) {
 
 Reg unchanged(const Element& x) { return x.a; }
 
+Reg canonical(const Element& x) { return x.type->isFloatTy() ? x.emit.flushed(x.a) : x.a; }
+
 Reg magnitude(const Element& x) { return x.emit.op(Op::bit_and, x.a, sign_bit(x) - 1); }
 
 Reg copy_sign(const Element& x) {
@@ -73,6 +75,52 @@ Reg classify(const Element& x) {
       false, {.op = Op::fclass, .size = format, .a = is_half ? x.a : widened(x), .b = x.b});
 }
 
+/// Zero times anything, even infinity or NaN, is +0.
+Reg legacy_product(const Element& x) {
+  const auto is_zero = [&](Reg factor) {
+    return x.call.translator.compare(llvm::CmpInst::FCMP_OEQ, x.type, factor, x.emit.narrow(0));
+  };
+  const Reg first_is_zero = is_zero(x.a);
+  const Reg vanishes = x.emit.op(Op::bit_or, first_is_zero, is_zero(x.b));
+  return x.emit.select(vanishes, x.emit.narrow(0), apply(x, Op::fmul, x.a, x.b));
+}
+
+/// The operands are two pairs of 16-bit numbers, a float to add, and whether to clamp to [0, 1].
+/// The sum is rounded once.
+Meaning dot_of_pairs(bool is_bfloat) {
+  return [is_bfloat](const Call& call) {
+    if (call.immediate(3) != 0) throw call.refusal("with clamping");
+    Emitter& emit = call.emit;
+    const auto as_double = [&](Reg real) {
+      return emit.value(true, {.op = Op::fresize, .a = real});
+    };
+    const auto factor = [&](unsigned operand, unsigned i) {
+      const Reg bits = call.fields(operand, 2, 16)[i];
+      return as_double(is_bfloat ? emit.op(Op::shl, bits, 16) : emit.op(Op::from_half, bits));
+    };
+    Reg sum = as_double(call[2]);
+    for (const unsigned i : {0U, 1U}) {
+      const Reg left = factor(0, i);
+      sum = emit.op(Op::fma, left, factor(1, i), sum);
+    }
+    return Parts{emit.value(false, {.op = Op::fresize, .a = sum})};
+  };
+}
+
+/// Combines the elements of all operands in order: a sum or product has a first value before its
+/// vector.
+Meaning fold_reals(Op op) {
+  return [op](const Call& call) {
+    Reg total;
+    for (unsigned operand = 0; operand < call.source.arg_size(); ++operand) {
+      for (const Reg element : call.parts(operand)) {
+        total = total ? call.translator.real_op(op, call.type(0), total, element) : element;
+      }
+    }
+    return Parts{total};
+  };
+}
+
 }  // namespace
 
 Meanings real_meanings() {
@@ -95,19 +143,28 @@ Meanings real_meanings() {
       {"round", real(Op::round)},
       {"exp", real(Op::exp)},
       {"exp2", real(Op::exp2)},
+      {"exp10", real(Op::exp10)},
       {"log", real(Op::log)},
       {"log2", real(Op::log2)},
       {"log10", real(Op::log10)},
       {"sin", real(Op::sin)},
       {"cos", real(Op::cos)},
-      {"canonicalize", for_each_element(unchanged)},
+      {"canonicalize", for_each_element(canonical)},
       {"arithmetic.fence", for_each_element(unchanged)},
       {"fabs", for_each_element(magnitude)},
       {"copysign", for_each_element(copy_sign)},
       {"ldexp", for_each_element(scale_by_power)},
       {"frexp", mantissa_and_exponent},
       {"is.fpclass", for_each_element(classify)},
+      {"vector.reduce.fadd", fold_reals(Op::fadd)},
+      {"vector.reduce.fmul", fold_reals(Op::fmul)},
+      {"vector.reduce.fmin", fold_reals(Op::fmin)},
+      {"vector.reduce.fmax", fold_reals(Op::fmax)},
 
+      {"amdgcn.fmul.legacy", for_each_element(legacy_product)},
+      {"amdgcn.fdot2", dot_of_pairs(false)},
+      {"amdgcn.fdot2.f32.bf16", dot_of_pairs(true)},
+      {"amdgcn.fdot2c.f32.bf16", dot_of_pairs(true)},
       {"amdgcn.sqrt", real(Op::sqrt)},
       {"amdgcn.rsq", real(Op::rsqrt)},
       {"amdgcn.exp2", real(Op::exp2)},

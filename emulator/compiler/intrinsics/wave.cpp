@@ -72,6 +72,29 @@ Parts vote_on_comparison(const Call& call) {
   return {ballot(call, call.translator.compare(predicate, call.type(0), call[0], call[1]))};
 }
 
+Parts own_bit_of_mask(const Call& call) {
+  Emitter& emit = call.emit;
+  return {emit.clip(emit.op(Op::lshr, call[0], emit.resize(lane_number(emit), call[0].wide())), 1)};
+}
+
+Meaning reduce_wave(Atomic kind) {
+  return [kind](const Call& call) {
+    if (call.type(0)->getScalarSizeInBits() % 32 != 0) throw call.refusal();
+    return Parts{call.emit.value(
+        call[0].wide(),
+        {.op = Op::reduce, .flags = static_cast<std::uint8_t>(kind), .a = call[0]})};
+  };
+}
+
+/// The operand has three bits for each of eight lanes, which name its source among those eight.
+Parts permute_eights(const Call& call) {
+  const auto source = [](unsigned lane, unsigned selectors) {
+    return (lane & ~7U) | (selectors >> 3 * (lane % 8) & 7);
+  };
+  return shuffle(call.emit, call.parts(0), call.emit.table(source, call.immediate(1)),
+                 flag::accidental);
+}
+
 Parts read_register(const Call& call) {
   const auto* node = llvm::cast<llvm::MetadataAsValue>(call.operand(0))->getMetadata();
   const llvm::StringRef which =
@@ -178,6 +201,21 @@ Meanings wave_meanings() {
   return {
       {"read_register", read_register},
       {"amdgcn.ballot", vote},
+      {"amdgcn.inverse.ballot", own_bit_of_mask},
+      {"amdgcn.wave.reduce.add", reduce_wave(Atomic::add)},
+      {"amdgcn.wave.reduce.sub", reduce_wave(Atomic::sub)},
+      {"amdgcn.wave.reduce.and", reduce_wave(Atomic::bit_and)},
+      {"amdgcn.wave.reduce.or", reduce_wave(Atomic::bit_or)},
+      {"amdgcn.wave.reduce.xor", reduce_wave(Atomic::bit_xor)},
+      {"amdgcn.wave.reduce.min", reduce_wave(Atomic::smin)},
+      {"amdgcn.wave.reduce.max", reduce_wave(Atomic::smax)},
+      {"amdgcn.wave.reduce.umin", reduce_wave(Atomic::umin)},
+      {"amdgcn.wave.reduce.umax", reduce_wave(Atomic::umax)},
+      {"amdgcn.wave.reduce.fadd", reduce_wave(Atomic::fadd)},
+      {"amdgcn.wave.reduce.fsub", reduce_wave(Atomic::fsub)},
+      {"amdgcn.wave.reduce.fmin", reduce_wave(Atomic::fmin)},
+      {"amdgcn.wave.reduce.fmax", reduce_wave(Atomic::fmax)},
+      {"amdgcn.mov.dpp8", permute_eights},
       {"amdgcn.icmp", vote_on_comparison},
       {"amdgcn.fcmp", vote_on_comparison},
       {"amdgcn.mbcnt.lo", count_lanes_below(false)},

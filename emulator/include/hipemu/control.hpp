@@ -54,6 +54,10 @@ struct Settings {
   bool reversed = false;
 };
 
+/// The one kind of diagnostic that says nothing about the kernel: the launch reached something that
+/// the emulator does not model. Such a run has neither failed nor passed.
+inline constexpr const char* kUnsupported = "unsupported";
+
 struct Diagnostic {
   std::string kind;      ///< Such as "out-of-bounds" or "deadlock".
   std::string kernel;    ///< Demangled.
