@@ -68,6 +68,7 @@ target_link_libraries(hipemu-compiler PUBLIC "${HIPEMU_LLVM_LIBRARY}")
 # The IR passes and the assembly stand apart, since to them an Instruction is LLVM's.
 set_source_files_properties(${compiler_sources} PROPERTIES UNITY_GROUP translator)
 set_source_files_properties(compiler/arrays.cpp compiler/prepare.cpp compiler/source_marks.cpp
+                            compiler/unset_variables.cpp
                             PROPERTIES UNITY_GROUP passes)
 file(GLOB assembly_sources CONFIGURE_DEPENDS compiler/assembly/*.cpp)
 set_source_files_properties(${assembly_sources} PROPERTIES UNITY_GROUP assembly)

@@ -29,6 +29,7 @@ hipError_t release(void* pointer) {
   return api_call([&](Device& device) {
     if (pointer && !device.memory.free(pointer)) return hipErrorInvalidValue;
     device.host_memory.erase(pointer);
+    device.order.wait_for_all();
     return hipSuccess;
   });
 }

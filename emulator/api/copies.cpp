@@ -40,6 +40,7 @@ hipError_t copy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
     if (!target.is_valid || !source.is_valid) return hipErrorInvalidValue;
     if (load<unsigned>(&kind) > hipMemcpyDefault) return hipErrorInvalidMemcpyDirection;
     if (kind == hipMemcpyDeviceToDevice && !device.may_continue()) return hipSuccess;
+    device.queue_transfer("a copy", to, from, bytes);
     device.memory.fill(to, bytes);
     device.memory.fill(from, bytes);
     std::memmove(to, from, bytes);
@@ -60,6 +61,7 @@ hipError_t set(void* to, int value, size_t bytes) {
     if (bytes == 0) return hipSuccess;
     const Place target(device, to, bytes);
     if (!target.is_valid || !target.on_device) return hipErrorInvalidValue;
+    device.queue_transfer("a memset", to, nullptr, bytes);
     mark_defined(target, bytes);
     if (target.region && target.region->lazy) {
       target.region->lazy->set(target.offset, bytes, value);
@@ -104,10 +106,6 @@ hipError_t with_symbol(const void* symbol, size_t offset, size_t bytes, auto bod
   });
 }
 
-hipError_t on_stream(hipStream_t stream, auto body) {
-  return is_stream(stream) ? body() : fail_with(hipErrorContextIsDestroyed);
-}
-
 }  // namespace
 
 extern "C" {
@@ -121,7 +119,8 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
 }
 hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
                                hipStream_t stream) {
-  return hipMemcpyAsync(to, from, bytes, kind, stream);
+  const hipError_t error = hipMemcpyAsync(to, from, bytes, kind, stream);
+  return error == hipSuccess ? hipStreamSynchronize(stream) : error;
 }
 #if HIP_VERSION_MAJOR >= 7
 hipError_t hipMemcpyHtoD(hipDeviceptr_t to, const void* from, size_t bytes) {

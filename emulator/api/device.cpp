@@ -153,27 +153,60 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
     launch.written = &written;
   launch.bind(arguments);
   if (settings.all_checkers) {
-    launch.checkers = all_checkers();
+    add_all_checkers(launch);
   } else {
     Definedness::miss_a_launch();
+  }
+  std::optional<Work> work;
+  if (settings.all_checkers && order.has_several()) {
+    work = {"kernel " + demangle(entry.kernel->name), entry.kernel->communicates};
+    launch.checkers.push_back(make_stream_race_checker(
+        *launch.uses, *work, order.unordered_with(stream.value_or(nullptr))));
   }
   Outcome alone;
   run_within(run ? *run : alone, launch);
   if (const auto& found = alone.diagnostic)
     stop(found->message, found->kind == kUnsupported ? 3 : 1);
+  if (work) order.queue(stream.value_or(nullptr), std::move(*work));
   return hipSuccess;
+}
+
+void Device::queue_transfer(const char* name, const void* to, const void* from, std::size_t bytes) {
+  if (!settings.all_checkers || !order.has_several()) return;
+  hipStream_t queue = stream.value_or(nullptr);
+  Work work{name};
+  bool host_waits = !stream;
+  for (const auto& [pointer, writes] : {std::pair(from, false), std::pair(to, true)}) {
+    const Region* region = memory.find(pointer);
+    // HIP finishes a copy to or from pageable memory before the call returns.
+    host_waits |= pointer && !region;
+    if (!region) continue;
+    const auto begin = reinterpret_cast<u64>(pointer);
+    (writes ? work.writes : work.reads).insert(begin, begin + bytes);
+    const auto conflict =
+        stream_conflict(work, order.unordered_with(queue), begin, begin + bytes, writes);
+    if (!conflict) continue;
+    const std::string message = fmt::format("stream-race: {} {} {} {}", name,
+                                            writes ? "to" : "from", describe(*region), *conflict);
+    if (!run) stop(message, 1);
+    if (!run->diagnostic) run->diagnostic = {"stream-race", "", "", region->name, message};
+  }
+  order.queue(queue, std::move(work));
+  if (host_waits) order.wait_on_host(order.clock_of(queue));
 }
 
 void begin_run(const Settings& settings) {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings;
   device().run.emplace();
+  device().order.wait_for_all();
   device().written.clear();
 }
 
 Outcome end_run() {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings_from_environment();
+  device().order.wait_for_all();
   Outcome outcome = std::exchange(device().run, std::nullopt).value_or(Outcome{});
   if (outcome.extent == Extent::whole && !outcome.diagnostic && !device().memory.settle()) {
     outcome.extent = Extent::sampled;

@@ -9,6 +9,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "api/stream_order.hpp"
 #include "executor/launch.hpp"
 
 /// What hipFunction_t points to.
@@ -40,6 +41,9 @@ struct Device {
 
   ByteSet written;  ///< By the last launch.
 
+  StreamOrder order;
+  std::optional<hipStream_t> stream;  ///< Of the call in progress, if it is asynchronous.
+
   const Chip& chip() const { return *loaded_chip; }
   /// Null if the image was not made by hipemu-cc.
   Module* load(const void* image, std::size_t available = SIZE_MAX);
@@ -49,6 +53,9 @@ struct Device {
   u32 occupancy(const Entry& entry, u32 group_size, u64 dynamic_shared_bytes) const;
   hipError_t launch(const Entry& entry, dim3 grid, dim3 block, void* const* arguments,
                     u64 dynamic_shared_bytes, bool cooperative = false);
+
+  /// Tells the stream checker of a copy or a memset. `from` is null for a memset.
+  void queue_transfer(const char* name, const void* to, const void* from, std::size_t bytes);
 
   /// Whether work that reads what earlier launches wrote should go ahead. If some workgroups were
   /// left out it cannot, and the run is abandoned.
@@ -69,6 +76,17 @@ hipError_t api_call(auto body) {
   const hipError_t error = body(device());
   if (error != hipSuccess) last_error() = error;
   return error;
+}
+
+/// Runs the body of a call that queues work on a stream, and does not wait for it.
+hipError_t on_stream(hipStream_t stream, auto body) {
+  return api_call([&](Device& device) {
+    if (!is_stream(stream)) return hipErrorContextIsDestroyed;
+    const auto outer = std::exchange(device.stream, stream);
+    const hipError_t error = body();
+    device.stream = outer;
+    return error;
+  });
 }
 
 /// A call whose only effect is to set `*out`.

@@ -38,8 +38,9 @@ hipError_t with_kernel(const void* stub, auto body) {
 hipError_t launch_stub(const void* stub, const Configuration& c, void** arguments,
                        bool cooperative) {
   return with_kernel(stub, [&](Device& device, const Entry& entry) {
-    if (!is_stream(c.stream)) return hipErrorContextIsDestroyed;
-    return device.launch(entry, c.grid, c.block, arguments, c.shared_bytes, cooperative);
+    return on_stream(c.stream, [&] {
+      return device.launch(entry, c.grid, c.block, arguments, c.shared_bytes, cooperative);
+    });
   });
 }
 

@@ -92,7 +92,6 @@ hipError_t hipGetDevice(int* ordinal) { return answer(ordinal, 0); }
 hipError_t hipSetDevice(int ordinal) { return succeed_if(ordinal == 0, hipErrorInvalidDevice); }
 hipError_t hipSetDeviceFlags(unsigned /*flags*/) { return hipSuccess; }
 hipError_t hipDeviceSetCacheConfig(hipFuncCache_t /*config*/) { return hipSuccess; }
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
 hipError_t hipRuntimeGetVersion(int* version) { return answer(version, HIP_VERSION); }
 hipError_t hipDriverGetVersion(int* version) { return answer(version, HIP_VERSION); }
 
@@ -101,6 +100,7 @@ hipError_t hipDeviceReset() {
     for (const void* base : std::exchange(device.host_memory, {})) {
       if (!device.memory.owns(base)) device.memory.remove(base);
     }
+    device.order.wait_for_all();
     device.memory.free_all();
     return hipSuccess;
   });

@@ -1,4 +1,5 @@
-// Streams and events. Work is finished when the call that queued it returns, so nothing waits.
+// Streams and events. Work is finished when the call that queued it returns, so a wait only tells
+// the checkers what is in order.
 #include <chrono>
 
 #include "api/device.hpp"
@@ -13,6 +14,7 @@ struct ihipStream_t {
 struct ihipEvent_t {
   unsigned flags;
   std::optional<std::chrono::steady_clock::time_point> recorded;
+  StreamOrder::Clock clock{};
 };
 
 namespace {
@@ -51,6 +53,7 @@ hipError_t check(hipEvent_t event) {
 }
 
 hipError_t with(auto handle, auto body) {
+  const std::scoped_lock lock(device().mutex);
   const hipError_t error = check(handle);
   return error == hipSuccess ? body() : error;
 }
@@ -68,15 +71,37 @@ extern "C" {
 
 hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority) {
   if (flags > hipStreamNonBlocking) return fail_with(hipErrorInvalidValue);
-  return create(stream, {flags, std::clamp(priority, -1, 1)});
+  return api_call([&](Device& device) {
+    const hipError_t error = create(stream, {flags, std::clamp(priority, -1, 1)});
+    if (error == hipSuccess) device.order.add(*stream, flags != hipStreamNonBlocking);
+    return error;
+  });
 }
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
   return hipStreamCreateWithPriority(stream, flags, 0);
 }
 hipError_t hipStreamCreate(hipStream_t* stream) { return hipStreamCreateWithFlags(stream, 0); }
-hipError_t hipStreamDestroy(hipStream_t stream) { return destroy(stream); }
-hipError_t hipStreamQuery(hipStream_t stream) { return check(stream); }
-hipError_t hipStreamSynchronize(hipStream_t stream) { return check(stream); }
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  return api_call([&](Device& device) {
+    if (live<ihipStream_t>().contains(stream)) device.order.remove(stream);
+    return destroy(stream);
+  });
+}
+
+hipError_t hipDeviceSynchronize() {
+  return api_call([](Device& device) {
+    device.order.wait_for_all();
+    return hipSuccess;
+  });
+}
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+  return with(stream, [&] {
+    device().order.wait_on_host(device().order.clock_of(stream));
+    return hipSuccess;
+  });
+}
+/// A query always finds the work done, and so tells the host as much as a wait does.
+hipError_t hipStreamQuery(hipStream_t stream) { return hipStreamSynchronize(stream); }
 
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) {
   return with(stream, [&] { return answer(flags, is_default(stream) ? 0 : stream->flags); });
@@ -90,23 +115,28 @@ hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return hipSuccess;
 }
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/) {
-  return with(stream, [&] { return check(event); });
+  return with(stream, [&] {
+    return with(event, [&] {
+      device().order.make_wait(stream, event->clock);
+      return hipSuccess;
+    });
+  });
 }
 
+// A callback may tell the host that its stream has come this far, so it counts as a wait. It runs
+// with no lock held, since it may itself wait for another thread.
 hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* data,
                                 unsigned flags) {
-  return with(stream, [&] {
-    if (!callback || flags != 0) return fail_with(hipErrorInvalidValue);
-    callback(stream, hipSuccess, data);
-    return hipSuccess;
-  });
+  if (const hipError_t error = hipStreamSynchronize(stream)) return error;
+  if (!callback || flags != 0) return fail_with(hipErrorInvalidValue);
+  callback(stream, hipSuccess, data);
+  return hipSuccess;
 }
 
 hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) {
-  return with(stream, [&] {
-    if (function) function(data);
-    return succeed_if(function != nullptr);
-  });
+  if (const hipError_t error = hipStreamSynchronize(stream)) return error;
+  if (function) function(data);
+  return succeed_if(function != nullptr);
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
@@ -114,12 +144,18 @@ hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
 }
 hipError_t hipEventCreate(hipEvent_t* event) { return hipEventCreateWithFlags(event, 0); }
 hipError_t hipEventDestroy(hipEvent_t event) { return destroy(event); }
-hipError_t hipEventQuery(hipEvent_t event) { return check(event); }
-hipError_t hipEventSynchronize(hipEvent_t event) { return check(event); }
+hipError_t hipEventSynchronize(hipEvent_t event) {
+  return with(event, [&] {
+    device().order.wait_on_host(event->clock);
+    return hipSuccess;
+  });
+}
+hipError_t hipEventQuery(hipEvent_t event) { return hipEventSynchronize(event); }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   return with(event, [&] {
     event->recorded = std::chrono::steady_clock::now();
+    event->clock = device().order.clock_of(stream);
     return check(stream);
   });
 }

@@ -18,19 +18,20 @@ class Checker {
   virtual void barrier_opens(const Workgroup& /*group*/) {}
 };
 
+class Uses;
+
 std::unique_ptr<Checker> make_wrap_checker();
 std::unique_ptr<Checker> make_barrier_checker();
-std::unique_ptr<Checker> make_shared_race_checker();
-std::unique_ptr<Checker> make_global_race_checker();
+std::unique_ptr<Checker> make_shared_race_checker(Uses& uses);
+std::unique_ptr<Checker> make_global_race_checker(Uses& uses);
+std::unique_ptr<Checker> make_direct_load_checker(Uses& uses);
 std::unique_ptr<Checker> make_undefined_value_checker();
+std::unique_ptr<Checker> make_dropped_read_watcher(Uses& uses);
 
-inline std::vector<std::unique_ptr<Checker>> all_checkers() {
-  std::vector<std::unique_ptr<Checker>> checkers;
-  for (const auto make : {make_wrap_checker, make_barrier_checker, make_shared_race_checker,
-                          make_global_race_checker, make_undefined_value_checker}) {
-    checkers.push_back(make());
-  }
-  return checkers;
-}
+void add_all_checkers(Launch& launch);
+
+/// From its next instruction on, follows what a wave does with the reads that a bound drops. Unless
+/// all checkers are on, the other waves stay unobserved, and so keep their speed.
+void watch_dropped_reads(Wave& wave);
 
 }  // namespace hipemu

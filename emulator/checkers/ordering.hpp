@@ -11,21 +11,29 @@ namespace hipemu {
 
 /// An access is ordered before another if its agent then fenced, then wrote atomically, and the
 /// other agent read atomically after that. Which addresses the atomics used is ignored, so this may
-/// miss a race but does not invent one, and needs no vector clocks.
+/// miss a race but does not invent one, and needs no vector clocks. Times are the caller's, and
+/// must advance between an access and the next fence, and between any two atomics.
 class Ordering {
  public:
-  u64 tick() { return ++now_; }
-  void fence(u64 agent) { agents_[agent].fenced = tick(); }
+  void fence(u64 agent, u64 now) { agents_[agent].fenced = now; }
+  void acquire(u64 agent, u64 now) { agents_[agent].acquired = now; }
 
-  /// Takes note of an atomic or volatile read, write or update.
-  void synchronize(u64 agent, const Instruction& instruction) {
-    if (instruction.out) agents_[agent].acquired = tick();
+  /// Others can now learn of what the agent did before its last fence.
+  void publish(u64 agent, u64 now) {
     const auto found = agents_.find(agent);
-    if (instruction.op == Op::read || found == agents_.end()) return;
+    if (found == agents_.end()) return;
     Agent& self = found->second;
     if (self.releases.empty() || self.releases.back().fenced != self.fenced) {
-      self.releases.push_back({self.fenced, tick()});
+      self.releases.push_back({self.fenced, now});
     }
+  }
+
+  /// Takes note of an atomic or volatile read, write or update, where no fence is needed.
+  void signal(u64 agent, const Instruction& instruction, u64 now) {
+    if (instruction.out) acquire(agent, now);
+    if (instruction.op == Op::read) return;
+    fence(agent, now);
+    publish(agent, now);
   }
 
   bool orders(u64 earlier_agent, u64 time, u64 later_agent) const {
@@ -52,7 +60,6 @@ class Ordering {
     u64 acquired = 0;
     std::vector<Release> releases;
   };
-  u64 now_ = 0;
   std::unordered_map<u64, Agent> agents_;
 };
 
@@ -60,20 +67,34 @@ inline bool is_transfer(const Instruction& in) {
   return in.op == Op::read || in.op == Op::write || in.op == Op::atomic;
 }
 
-/// Calls `visit(word, bytes, changed)` for each aligned word that one lane's transfer touches.
-/// `bytes` has a bit for each byte of it, and `changed` for each that a write gives a new value.
-void for_each_word(const Wave& wave, const Instruction& in, unsigned lane, u64 start, auto visit) {
-  const unsigned size = wave.access.bytes_of(lane, in);
+/// A bit for each byte to which one lane's write gives a new value.
+inline unsigned changed_bytes(const Wave& wave, const Instruction& write, unsigned lane) {
+  const u64 value = wave.value(write.a, lane);
+  const std::byte* old = wave.access.at(lane) + write.imm;
   unsigned changed = 0;
-  if (in.op == Op::write) {
-    const u64 value = wave.value(in.a, lane);
-    const std::byte* old = wave.access.at(lane) + in.imm;
-    for (unsigned i = 0; i < size; ++i) changed |= (old[i] != std::byte(value >> 8 * i)) << i;
+  for (unsigned i = 0; i < wave.access.bytes_of(lane, write); ++i) {
+    changed |= (old[i] != std::byte(value >> 8 * i)) << i;
   }
-  changed <<= start % 4;
-  u64 word = start / 4;
-  for (unsigned bytes = low_bits(size) << start % 4; bytes != 0; bytes >>= 4, changed >>= 4) {
-    visit(word++, bytes & 15, changed & 15);
+  return changed;
+}
+
+/// An aligned word of memory, of which one lane's transfer touches some bytes.
+struct Touched {
+  u64 index;       ///< Its address over 4.
+  u8 bytes;        ///< A bit for each of those bytes.
+  u8 changed;      ///< Those of them to which a write gives a new value.
+  u8 value_bytes;  ///< The same as `bytes`, but counted from the start of the lane's value.
+};
+
+/// `start` is the address of the lane's transfer, in whatever space the words are to be numbered.
+void for_each_word(const Wave& wave, const Instruction& in, unsigned lane, u64 start, auto visit) {
+  const unsigned skipped = start % 4;
+  const unsigned bytes = low_bits(wave.access.bytes_of(lane, in)) << skipped;
+  const unsigned changed = in.op == Op::write ? changed_bytes(wave, in, lane) << skipped : 0;
+  for (unsigned at = 0; bytes >> at != 0; at += 4) {
+    visit(Touched{(start + at) / 4, static_cast<u8>(bytes >> at & 15),
+                  static_cast<u8>(changed >> at & 15),
+                  static_cast<u8>((bytes & 15U << at) >> skipped)});
   }
 }
 

@@ -1,9 +1,11 @@
-// Races in shared memory. The lanes of one wave run in lockstep, so only waves can race.
+// Races in shared memory. The lanes of one wave run in lockstep, so only waves can race. A read
+// races only if its value is used.
 #include <fmt/core.h>
 
 #include <deque>
 
 #include "checkers/ordering.hpp"
+#include "checkers/uses.hpp"
 #include "executor/launch.hpp"
 
 namespace hipemu {
@@ -26,6 +28,8 @@ struct Touch {
   u8 wave = 0;
   u8 lane = 0;
   u8 bytes = 0;
+  Kind kind = kRead;
+  Uses::Part value{};  ///< Of a read.
 };
 
 struct WordHistory {
@@ -42,6 +46,10 @@ struct GroupHistory {
 };
 
 class SharedRaceChecker : public Checker {
+ public:
+  explicit SharedRaceChecker(Uses& uses) : uses_(uses) {}
+
+ private:
   void workgroup_starts(const Workgroup& group) override {
     if (groups_.size() <= group.slot) groups_.resize(group.slot + 1);
     groups_[group.slot].variables.resize(group.shared.size());
@@ -51,7 +59,7 @@ class SharedRaceChecker : public Checker {
   void barrier_opens(const Workgroup& group) override {
     GroupHistory& history = groups_[group.slot];
     history.ordering.forget();
-    history.barrier = history.ordering.tick();
+    history.barrier = ++now_;
   }
 
   void instruction(const Wave& wave, const Instruction& in) override {
@@ -59,17 +67,14 @@ class SharedRaceChecker : public Checker {
     const Access& access = wave.access;
     GroupHistory& history = groups_[wave.group->slot];
     if (!access.region || access.region->space == Space::shared) {
-      const u64 now = history.ordering.tick();
-      for (const unsigned lane : each{access.lanes()}) check_lane({wave, lane, in.site}, in, now);
+      const Uses::Id read = in.op == Op::read ? uses_.follow(wave, in) : 0;
+      for (const unsigned lane : each{access.lanes()}) check_lane({wave, lane, in.site}, in, read);
     }
-    if (access.flags & flag::synchronizes) {
-      // A wave's accesses to shared memory complete in order, so they need no fence.
-      history.ordering.fence(wave.index);
-      history.ordering.synchronize(wave.index, in);
-    }
+    // A wave's accesses to shared memory complete in order, so they need no fence.
+    if (access.flags & flag::synchronizes) history.ordering.signal(wave.index, in, ++now_);
   }
 
-  void check_lane(Culprit culprit, const Instruction& in, u64 now) {
+  void check_lane(Culprit culprit, const Instruction& in, Uses::Id read) {
     const auto [wave, lane, site] = culprit;
     const Region& region = wave.access.region_of(lane);
     if (region.space != Space::shared) return;
@@ -79,69 +84,106 @@ class SharedRaceChecker : public Checker {
     std::vector<WordHistory>& words = history.variables[variable];
     if (words.empty()) words.resize(region.size / 4 + 1);
 
-    const bool is_atomic = wave.access.flags & flag::synchronizes;
+    const bool is_atomic = wave.access.flags & (flag::synchronizes | flag::guess);
     const u64 offset = wave.access.offset_of(lane) + in.imm;
-    for_each_word(wave, in, lane, offset, [&](u64 index, u8 bytes, u8 changed) {
-      WordHistory& word = words[index];
+    for_each_word(wave, in, lane, offset, [&](Touched touched) {
+      WordHistory& word = words[touched.index];
       if (word.since != history.barrier) {
         word.since = history.barrier;
         word.kinds = word.agreeing = 0;
       }
-      const Kind kind = in.op == Op::read ? (is_atomic ? kAtomicRead : kRead)
-                        : is_atomic       ? kAtomicWrite
-                        : changed != 0    ? kWrite
-                                          : kRewrite;
-      const Touch touch{now, site, static_cast<u8>(wave.index), static_cast<u8>(lane), bytes};
-      if (const Touch* other = find_race(history, word, kind, touch)) {
-        const auto other_kind = (other - word.touches[0].data()) / 2;
-        report(culprit, "shared-race",
-               fmt::format("{} at offset {} of {} races with the {} at {} by wave {}, lane {}",
-                           kNames[kind], offset, describe(region), kNames[other_kind],
-                           wave.launch->module.location(other->site), other->wave, other->lane),
-               region.name);
-      }
-      remember(word, kind, touch);
+      const Kind kind = in.op == Op::read      ? (is_atomic ? kAtomicRead : kRead)
+                        : is_atomic            ? kAtomicWrite
+                        : touched.changed != 0 ? kWrite
+                                               : kRewrite;
+      const Touch touch{now_,
+                        site,
+                        static_cast<u8>(wave.index),
+                        static_cast<u8>(lane),
+                        touched.bytes,
+                        kind,
+                        {read, lane_bit(lane), touched.value_bytes}};
+      for_each_rival(history, word, touch,
+                     [&](const Touch& other) { judge(culprit, region, offset, touch, other); });
+      remember(word, touch);
     });
   }
 
-  static const Touch* find_race(const GroupHistory& history, const WordHistory& word, Kind kind,
-                                const Touch& touch) {
-    unsigned conflicts = kConflicts[kind] & word.kinds;
-    if (kind <= kAtomicRead && has_lane(word.agreeing, touch.wave)) conflicts &= ~(1U << kWrite);
+  static void for_each_rival(const GroupHistory& history, const WordHistory& word,
+                             const Touch& touch, auto visit) {
+    unsigned conflicts = kConflicts[touch.kind] & word.kinds;
+    if (touch.kind <= kAtomicRead && has_lane(word.agreeing, touch.wave)) {
+      conflicts &= ~(1U << kWrite);
+    }
     for (const unsigned other_kind : each{conflicts}) {
       for (const Touch& other : word.touches[other_kind]) {
         if ((other.bytes & touch.bytes) && other.wave != touch.wave &&
             !history.ordering.orders(other.wave, other.time, touch.wave)) {
-          return &other;
+          visit(other);
         }
       }
     }
-    return nullptr;
   }
 
-  static void remember(WordHistory& word, Kind kind, Touch touch) {
-    auto& [latest, before] = word.touches[kind];
-    if (!has_lane(word.kinds, kind)) {
+  /// Reports a race at once, unless one side is a read whose value has not been used yet.
+  void judge(Culprit culprit, const Region& region, u64 offset, const Touch& touch,
+             const Touch& earlier) {
+    const bool reads_now = touch.kind <= kAtomicRead;
+    if (!reads_now && (earlier.kind > kAtomicRead || uses_.was_used(earlier.value))) {
+      complain(culprit, region, offset, touch, earlier);
+    }
+    const Touch& read = reads_now ? touch : earlier;
+    const Touch& write = reads_now ? earlier : touch;
+    uses_.when_used(read.value, [&region, offset, read, write](const Wave& reader, unsigned lane) {
+      complain({reader, lane, read.site}, region, offset, read, write);
+    });
+  }
+
+  [[noreturn]] static void complain(Culprit culprit, const Region& region, u64 offset,
+                                    const Touch& own, const Touch& other) {
+    report(culprit, "shared-race",
+           fmt::format("{} at offset {} of {} races with the {} at {} by wave {}, lane {}",
+                       kNames[own.kind], offset, describe(region), kNames[other.kind],
+                       culprit.wave.launch->module.location(other.site), other.wave, other.lane),
+           region.name);
+  }
+
+  void remember(WordHistory& word, Touch touch) {
+    auto& [latest, before] = word.touches[touch.kind];
+    if (!has_lane(word.kinds, touch.kind)) {
       before.bytes = 0;
-    } else if (latest.wave == touch.wave) {
+    } else if (latest.wave == touch.wave && latest.value.read == touch.value.read) {
+      // This is another lane of the same read, or another write by the same wave.
       touch.bytes |= latest.bytes;
-    } else {
+      touch.value.lanes |= latest.value.lanes;
+      touch.value.bytes |= latest.value.bytes;
+    } else if (touch.kind > kAtomicRead) {
       if (before.wave == touch.wave) touch.bytes |= before.bytes;
+      before = latest;
+    } else if (!tells_more(before, latest, touch.wave)) {
       before = latest;
     }
     latest = touch;
-    word.kinds |= 1U << kind;
-    if (kind == kWrite) word.agreeing = 0;
-    if (kind == kRewrite) word.agreeing |= 1U << touch.wave;
+    word.kinds |= 1U << touch.kind;
+    if (touch.kind == kWrite) word.agreeing = 0;
+    if (touch.kind == kRewrite) word.agreeing |= 1U << touch.wave;
   }
 
+  /// Which of two reads to keep beside a new one by `wave`: one by another wave, and one in use.
+  bool tells_more(const Touch& before, const Touch& latest, u8 wave) {
+    if (before.bytes == 0 || before.wave == wave) return false;
+    return latest.wave == wave || (uses_.was_used(before.value) && !uses_.was_used(latest.value));
+  }
+
+  Uses& uses_;
+  u64 now_ = 0;  ///< It advances at each barrier and atomic.
   std::deque<GroupHistory> groups_;
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> make_shared_race_checker() {
-  return std::make_unique<SharedRaceChecker>();
+std::unique_ptr<Checker> make_shared_race_checker(Uses& uses) {
+  return std::make_unique<SharedRaceChecker>(uses);
 }
 
 }  // namespace hipemu

@@ -1,5 +1,5 @@
-// Follows values that mean nothing, from uninitialized memory or from a shuffle of an inactive
-// lane, and objects only when one decides a branch or an address, or becomes a result.
+// Follows values that mean nothing, from uninitialized memory, an unset variable or a shuffle of an
+// inactive lane, and objects only when one decides a branch or an address, or becomes a result.
 #include <fmt/core.h>
 
 #include "checkers/shadow.hpp"
@@ -11,7 +11,7 @@ namespace hipemu {
 namespace {
 
 struct Origin {
-  enum Kind : u8 { global, shared, inactive_lane } kind;
+  enum Kind : u8 { global, shared, local, inactive_lane } kind;
   std::string text;
   std::string buffer;
   auto operator<=>(const Origin&) const = default;
@@ -51,7 +51,15 @@ class UndefinedValueChecker : public Checker {
   void workgroup_starts(const Workgroup& group) override { shadow_.clear(group); }
 
   void block_ends(const Wave& wave, const Block& block) override {
-    if (block.operand) require(wave, block.operand, block.site, "decides a branch");
+    if (!block.operand) return;
+    const Marks marks = shadow_.of(wave);
+    for (const unsigned lane : each{marks.lanes(block.operand) & wave.active}) {
+      // Lanes past the end of a tile often compute on variables that they never loaded, through
+      // functions that branch, and then store nothing.
+      const Taint taint = *marks.get(block.operand, lane);
+      if (Origins::get(taint.origin).kind == Origin::local) continue;
+      complain({wave, lane, block.site}, taint, "decides a branch");
+    }
   }
 
   void instruction(const Wave& wave, const Instruction& in) override {
@@ -59,8 +67,13 @@ class UndefinedValueChecker : public Checker {
     switch (in.op) {
       case Op::access:
       case Op::buffer_access:
+        access_bytes_ = in.size;
         for (const Reg reg : {in.a, in.b, in.c}) require(wave, reg, in.site, "decides an address");
         return;
+      case Op::unset: {
+        const Taint taint{low_bits(in.size), unset_origin(wave, in), false};
+        return marks.assign(in.out, kAllLanes, [&](unsigned) { return taint; });
+      }
       case Op::print_value: return require(wave, in.a, in.site, "is printed");
       case Op::read:
         return marks.assign(in.out, lanes_near_undefined(wave),
@@ -129,15 +142,17 @@ class UndefinedValueChecker : public Checker {
   }
 
   /// A copy from global memory to global memory cannot be told from a copy of padding, so it only
-  /// makes its target undefined.
-  static void write(Culprit culprit, const Instruction& in, const MaybeTaint& value) {
+  /// makes its target undefined. The same goes for a vector or struct of which a part is unset.
+  void write(Culprit culprit, const Instruction& in, const MaybeTaint& value) const {
     const Access& access = culprit.wave.access;
     Region& region = access.region_of(culprit.lane);
     const unsigned bytes = access.bytes_of(culprit.lane, in);
     const Taint taint = value.value_or(Taint{});
     if (region.space == Space::global && (taint.bits & low_bits(8 * bytes)) != 0) {
-      const bool may_be_padding =
-          access.flags & flag::has_padding || Origins::get(taint.origin).kind == Origin::global;
+      const Origin::Kind kind = Origins::get(taint.origin).kind;
+      const bool is_part = access_bytes_ > bytes || (~taint.bits & low_bits(8 * bytes)) != 0;
+      const bool may_be_padding = access.flags & flag::has_padding || kind == Origin::global ||
+                                  (kind == Origin::local && is_part);
       if (taint.computed || !may_be_padding) {
         complain(culprit, taint, "is written to " + describe(region));
       }
@@ -207,9 +222,19 @@ class UndefinedValueChecker : public Checker {
                   "the 0 that the shuffle at " + at + " took from an inactive lane", ""});
     }
     return number = Origins::number(
-               {region->space == Space::global ? Origin::global : Origin::shared,
+               {region->space == Space::global   ? Origin::global
+                : region->space == Space::shared ? Origin::shared
+                                                 : Origin::local,
                 fmt::format("an uninitialized value, read from {} at {},", describe(*region), at),
                 region->name});
+  }
+
+  u32 unset_origin(const Wave& wave, const Instruction& in) {
+    u32& number = unset_origins_[in.imm];
+    if (number != 0) return number;
+    const std::string& name = wave.launch->module.program.privates[in.imm].name;
+    return number = Origins::number(
+               {Origin::local, "the variable " + name + ", which was never set,", name});
   }
 
   void require(const Wave& wave, Reg reg, u32 site, const char* use) {
@@ -227,6 +252,8 @@ class UndefinedValueChecker : public Checker {
 
   Shadow<Taint> shadow_;
   std::map<std::pair<u32, u64>, u32> origins_;
+  std::map<std::int64_t, u32> unset_origins_;
+  unsigned access_bytes_ = 0;  ///< Of the access whose reads and writes come next.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Loads, stores, atomics and copies.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 
 #include "compiler/translator.hpp"
 #include "program/addresses.hpp"
@@ -74,7 +75,35 @@ bool releases(const llvm::Instruction& instruction, llvm::AtomicOrdering orderin
   return name.empty() || name == "one-as" || name.starts_with("agent");
 }
 
+/// Whether a plain load only guesses what a later atomic on its address will find. That is how a
+/// compare-and-swap loop begins, and how a needless atomic minimum or maximum is skipped. A stale
+/// value then costs time, and changes no result.
+bool is_guess(const llvm::LoadInst& load, const llvm::DominatorTree& dominators) {
+  using A = llvm::AtomicRMWInst;
+  const llvm::Value* pointer = load.getPointerOperand()->stripPointerCasts();
+  const auto checks = [&](const llvm::User* user, const auto& self) -> bool {
+    if (llvm::Operator::getOpcode(user) == llvm::Instruction::AddrSpaceCast) {
+      return llvm::any_of(user->users(), [&](const llvm::User* next) { return self(next, self); });
+    }
+    const auto* update = dyn_cast<A>(user);
+    const bool can_be_repeated = isa<llvm::AtomicCmpXchgInst>(user) ||
+                                 (update && llvm::is_contained({A::Min, A::Max, A::UMin, A::UMax,
+                                                                A::FMin, A::FMax, A::And, A::Or},
+                                                               update->getOperation()));
+    const auto* atomic = dyn_cast<llvm::Instruction>(user);
+    return can_be_repeated && atomic->getFunction() == load.getFunction() &&
+           dominators.dominates(&load, atomic);
+  };
+  return pointer->hasUseList() && llvm::any_of(pointer->users(), [&](const llvm::User* user) {
+           return checks(user, checks);
+         });
+}
+
 }  // namespace
+
+void Translator::wait_for_memory(std::int64_t still_under_way) {
+  if (module_.program.loads_directly) emit_.effect({.op = Op::wait, .imm = still_under_way});
+}
 
 void Translator::access(const llvm::Value* pointer, std::uint64_t bytes, std::uint8_t flags,
                         std::uint64_t offset) {
@@ -195,6 +224,7 @@ Translator::Result Translator::memory(const llvm::Instruction& instruction) {
   const std::uint8_t order =
       instruction.isAtomic() || instruction.isVolatile() ? flag::synchronizes : 0;
   const auto release = [&](llvm::AtomicOrdering ordering) {
+    if (llvm::isStrongerThanMonotonic(ordering)) wait_for_memory(0);
     if (!releases(instruction, ordering)) return;
     emit_.effect({.op = Op::fence});
     needs_.communicates |= isa<llvm::FenceInst>(instruction);  // It makes plain loads into polls.
@@ -209,7 +239,8 @@ Translator::Result Translator::memory(const llvm::Instruction& instruction) {
     if (known && space_of(*known) == Space::arguments && offset >= 0) {
       return read_arguments(load->getType(), *known + offset - aperture(Space::arguments));
     }
-    access(load->getPointerOperand(), bytes(load->getType()), flag::reads | order);
+    const std::uint8_t guess = is_guess(*load, dominators_) ? flag::guess : 0;
+    access(load->getPointerOperand(), bytes(load->getType()), flag::reads | order | guess);
     return read(load->getType());
   }
   if (const auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {

@@ -101,10 +101,17 @@ void pin_arrays(Module& module) {
   cast<Function>(pin.getCallee())->setOnlyAccessesInaccessibleMemory();
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
-    builder.SetInsertPoint(function.getEntryBlock().getTerminator());
-    for (Instruction& instruction : function.getEntryBlock()) {
+    for (Instruction& instruction : make_early_inc_range(function.getEntryBlock())) {
       auto* variable = dyn_cast<AllocaInst>(&instruction);
-      if (variable && holds_array(variable->getAllocatedType())) builder.CreateCall(pin, variable);
+      if (!variable) continue;
+      const std::string name = is_users_variable(*variable) ? variable->getName().str() : "";
+      if (holds_array(variable->getAllocatedType())) {
+        builder.SetInsertPoint(variable->getNextNode());
+        builder.CreateCall(pin, variable)
+            ->addFnAttr(Attribute::get(module.getContext(), kPin, name));
+      } else if (!name.empty()) {
+        leave_unset(*variable, name, *variable->getNextNode());
+      }
     }
   }
 }
@@ -118,6 +125,9 @@ bool unpin_arrays(Module& module, bool all) {
     auto* array = dyn_cast<AllocaInst>(call->getArgOperand(0));
     const auto size = array ? array->getAllocationSize(module.getDataLayout()) : std::nullopt;
     if (all || (size && stays_inside(*array, 0, *size, *pin))) {
+      // An array that stays in memory needs no such value: memory knows what has been written.
+      const std::string name = call->getFnAttr(kPin).getValueAsString().str();
+      if (!all && !name.empty()) leave_unset(*array, name, *call);
       call->eraseFromParent();
       any = true;
     } else if (size) {

@@ -2,7 +2,6 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/CFG.h>
-#include <llvm/IR/Dominators.h>
 
 #include "compiler/assembly/inline_assembly.hpp"
 #include "compiler/finish.hpp"
@@ -30,8 +29,7 @@ void append_in_order(const BlockList& topological, const llvm::LoopInfo& loops,
   }
 }
 
-BlockList execution_order(llvm::Function& function) {
-  const llvm::DominatorTree dominators(function);
+BlockList execution_order(const llvm::Function& function, const llvm::DominatorTree& dominators) {
   const llvm::ReversePostOrderTraversal<const llvm::Function*> traversal(&function);
   BlockList order;
   append_in_order({traversal.begin(), traversal.end()}, llvm::LoopInfo(dominators), nullptr, order);
@@ -60,7 +58,7 @@ Needs Translator::translate() {
     }
     receive_arguments();
   });
-  for (const BasicBlock* block : execution_order(source_)) translate_block(*block);
+  for (const BasicBlock* block : execution_order(source_, dominators_)) translate_block(*block);
   for (const auto& [block, edge, target] : open_edges_) {
     function_.blocks[block].edges[edge].target = first_block_.at(target);
   }

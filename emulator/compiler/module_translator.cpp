@@ -91,6 +91,9 @@ Kernel ModuleTranslator::describe_kernel(const llvm::Function& function,
 Program ModuleTranslator::translate() {
   std::vector<llvm::Function*> bodies;
   for (llvm::Function& function : module_) {
+    program.loads_directly |=
+        function.isIntrinsic() &&
+        (function.getName().contains("load.lds") || function.getName().contains("load.to.lds"));
     if (function.isDeclaration()) continue;
     addresses_[&function] = {aperture(Space::code) + bodies.size()};
     bodies.push_back(&function);

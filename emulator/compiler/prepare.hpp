@@ -6,6 +6,7 @@
 #include <tuple>
 
 namespace llvm {
+class AllocaInst;
 class DILocation;
 class Instruction;
 class Module;
@@ -17,6 +18,9 @@ struct Chip;
 
 /// A call to this marks a covered edge. Its argument tells edges apart.
 inline constexpr const char* kCoverFunction = "hipemu.cover";
+/// A call to this, followed by a dot and a name, gives the value of that variable while it is
+/// unset.
+inline constexpr const char* kUnsetFunction = "hipemu.unset";
 /// The argument that marks a mutant's change.
 inline constexpr unsigned kMutationMark = 0x7fffffff;
 
@@ -41,7 +45,14 @@ void run_passes(llvm::Module& module, const std::string& passes);
 /// Inlines, promotes variables and leaves loops in closed form with one latch each.
 void prepare(llvm::Module& module, const Chip& chip);
 
-/// Hides arrays from scalar replacement, which would delete an access that is out of bounds.
+/// Whether the user's own source declares a variable. It must be asked before inlining.
+bool is_users_variable(const llvm::AllocaInst& variable);
+
+/// Fills a variable with a value that the checkers know to be unset.
+void leave_unset(llvm::AllocaInst& variable, const std::string& name, llvm::Instruction& before);
+
+/// Hides arrays from scalar replacement, which would delete an access that is out of bounds, and
+/// leaves the other variables unset. An array is left unset when it is released.
 void pin_arrays(llvm::Module& module);
 
 /// Releases the arrays whose accesses are now all known to be in bounds, or else every array.

@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DataLayout.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 
 #include <optional>
@@ -48,6 +49,7 @@ class Translator {
   Parts read(llvm::Type* type);
   void write(llvm::Type* type, const Parts& value, std::uint64_t offset = 0);
   Parts atomic(Atomic kind, llvm::Type* type, const Parts& value, Reg expected, bool is_used);
+  void wait_for_memory(std::int64_t still_under_way);
   void copy(const llvm::CallInst& call, std::uint64_t length, bool is_fill);
 
  private:
@@ -93,6 +95,7 @@ class Translator {
   llvm::Function& source_;
   Function& function_;
   Emitter emit_;
+  const llvm::DominatorTree dominators_{source_};
   Needs needs_;
   std::unordered_map<const llvm::Value*, Parts> values_;
   llvm::DenseMap<const llvm::BasicBlock*, std::uint32_t> first_block_;

@@ -107,6 +107,12 @@ void allocate(Wave& wave, const Instruction& in) {
   as_lanes(wave.row<u64>(in.out)) = variable.region.begin;
 }
 
+void unset(Wave& wave, const Instruction& in) {
+  const u64 byte = std::to_integer<u64>(uninitialized_byte(wave.launch->settings.seed));
+  broadcast(wave.row<Row>(in.out), {Bank::frame, 0, in.out.wide()},
+            byte * 0x0101010101010101 & low_bits(in.size));
+}
+
 }  // namespace
 
 const char* verb(u8 flags) {
@@ -167,7 +173,7 @@ void Local::reset(const std::string& name, u64 bytes, Space space, u64 window, u
   region.begin = window_address(space, window);
   region.size = bytes;
   region.host = storage.data();
-  region.definedness.reset(space != Space::shared);
+  region.definedness.reset(false);
 }
 
 Region* find_region(const Wave& wave, u64 address) {
@@ -202,6 +208,7 @@ Handler access_handler(const Instruction& in) {
   switch (in.op) {
     case Op::access: return access;
     case Op::buffer_access: return buffer_access;
+    case Op::unset: return unset;
     case Op::allocate: return allocate;
     default: return nullptr;
   }

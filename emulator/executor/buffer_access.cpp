@@ -6,21 +6,29 @@
 namespace hipemu {
 namespace {
 
+/// Following a value slows its wave down, and a place that drops used values soon shows it.
+constexpr u32 kMostWatchedDrops = 16;
+
 /// Kernels mask lanes by giving them a huge offset. What tells is a bound that hides real data.
-void note_dropped(Wave& wave, const Instruction& in, const u64* offsets, Mask dropped, u64 base,
+/// Returns whether that is a read, whose note is left only if its value is used.
+bool note_dropped(Wave& wave, const Instruction& in, const u64* offsets, Mask dropped, u64 base,
                   u64 bound) {
   Launch& launch = *wave.launch;
   const Region* region = launch.recent_regions[in.site % 64];
   if (!region || !region->holds(base, 1)) region = launch.memory.find(base);
-  if (!region) return;
+  if (!region) return false;
   const u64 available = region->begin + region->size - base;
   dropped &= mask_of(as_lanes(offsets) + in.size <= available);
-  if (dropped == 0 || launch.notes.contains(in.site)) return;
-  launch.notes[in.site] = fmt::format(
+  if (dropped == 0 || launch.notes.contains(in.site)) return false;
+  const bool only_reads = !(in.flags & flag::writes);
+  if (only_reads && ++launch.watched_drops[in.site] > kMostWatchedDrops) return false;
+  (only_reads ? wave.access.note : launch.notes[in.site]) = fmt::format(
       "{}: a buffer resource's bound of {} bytes dropped a {} at offset {}, though {} has {} bytes "
       "from the resource's base",
       launch.module.location(in.site), bound, verb(in.flags), offsets[first_lane(dropped)],
       describe(*region), available);
+  wave.access.hidden = dropped;
+  return only_reads;
 }
 
 /// The bound of a raw buffer, in bytes.
@@ -52,6 +60,7 @@ void buffer_access(Wave& wave, const Instruction& in) {
   // The compiler serves lanes with different descriptors one descriptor at a time.
   Mask whole = 0;
   Mask partial = 0;
+  bool hides_data = false;
   for (Mask left = wave.active; left != 0;) {
     const unsigned lane = first_lane(left);
     const Mask lanes =
@@ -61,7 +70,7 @@ void buffer_access(Wave& wave, const Instruction& in) {
     whole |= lanes & ~dropped;
     left &= ~lanes;
     if (dropped == 0) continue;
-    note_dropped(wave, in, row.data(), dropped, low[lane], bound);
+    hides_data |= note_dropped(wave, in, row.data(), dropped, low[lane], bound);
     if ((in.flags & flag::reads) && (in.flags & flag::writes)) continue;  // An atomic is one unit.
     for (const unsigned cut : each{dropped & mask_of(offsets + 4 <= bound)}) {
       partial |= lane_bit(cut);
@@ -69,6 +78,10 @@ void buffer_access(Wave& wave, const Instruction& in) {
     }
   }
   begin_access(wave.access, in, whole, partial);
+  if (hides_data) {
+    wave.access.flags |= flag::hides_data;
+    watch_dropped_reads(wave);
+  }
   offsets += as_lanes(low);
   locate(wave, in, {row.data(), 0}, whole, in.size);
   for (const unsigned cut : each{partial}) {

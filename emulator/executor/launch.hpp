@@ -31,6 +31,8 @@ struct Launch {
   std::vector<std::byte> argument_bytes{};
   Region arguments{};
   std::vector<std::unique_ptr<Checker>> checkers{};
+  Uses* uses = nullptr;                ///< The first of those, if there are any.
+  std::map<u32, u32> watched_drops{};  ///< By site: how many dropped reads have been followed.
   std::array<Region*, 64> recent_regions{};  ///< By site. An access rarely changes buffer.
   std::map<u32, std::string> notes{};        ///< By site.
   ByteSet* written = nullptr;  ///< Kept only if the launch may turn out to be sampled.
@@ -65,6 +67,8 @@ struct Culprit {
 /// Ends the launch with a diagnostic.
 [[noreturn]] void report(Culprit culprit, std::string kind, const std::string& what,
                          std::string buffer = {});
+
+std::string demangle(const std::string& symbol);
 
 /// Such as "shared array tile".
 std::string describe(const Region& region);

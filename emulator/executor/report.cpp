@@ -8,18 +8,18 @@
 namespace hipemu {
 namespace {
 
-std::string demangle(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text && symbol.starts_with("_Z") ? text.get() : symbol;
-}
-
 std::string coordinates(u64 index, const Extents& extents) {
   return fmt::format("({}, {}, {})", index % extents[0], index / extents[0] % extents[1],
                      index / extents[0] / extents[1]);
 }
 
 }  // namespace
+
+std::string demangle(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text && symbol.starts_with("_Z") ? text.get() : symbol;
+}
 
 std::string Launch::group_name(u64 index) const { return coordinates(index, grid); }
 

@@ -142,7 +142,7 @@ void clock(Wave& wave, const Instruction& in) {
 
 void cover(Wave& wave, const Instruction& in) { wave.launch->module.counters[in.imm] = 1; }
 
-/// Memory is sequentially consistent here. Fences only matter to the race checker.
+/// Memory is sequentially consistent here. Fences and waits only matter to checkers.
 void fence(Wave& /*wave*/, const Instruction& /*instruction*/) {}
 
 }  // namespace
@@ -159,6 +159,7 @@ Handler service_handler(const Instruction& in) {
     case Op::heap_free: return heap_free;
     case Op::clock: return clock;
     case Op::cover: return cover;
+    case Op::wait:
     case Op::fence: return fence;
     default: return nullptr;
   }

@@ -8,7 +8,14 @@ namespace {
 
 constexpr std::size_t kDeepestCall = 1024;
 
-template <bool kChecked>
+[[gnu::noinline]] void show_checkers(const Wave& wave, const Instruction& instruction) {
+  for (const auto& checker : wave.launch->checkers) checker->instruction(wave, instruction);
+}
+
+[[gnu::noinline]] void show_checkers(const Wave& wave, const Block& block) {
+  for (const auto& checker : wave.launch->checkers) checker->block_ends(wave, block);
+}
+
 [[gnu::always_inline]] inline void run(Wave& wave, const Span& span) {
   const Routine& routine = *wave.frame.routine;
   if (span.edge >= 0) routine.counters[span.edge] = 1;
@@ -16,9 +23,8 @@ template <bool kChecked>
   const Instruction* instruction = routine.function->code.data() + span.first;
   const Handler* handler = routine.handlers.data() + span.first;
   for (const Instruction* end = instruction + span.count; instruction != end; ++instruction) {
-    if constexpr (kChecked) {
-      for (const auto& checker : wave.launch->checkers) checker->instruction(wave, *instruction);
-    }
+    if (wave.observed) [[unlikely]]
+      show_checkers(wave, *instruction);
     (*handler++)(wave, *instruction);
   }
 }
@@ -106,23 +112,21 @@ bool leave(Wave& wave) {
   return true;
 }
 
-template <bool kChecked>
 Pause run_blocks(Wave& wave, u64 deadline) {
   Launch& launch = *wave.launch;
   do {
     const Block& block = wave.block();
     launch.time += block.cost;
-    run<kChecked>(wave, block.body);
-    if constexpr (kChecked) {
-      for (const auto& checker : launch.checkers) checker->block_ends(wave, block);
-    }
+    run(wave, block.body);
+    if (wave.observed) [[unlikely]]
+      show_checkers(wave, block);
     const Edge* edge = block.edges.data();
     switch (block.exit) {
       case Exit::branch: {
         const Mask taken = wave.active & mask_of(as_lanes(wave.row<u32>(block.operand)) != 0);
         if (taken != 0 && taken != wave.active) {
           const Mask rest = std::exchange(wave.active, taken) & ~taken;
-          run<kChecked>(wave, edge->moves);
+          run(wave, edge->moves);
           wait_at(wave, edge->target, taken);
           wave.active = rest;
         }
@@ -130,7 +134,7 @@ Pause run_blocks(Wave& wave, u64 deadline) {
         [[fallthrough]];
       }
       case Exit::jump:
-        run<kChecked>(wave, edge->moves);
+        run(wave, edge->moves);
         go_to(wave, edge->target);
         break;
       case Exit::barrier:
@@ -161,6 +165,7 @@ void start(Wave& wave) {
   wave.frame = {.routine = &module.routine(wave.launch->kernel.function)};
   bind_frame(wave);
   wave.active = wave.launched;
+  wave.observed = wave.launch->settings.all_checkers;
   wave.barrier = nullptr;
   wave.stalled = wave.saturates = false;
   wave.waiting.clear();
@@ -172,8 +177,7 @@ void start(Wave& wave) {
 
 Pause resume(Wave& wave, u64 deadline) {
   wave.barrier = nullptr;
-  return wave.launch->checkers.empty() ? run_blocks<false>(wave, deadline)
-                                       : run_blocks<true>(wave, deadline);
+  return run_blocks(wave, deadline);
 }
 
 }  // namespace hipemu

@@ -27,6 +27,9 @@ struct Access {
   Region* region = nullptr;  ///< Null if the lanes differ in region.
   std::array<Region*, kLanes> regions;
   u8 flags = 0;
+  /// With flag::hides_data: the lanes for which a bound dropped real data, and a note on that.
+  Mask hidden = 0;
+  std::string note;
 
   Mask lanes() const { return whole | partial; }
   std::byte* at(unsigned lane) const { return reinterpret_cast<std::byte*>(host[lane]); }
@@ -70,6 +73,7 @@ struct Wave {
   Workgroup* group = nullptr;
   u32 index = 0;                   ///< In its workgroup.
   const Block* barrier = nullptr;  ///< The one it is waiting at.
+  bool observed = false;           ///< By the launch's checkers.
   bool saturates = false;
   bool stalled = false;  ///< It has polled memory again and seen nothing new.
 

@@ -29,7 +29,7 @@ void members(auto& io, Is<Kernel> auto& k) {
 void members(auto& io, Is<Program> auto& p) {
   io(p.chip_index, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
      p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges, p.bitcode, p.origin,
-     p.mutation_edge, p.gaps, p.relocatable);
+     p.mutation_edge, p.gaps, p.loads_directly, p.relocatable);
 }
 
 template <class T>

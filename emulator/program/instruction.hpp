@@ -68,6 +68,7 @@ enum class Op : std::uint8_t {
   fresize, from_signed, from_unsigned, to_signed, to_unsigned,
   from_half, to_half, to_half_toward_zero, to_bfloat,
   from_fp8, to_fp8,  // `imm` is a Format. To encode, b may give random bits to round with.
+  unset,  // `size` bits of the variable Program::privates[imm], before the source has set it.
 
   shuffle,      // Lane b of a, or c if that lane is inactive or does not exist.
   senders,      // The highest active lane whose a names this lane, or else no lane.
@@ -82,6 +83,7 @@ enum class Op : std::uint8_t {
   write,          // Like read.
   atomic,         // Like read; flags holds an Atomic. b is what compare_exchange expects.
   fence,          // Makes earlier writes visible to other workgroups.
+  wait,           // Until at most `imm` of the wave's accesses to global memory are under way.
   allocate,       // Program::privates[imm]
   heap_allocate,
   heap_free,
@@ -108,8 +110,13 @@ inline constexpr std::uint8_t narrows_sum =
     2;                                    // Resizes: a is a sum or product, not packed fields.
 inline constexpr std::uint8_t reads = 1;  // Accesses.
 inline constexpr std::uint8_t writes = 2;
-inline constexpr std::uint8_t synchronizes = 4;  // Atomic or volatile.
-inline constexpr std::uint8_t has_padding = 8;   // Part of a copy that may include padding.
+inline constexpr std::uint8_t synchronizes = 4;    // Atomic or volatile.
+inline constexpr std::uint8_t has_padding = 8;     // Part of a copy that may include padding.
+inline constexpr std::uint8_t direct = 16;         // Either end of a load straight into LDS.
+inline constexpr std::uint8_t from_assembly = 32;  // Such a load that the compiler cannot see.
+inline constexpr std::uint8_t guess =
+    64;  // A plain read that an atomic on its address then checks.
+inline constexpr std::uint8_t hides_data = 128;  // Set at run time: see Access::hidden.
 inline constexpr std::uint8_t saturates = 1;     // Conversions to integers, even those of 64 bits.
 inline constexpr std::uint8_t any_lane = 1;      // Shuffles: inactive lanes can be read.
 inline constexpr std::uint8_t accidental = 2;    // Shuffles: the program did not choose c.

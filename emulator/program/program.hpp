@@ -114,6 +114,7 @@ struct Program {
   const Chip& chip() const { return kChips[chip_index]; }
 
   std::uint32_t chip_index = 0;
+  bool loads_directly = false;  ///< Into LDS. Without that, waits are left out of the code.
   std::vector<Function> functions;
   std::vector<Kernel> kernels;
   std::vector<Global> globals;

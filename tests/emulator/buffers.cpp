@@ -51,6 +51,16 @@ TEST_CASE("a bound that hides real data leaves a note, and masking a lane does n
                         ": a buffer resource's bound of 32 bytes dropped a read at offset 32"));
 }
 
+TEST_CASE("a dropped read leaves a note only if its value is used") {
+  const Kernels kernels("buffers");
+  const hipemu::Settings settings = GENERATE(hipemu::Settings{}, all_checkers());
+  const Buffer<unsigned> data(12);
+  const Buffer<unsigned> out(1, "out");
+  CHECK(kernels.run(settings, "prefetch", {1, 1}, data.data(), 16U, 4, out.data()).notes.empty());
+  CHECK(kernels.run(settings, "prefetch", {1, 1}, data.data(), 16U, 5, out.data()).notes.size() ==
+        1);
+}
+
 TEST_CASE("buffer atomics round in their own type, and are dropped whole") {
   const Kernels kernels("buffers");
   const Buffer<unsigned> data(3);

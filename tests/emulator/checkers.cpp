@@ -38,7 +38,20 @@ const std::vector<Fault> kFaults{
     {"unfenced_turns", "global-race", "out", "write at offset 4 of buffer out", 8},
 
     {"missing_grid_sync", "global-race", "out", "conflicts with the write", 2, false},
+    {"unused_racing_load", "shared-race", "slot", "races with the", 1, false},
+    {"unused_half_of_a_load", "shared-race", "pair", "races with the", 1, false},
+    {"shared_maximum", "shared-race", "best", "races with the", 1, false},
+    {"conflicting_waves", "global-race", "out", "of the same workgroup, with no barrier", 1, false},
+    {"early_global_read", "global-race", "out", "of the same workgroup, with no barrier", 1, false},
+    {"shift_in_place", "global-race", "out", "conflicts with the read", 2, false},
+    {"last_group_sums", "global-race", "out", "with no fence and atomic between them", 8},
+    {"reuse_after_signal", "global-race", "out", "at offset 4 of buffer out", 2, false},
 
+    {"unset_sum", "uninitialized", "sum", "the variable sum, which was never set, is written"},
+    {"unset_fallback", "uninitialized", "found", "is written to buffer out"},
+    {"unset_element", "uninitialized", "items", "the variable items, which was never set"},
+    {"unset_indexed_element", "uninitialized", "items", "read from private variable items"},
+    {"unset_tail", "uninitialized", "item", "thread (100, 0, 0)"},
     {"blank_result", "uninitialized", "blank", "is written to buffer out"},
     {"blank_accumulator", "uninitialized", "blank", "is written to buffer blank"},
     {"blank_branch", "uninitialized", "tile", "decides a branch"},
@@ -104,6 +117,28 @@ TEST_CASE("a race is found under every interleaving, with both lines") {
       Kernels::complaint(run(kernels, all_checkers(seed), "missing_barrier", 1, true));
   CHECK_THAT(message, ContainsSubstring(kernels.location("missing_barrier writes")));
   CHECK_THAT(message, ContainsSubstring(kernels.location("missing_barrier reads")));
+}
+
+TEST_CASE("a racing read is found whether it is used before the write or after it") {
+  const Kernels kernels("faults", GENERATE(64, 32));
+  const std::string kernel =
+      GENERATE("unused_racing_load", "unused_half_of_a_load", "early_global_read");
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    CAPTURE(kernel, seed);
+    CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(seed), kernel, 1, true)),
+               ContainsSubstring("-race at "));
+  }
+}
+
+TEST_CASE("LDS may be read only after the wait for the load into it") {
+  const Kernels kernels("waits");
+  const std::string kernel = GENERATE("no_wait", "wait_one_short", "own_load_in_assembly");
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    CAPTURE(kernel, seed);
+    CHECK(Kernels::complaint(run(kernels, all_checkers(seed), kernel, 1, false)) == "none");
+    CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(seed), kernel, 1, true)),
+               ContainsSubstring("missing-wait at " + kernels.location(kernel)));
+  }
 }
 
 TEST_CASE("a meaningless value is traced to where it came from") {

@@ -40,6 +40,8 @@ Parts translate_declared(const Call& call) {
   llvm::StringRef name = callee.getName();
   if (const auto id = callee.getIntrinsicID()) {
     name = llvm::Intrinsic::getBaseName(id).drop_front(std::strlen("llvm."));
+  } else if (name.starts_with(kUnsetFunction)) {
+    name = kUnsetFunction;
   } else if (!name.starts_with("__") && !name.starts_with("hipemu.")) {
     if (callee.isIntrinsic()) throw call.refusal();
     refuse_undefined("function", llvm::demangle(name));

@@ -32,6 +32,14 @@ Parts barrier(const Call& call) {
   return {};
 }
 
+/// On the chips that load straight into LDS, vmcnt is in bits 0 to 3, 14 and 15.
+Parts wait_for_counters(const Call& call) {
+  constexpr std::uint64_t kNoWait = 63;
+  const std::uint64_t count = call.immediate(0) % 16 | (call.immediate(0) >> 14 & 3) << 4;
+  if (count != kNoWait) call.translator.wait_for_memory(count);
+  return {};
+}
+
 Parts set_register(const Call& call) {
   if (call.immediate(0) != kOverflowModeBit) throw call.refusal("for any bit but FP16_OVFL");
   call.emit.effect({.op = Op::saturate, .imm = static_cast<std::int64_t>(call.immediate(1) & 1)});
@@ -97,6 +105,7 @@ Meanings launch_meanings() {
       {"readcyclecounter", read_clock},
       {"readsteadycounter", read_clock},
       {"amdgcn.s.barrier", barrier},
+      {"amdgcn.s.waitcnt", wait_for_counters},
       {"amdgcn.s.setreg", set_register},
       {"amdgcn.s.getreg", get_register},
       {"amdgcn.endpgm", end_program},
@@ -119,7 +128,6 @@ Meanings launch_meanings() {
       {"amdgcn.s.nop", change_nothing},
       {"amdgcn.s.setprio", change_nothing},
       {"amdgcn.s.sleep", change_nothing},
-      {"amdgcn.s.waitcnt", change_nothing},
       {"amdgcn.sched.barrier", change_nothing},
       {"amdgcn.sched.group.barrier", change_nothing},
       {"amdgcn.wave.barrier", change_nothing},

@@ -11,6 +11,25 @@ Parts cover(const Call& call) {
   return {};
 }
 
+Parts unset(const Call& call) {
+  const llvm::StringRef function = call.source.getCalledOperand()->getName();
+  const llvm::StringRef name =
+      function.drop_front(std::strlen(kUnsetFunction) + 1).split('.').first;
+  auto& privates = call.translator.module().program.privates;
+  privates.push_back({name.str(), 0});
+  std::map<unsigned, Reg> by_width;
+  Parts out;
+  for (const std::uint16_t bits : widths_of(call.source.getType())) {
+    Reg& part = by_width[bits];
+    if (!part) {
+      part = call.emit.value(bits > 32,
+                             {.op = Op::unset, .size = bits, .imm = std::ssize(privates) - 1});
+    }
+    out.push_back(part);
+  }
+  return out;
+}
+
 Parts allocate(const Call& call) {
   return {call.emit.value(true, {.op = Op::heap_allocate, .a = call[0]})};
 }
@@ -67,6 +86,7 @@ Parts append_values(const Call& call) {
 Meanings library_meanings() {
   return {
       {kCoverFunction, cover},
+      {kUnsetFunction, unset},
       {"__ockl_dm_alloc", allocate},
       {"__ockl_dm_dealloc", effect_on_operand(Op::heap_free)},
       {"__assert_fail", effect_on_operand(Op::fail)},

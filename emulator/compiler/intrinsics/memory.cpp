@@ -1,4 +1,5 @@
 // Intrinsics that touch memory: copies, raw buffer resources, and loads straight into LDS.
+#include "compiler/assembly/inline_assembly.hpp"
 #include "compiler/intrinsics/call.hpp"
 #include "program/addresses.hpp"
 
@@ -97,7 +98,9 @@ Parts land_in_lds(const Call& call, llvm::Type* type, std::int64_t offset) {
                                      .a = read_first_lane(emit, call.parts(1))[0],
                                      .b = lane_number(emit),
                                      .imm = bytes == 4 ? 4 : 16});
-  emit.effect({.op = Op::access, .flags = flag::writes, .size = bytes, .a = slot, .imm = offset});
+  const std::uint8_t flags = flag::writes | flag::direct |
+                             (call.source.hasFnAttr(kFromAssembly) ? flag::from_assembly : 0);
+  emit.effect({.op = Op::access, .flags = flags, .size = bytes, .a = slot, .imm = offset});
   call.translator.write(llvm::IntegerType::get(type->getContext(), 8 * bytes), data);
   return {};
 }
@@ -106,7 +109,7 @@ Parts land_in_lds(const Call& call, llvm::Type* type, std::int64_t offset) {
 Parts global_load_to_lds(const Call& call) {
   llvm::Type* type = direct_type(call);
   const auto offset = static_cast<std::int32_t>(call.immediate(3));
-  call.translator.access(call.operand(0), call.immediate(2), flag::reads, offset);
+  call.translator.access(call.operand(0), call.immediate(2), flag::reads | flag::direct, offset);
   return land_in_lds(call, type, offset);
 }
 
@@ -116,7 +119,7 @@ Parts buffer_load_to_lds(const Call& call) {
   llvm::Type* type = direct_type(call);
   const std::uint64_t offset = call.immediate(5);
   const Reg source = offset == 0 ? call[3] : call.emit.op(Op::add, call[3], offset);
-  access_buffer(call, 0, source, call[4], type, flag::reads);
+  access_buffer(call, 0, source, call[4], type, flag::reads | flag::direct);
   return land_in_lds(call, type, static_cast<std::int64_t>(offset));
 }
 

@@ -51,3 +51,15 @@ extern "C" __global__ void add(void* base, unsigned bound) {
   add_bfloats(BFloats{1, 8}, r, 8, 0, 0);
 }
 #endif
+
+/// Sums `count` words, each of which is loaded one pass before it is added.
+extern "C" __global__ void prefetch(unsigned* data, unsigned bound, int count, unsigned* out) {
+  const auto buffer = __builtin_amdgcn_make_buffer_rsrc(data, 0, bound, 0x31020000);
+  unsigned next = __builtin_amdgcn_raw_buffer_load_b32(buffer, 0, 0, 0);
+  unsigned sum = 0;
+  for (int i = 1; i <= count; ++i) {
+    sum += next;
+    next = __builtin_amdgcn_raw_buffer_load_b32(buffer, 4 * i, 0, 0);
+  }
+  *out = sum;
+}

@@ -7,6 +7,8 @@
 #include <cassert>
 #include <cstdint>
 
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+
 #define KERNEL(name) \
   extern "C" __global__ void name(int* out, const int* in, int* blank, bool faulty)
 
@@ -112,10 +114,12 @@ KERNEL(harmless_wraps) {
 
 KERNEL(missing_barrier) {
   __shared__ int tile[128];
+  tile[thread()] = -1;
+  __syncthreads();
   tile[thread()] = thread();  // <- missing_barrier writes
   if (!faulty) __syncthreads();
   const int opposite = tile[127 - thread()];  // <- missing_barrier reads
-  out[thread()] = faulty ? 0 : opposite;
+  out[thread()] = opposite;
 }
 
 KERNEL(early_overwrite) {
@@ -176,7 +180,128 @@ KERNEL(missing_grid_sync) {
   out[255 - 128 * blockIdx.x - thread()] = 2;
 }
 
+/// Every thread loads `slot`, but unless it is faulty only the writer's own wave uses the value.
+KERNEL(unused_racing_load) {
+  __shared__ int slot;
+  if (thread() == 0) slot = 41;
+  __syncthreads();
+  const int next = __shfl_xor(slot + 1, 1);
+  if (thread() == 0) slot = next;
+  out[thread()] = thread() < 2 || (faulty && thread() % 32 == 7) ? next : 0;
+}
+
+/// Both fields are loaded at once, and only the second is written meanwhile.
+KERNEL(unused_half_of_a_load) {
+  __shared__ int2 pair;
+  if (thread() == 0) pair = {1, 2};
+  __syncthreads();
+  const uint64_t both = *reinterpret_cast<uint64_t*>(&pair);
+  const auto fields = __builtin_bit_cast(int __attribute__((ext_vector_type(2))), both);
+  if (thread() == 0) pair.y = 3;
+  out[thread()] = faulty ? fields.y : fields.x;
+}
+
+__device__ void raise_to(int* best, int value, bool checks) {
+  int seen = *best;
+  if (!checks) *best = max(seen, value);
+  for (int guess = ~seen; checks && guess != seen && seen < value;) {
+    guess = seen;
+    seen = atomicCAS(best, guess, value);
+  }
+}
+
+KERNEL(shared_maximum) {
+  __shared__ int best;
+  if (thread() == 0) best = 0;
+  __syncthreads();
+  if (faulty) {
+    raise_to(&best, thread(), false);
+  } else {
+    raise_to(&best, thread(), true);
+  }
+}
+
+KERNEL(conflicting_waves) {
+  if (thread() < 64) out[thread()] = 1;
+  if (!faulty) __syncthreads();
+  if (thread() >= 64) out[thread() - 64] = 2;
+}
+
+KERNEL(early_global_read) {
+  out[thread()] = thread() + 1;
+  if (!faulty) __syncthreads();
+  blank[thread()] = out[127 - thread()];
+}
+
+/// The first workgroup reads what the second overwrites.
+KERNEL(shift_in_place) {
+  const int neighbour = out[128 + thread()];
+  if (blockIdx.x == 0) out[thread()] = faulty ? neighbour : 1;
+  if (blockIdx.x == 1) out[128 + thread()] = 2;
+}
+
+KERNEL(last_group_sums) {
+  if (thread() != 0) return;
+  out[1 + blockIdx.x] = 5;
+  if (!faulty) __threadfence();
+  if (atomicAdd(out, 1) != static_cast<int>(gridDim.x) - 1) return;
+  int sum = 0;
+  for (unsigned i = 0; i < gridDim.x; ++i) sum += out[1 + i];  // <- last_group_sums
+  blank[0] = sum;
+}
+
+/// A reader that then signals needs no fence, and all waves may store one value and read it back.
+KERNEL(reuse_after_signal) {
+  out[2] = 7;
+  blank[128 * blockIdx.x + thread()] = out[2];
+  if (thread() != 0) return;
+  if (blockIdx.x == 0) blank[0] = out[1], atomicExch(out, 1);
+  while (blockIdx.x == 1 && !faulty && atomicAdd(out, 0) == 0) {
+  }
+  if (blockIdx.x == 1) out[1] = 9;
+}
+
 // Values that mean nothing
+
+KERNEL(unset_sum) {
+  float sum;
+  if (!faulty) sum = 0;
+  for (int i = 0; i < 4 + in[0]; ++i) sum += in[i];
+  out[thread()] = sum;  // <- unset_sum
+}
+
+KERNEL(unset_fallback) {
+  int found;
+  for (int i = 0; i < 4 + in[0]; ++i) {
+    if (in[i] == faulty) found = i;
+  }
+  out[thread()] = found;  // <- unset_fallback
+}
+
+KERNEL(unset_element) {
+  int items[4];
+  for (int i = 0; i < 4; ++i) {
+    if (i < 4 - faulty) items[i] = in[i];
+  }
+  out[thread()] = items[0] + items[3];  // <- unset_element
+}
+
+KERNEL(unset_indexed_element) {
+  int items[4];
+  items[in[0]] = 1;
+  out[thread()] = items[in[0] + faulty];  // <- unset_indexed_element
+}
+
+/// Lanes past the end compute on what they never loaded, and a vector's spare element is stored.
+KERNEL(unset_tail) {
+  int item;
+  if (thread() < 100) item = in[thread()];
+  for (int i = 0; i < 3 && item % 2 == 0; ++i) item += 2;
+  if (thread() < 100 + faulty) out[thread()] = item;  // <- unset_tail
+  int2 point;
+  point.x = 1;
+  reinterpret_cast<int2*>(blank)[thread()] = point;
+}
 
 KERNEL(blank_result) {
   const int value = (faulty ? blank : in)[thread()];  // <- blank_result reads

@@ -1,0 +1,39 @@
+#include "checkers/checker.hpp"
+
+#include "checkers/uses.hpp"
+#include "executor/launch.hpp"
+
+namespace hipemu {
+namespace {
+
+void start_following_uses(Launch& launch) {
+  if (launch.uses) return;
+  auto uses = std::make_unique<Uses>();
+  launch.uses = uses.get();
+  launch.checkers.push_back(std::move(uses));
+  launch.checkers.push_back(make_dropped_read_watcher(*launch.uses));
+}
+
+}  // namespace
+
+void add_all_checkers(Launch& launch) {
+  start_following_uses(launch);
+  Uses& uses = *launch.uses;
+  launch.checkers.push_back(make_wrap_checker());
+  launch.checkers.push_back(make_barrier_checker());
+  launch.checkers.push_back(make_shared_race_checker(uses));
+  launch.checkers.push_back(make_global_race_checker(uses));
+  if (launch.module.program.loads_directly) {
+    launch.checkers.push_back(make_direct_load_checker(uses));
+  }
+  launch.checkers.push_back(make_undefined_value_checker());
+}
+
+void watch_dropped_reads(Wave& wave) {
+  if (wave.observed) return;
+  start_following_uses(*wave.launch);
+  wave.launch->uses->forget(wave);
+  wave.observed = true;
+}
+
+}  // namespace hipemu
