@@ -52,7 +52,7 @@ u64 unclipped(const Instruction& in, Operand a, Operand b, Operand c) {
     case Op::to_half:
     case Op::to_half_toward_zero:
     case Op::to_bfloat: return all & 0xFFFF;
-    case Op::to_fp8: return all & 0xFF;
+    case Op::to_small: return all & low_bits(bits_of(static_cast<Format>(in.imm)));
     default: return all;
   }
 }

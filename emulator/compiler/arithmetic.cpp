@@ -32,7 +32,7 @@ Op binary_op(unsigned opcode) {
   }
 }
 
-unsigned bits_of(const llvm::Type* type) {
+unsigned element_bits(const llvm::Type* type) {
   return type->isPtrOrPtrVectorTy() ? 64 : type->getScalarSizeInBits();
 }
 
@@ -66,7 +66,7 @@ Reg Translator::real_op(Op op, const llvm::Type* type, Reg a, Reg b, Reg c) {
     if (!operand) return operand;
     operand = to_real(operand, type);
     // Float is too narrow to add to a product of 16-bit numbers without rounding twice.
-    const bool needs_double = op == Op::fma && bits_of(type) == 16;
+    const bool needs_double = op == Op::fma && element_bits(type) == 16;
     return needs_double ? emit_.value(true, {.op = Op::fresize, .a = operand}) : operand;
   };
   const Parts in{prepared(a), prepared(b), prepared(c)};
@@ -78,7 +78,7 @@ Reg Translator::binary(const I& instruction, Reg a, Reg b) {
   const llvm::Type* type = instruction.getType();
   if (type->isFPOrFPVectorTy()) return real_op(op, type, a, b);
 
-  const unsigned bits = bits_of(type);
+  const unsigned bits = element_bits(type);
   const auto divisor = module_.presets.value_of(b);
   if (divisor && llvm::isPowerOf2_64(*divisor)) {
     if (op == Op::udiv) return emit_.op(Op::lshr, a, llvm::Log2_64(*divisor));
@@ -139,8 +139,8 @@ Reg Translator::compare(llvm::CmpInst::Predicate predicate, const llvm::Type* ty
         {.op = Op::fcompare, .a = to_real(a, type), .b = to_real(b, type), .imm = predicate});
   }
   if (P::isSigned(predicate)) {
-    a = emit_.with_sign(a, bits_of(type));
-    b = emit_.with_sign(b, bits_of(type));
+    a = emit_.with_sign(a, element_bits(type));
+    b = emit_.with_sign(b, element_bits(type));
   }
   switch (predicate) {
     case P::ICMP_EQ: return emit_.compare(Op::eq, a, b);
@@ -200,11 +200,11 @@ Reg Translator::to_integer(Reg a, const llvm::Type* type, unsigned bits, bool is
 Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
   const llvm::Type* from = cast.getSrcTy();
   const llvm::Type* to = cast.getDestTy();
-  const unsigned bits = bits_of(to);
+  const unsigned bits = element_bits(to);
   const bool wide = bits > 32;
   switch (cast.getOpcode()) {
     case I::ZExt: return emit_.resize(a, wide);
-    case I::SExt: return emit_.clip(emit_.sign_extend(a, bits_of(from), wide), bits);
+    case I::SExt: return emit_.clip(emit_.sign_extend(a, element_bits(from), wide), bits);
     case I::Trunc:
       if (bits != 32 || !is_sum_or_product(cast.getOperand(0))) return emit_.clip(a, bits);
       return emit_.value(false, {.op = Op::resize, .flags = flag::narrows_sum, .a = a});
@@ -214,7 +214,8 @@ Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
     case I::FPToUI: return to_integer(a, from, bits, false);
     case I::SIToFP:
       return from_real(
-          emit_.value(wide, {.op = Op::from_signed, .a = emit_.with_sign(a, bits_of(from))}), to);
+          emit_.value(wide, {.op = Op::from_signed, .a = emit_.with_sign(a, element_bits(from))}),
+          to);
     case I::UIToFP: return from_real(emit_.value(wide, {.op = Op::from_unsigned, .a = a}), to);
     case I::PtrToInt: {
       const unsigned kept = module_.layout.getPointerSizeInBits(from->getPointerAddressSpace());
@@ -238,7 +239,7 @@ Translator::Result Translator::arithmetic(const I& instruction) {
     if (comparison && type->isIntegerTy()) return Parts{long_compare(*comparison)};
     if (llvm::isa<llvm::SExtInst>(instruction) && !is_long(type) &&
         instruction.getType()->isIntegerTy(128)) {
-      const Reg low = emit_.sign_extend(first[0], bits_of(type), true);
+      const Reg low = emit_.sign_extend(first[0], element_bits(type), true);
       return Parts{low, emit_.op(Op::ashr, low, 63)};
     }
     if (!llvm::isa<llvm::ZExtInst, llvm::TruncInst, llvm::PtrToIntInst, llvm::IntToPtrInst>(
@@ -254,7 +255,7 @@ Translator::Result Translator::arithmetic(const I& instruction) {
     if (cast) {
       out.push_back(convert(*cast, first[i]));
     } else if (instruction.isUnaryOp()) {
-      out.push_back(emit_.op(Op::bit_xor, first[i], std::uint64_t{1} << (bits_of(type) - 1)));
+      out.push_back(emit_.op(Op::bit_xor, first[i], std::uint64_t{1} << (element_bits(type) - 1)));
     } else {
       const Reg second = parts(instruction.getOperand(1))[i];
       out.push_back(comparison ? compare(comparison->getPredicate(), type, first[i], second)

@@ -85,7 +85,7 @@ std::uint32_t cost(const Instruction& instruction) {
   const Op op = instruction.op;
   if (op == Op::matrix) {
     const MatrixShape& shape = kMatrixShapes[instruction.imm];
-    return 40 + shape.n * shape.n * shape.k * shape.blocks / 64;
+    return 40 + shape.n * shape.n * shape.k * shape.blocks / (shape.scaled ? 4 : 64);
   }
   if (op == Op::atomic || op == Op::frem || (op >= Op::ldexp && op <= Op::two_over_pi)) return 200;
   if (op >= Op::udiv && op <= Op::srem) return 25;

@@ -49,14 +49,28 @@ void encode(Wave& wave, const Instruction& in) {
   (wave.saturates ? lanewise<clamped<kEncode, kLargest, T>> : lanewise<kEncode>)(wave, in);
 }
 
-template <auto kEncode, int kLargest>
-u32 clamped_randomly(float x, u32 random) {
-  return kEncode(std::isfinite(x) ? std::clamp<float>(x, -kLargest, kLargest) : x, random);
-}
+template <class Small>
+struct SmallConversions {
+  static float limited(float x) {
+    return std::isfinite(x) ? std::clamp(x, -Small::kLayout.largest, Small::kLayout.largest) : x;
+  }
+  static u32 saturated(float x) { return Small::encode(limited(x)); }
+  static u32 saturated_randomly(float x, u32 random) {
+    return Small::encode_randomly(limited(x), random);
+  }
+  static void to_nearest(Wave& wave, const Instruction& in) {
+    (wave.saturates ? lanewise<saturated> : lanewise<Small::encode>)(wave, in);
+  }
+  static void randomly(Wave& wave, const Instruction& in) {
+    (wave.saturates ? lanewise<saturated_randomly> : lanewise<Small::encode_randomly>)(wave, in);
+  }
+};
 
-template <auto kEncode, int kLargest>
-void encode_randomly(Wave& wave, const Instruction& in) {
-  (wave.saturates ? lanewise<clamped_randomly<kEncode, kLargest>> : lanewise<kEncode>)(wave, in);
+Handler small_float_handler(const Instruction& in) {
+  return with_small_float(static_cast<Format>(in.imm), [&]<class Small>(Small) -> Handler {
+    if (in.op == Op::from_small) return lanewise<Small::decode>;
+    return in.b ? SmallConversions<Small>::randomly : SmallConversions<Small>::to_nearest;
+  });
 }
 
 u32 flush(u32 bits) { return bits & 0x7F800000 ? bits : bits & 0x80000000; }
@@ -206,9 +220,6 @@ Handler to_real(const Instruction& in) {
 }  // namespace
 
 Handler real_handler(const Instruction& in) {
-  using Fp8 = Fnuz<Format::fp8>;
-  using Bf8 = Fnuz<Format::bf8>;
-  const bool is_fp8 = in.imm == static_cast<int>(Format::fp8);
   if (in.op == Op::fclass && in.size == 16) return lanewise<in_class<u32, 16, 10>>;
   switch (in.op) {
     case Op::fresize: return to_real<float, double>(in);
@@ -216,14 +227,9 @@ Handler real_handler(const Instruction& in) {
     case Op::from_unsigned: return to_real<u32, u64>(in);
     case Op::from_half: return lanewise<from_half>;
     case Op::to_half_toward_zero: return lanewise<to_half_toward_zero>;
-    case Op::from_fp8: return is_fp8 ? lanewise<Fp8::decode> : lanewise<Bf8::decode>;
+    case Op::from_small:
+    case Op::to_small: return small_float_handler(in);
     case Op::flush: return lanewise<flush>;
-    case Op::to_fp8:
-      if (in.b) {
-        return is_fp8 ? encode_randomly<Fp8::encode_randomly, 240>
-                      : encode_randomly<Bf8::encode_randomly, 57344>;
-      }
-      return is_fp8 ? encode<Fp8::encode, 240> : encode<Bf8::encode, 57344>;
     case Op::saturate: return saturate;
     case Op::two_over_pi: return lanewise<two_over_pi>;
     default: return in.a.wide() ? Real<double>::handler(in) : Real<float>::handler(in);

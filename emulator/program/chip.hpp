@@ -30,11 +30,15 @@ struct Chip {
   /// Where a wave reads its die, its shader engine and its compute unit within that engine.
   std::array<StatusField, 3> location{};
   MatrixCores matrix_cores = MatrixCores::none;
+  bool has_ocp_formats = false;          ///< Otherwise the 8-bit floats are FNUZ.
   std::uint32_t widest_direct_load = 0;  ///< The bytes that a lane can load straight into LDS.
   /// Whether an instruction with a 16-bit result always leaves the rest of its register alone.
   bool keeps_other_half = false;
   /// Whether a buffer descriptor has a field that says how its bound is checked.
   bool descriptor_selects_check = false;
+
+  /// What an instruction that is named for fp8 or bf8 takes here.
+  constexpr Format own(Format format) const { return has_ocp_formats ? ocp_twin(format) : format; }
 };
 
 /// The first chip of each wave size is the default for that size.
@@ -62,6 +66,7 @@ inline constexpr auto kChips = std::to_array<Chip>({
      .dies = 8,
      .location = {{{20, 0, 4}, {4, 13, 3}, {4, 8, 4}}},
      .matrix_cores = MatrixCores::cdna4,
+     .has_ocp_formats = true,
      .widest_direct_load = 16},
     // Radeon RX 7900 XTX
     {.architecture = "gfx1100",

@@ -1,6 +1,7 @@
 // The instruction set. An instruction acts on a whole wave: each register is a row of 64 lanes.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 
@@ -67,7 +68,7 @@ enum class Op : std::uint8_t {
   flush,  // A denormal becomes a zero of its sign.
   fresize, from_signed, from_unsigned, to_signed, to_unsigned,
   from_half, to_half, to_half_toward_zero, to_bfloat,
-  from_fp8, to_fp8,  // `imm` is a Format. To encode, b may give random bits to round with.
+  from_small, to_small,  // `imm` is a Format of up to 8 bits. To encode, b may give random bits to round with.
   unset,  // `size` bits of the variable Program::privates[imm], before the source has set it.
 
   shuffle,      // Lane b of a, or c if that lane is inactive or does not exist.
@@ -88,7 +89,7 @@ enum class Op : std::uint8_t {
   heap_allocate,
   heap_free,
   saturate,       // Whether finite results too large for a half or 8-bit float become the largest.
-  matrix,         // kMatrixShapes[imm], on the staging slots.
+  matrix,         // kMatrixShapes[imm], on the staging slots. If scaled, flags and size are Formats.
   print_text, print_value, print_end,
   fail,           // a, if present, points to the text of an assertion.
   refuse,         // Stops the launch at Program::gaps[imm].
@@ -102,7 +103,32 @@ enum class Atomic : std::uint8_t {
 };
 // clang-format on
 
-enum class Format : std::uint8_t { f64, f32, f16, bf16, fp8, bf8, i8 };
+/// fp8 and bf8 are the FNUZ formats. Those named by their fields are OCP's.
+enum class Format : std::uint8_t {
+  f64,
+  f32,
+  f16,
+  bf16,
+  i8,
+  fp8,
+  bf8,
+  e4m3,
+  e5m2,
+  e2m3,
+  e3m2,
+  e2m1
+};
+
+/// The OCP format that has as many bits of exponent as a FNUZ one. Any other format is its own
+/// twin.
+constexpr Format ocp_twin(Format format) {
+  return format == Format::fp8 ? Format::e4m3 : format == Format::bf8 ? Format::e5m2 : format;
+}
+
+constexpr unsigned bits_of(Format format) {
+  constexpr std::array kBits{64U, 32U, 16U, 16U, 8U, 8U, 8U, 8U, 8U, 6U, 6U, 4U};
+  return kBits[static_cast<unsigned>(format)];
+}
 
 namespace flag {
 inline constexpr std::uint8_t is_signed = 1;  // Arithmetic: the source's operands had a sign.

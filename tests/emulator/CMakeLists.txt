@@ -27,13 +27,17 @@ target_compile_options(emulator_tests PRIVATE -O0)
 set_target_properties(emulator_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME emulator COMMAND emulator_tests)
 
-# Skipped unless this Python has Triton and NumPy. It cannot load a sanitized library.
-set(HIPEMU_PYTHON "${CMAKE_BINARY_DIR}/venv/bin/python" CACHE FILEPATH "For the Triton test")
+# Skipped unless this Python has Triton, or mmasim. It cannot load a sanitized library.
+set(HIPEMU_PYTHON "${CMAKE_BINARY_DIR}/venv/bin/python" CACHE FILEPATH "For the tests in Python")
+function(add_python_test name script)
+  add_test(NAME ${name}
+           COMMAND sh -c "test -x \"$0\" || exit 77; exec \"$0\" \"$@\"" "${HIPEMU_PYTHON}" -B
+                   "${CMAKE_CURRENT_SOURCE_DIR}/${script}" "${HIPEMU_DIR}" ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
 if(NOT sanitizer_flags)
-  add_test(NAME emulator-triton
-           COMMAND sh -c "test -x \"$0\" || exit 77; exec \"$0\" \"$@\"" "${HIPEMU_PYTHON}"
-                   "${CMAKE_CURRENT_SOURCE_DIR}/triton_kernels.py" "${HIPEMU_DIR}")
-  set_tests_properties(emulator-triton PROPERTIES SKIP_RETURN_CODE 77)
+  add_python_test(emulator-triton triton_kernels.py)
+  add_python_test(emulator-rounding matrix_rounding.py "${CMAKE_CURRENT_BINARY_DIR}/matrix64.co")
 endif()
 
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
@@ -44,6 +48,7 @@ foreach(name assembly buffers builtins faults lanes matrix numbers waits)
   build_for_emulator(${name}64.co ${kernels}/${name}.hip --genco)
 endforeach()
 build_for_emulator(denormals64.co ${kernels}/denormals.hip --genco -fgpu-flush-denormals-to-zero)
+build_for_emulator(gfx95064.co ${kernels}/gfx950.hip --genco --chip gfx950)
 build_for_emulator(control64.co ${kernels}/control.hip --genco --coverage)
 
 # The portable programs as one, each in a namespace, so that HIP's headers are parsed once.

@@ -19,7 +19,7 @@ std::vector<std::string> lines_after(const std::string& file, const std::string&
 }  // namespace
 
 TEST_CASE("each instruction agrees with what it means") {
-  const std::string file = GENERATE("assembly", "builtins", "denormals");
+  const std::string file = GENERATE("assembly", "builtins", "denormals", "gfx950");
   constexpr unsigned kGroups = 32;
   const Buffer<unsigned> words(192 * kGroups);
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the test must repeat.

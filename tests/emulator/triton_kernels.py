@@ -1,14 +1,15 @@
-"""Runs kernels that Triton's AMD back end compiled for gfx942, and compares them with NumPy.
+"""Runs kernels that Triton's AMD back end compiled for CDNA, and compares them with NumPy.
 
 AMD's compiler chose the lanes, DPP patterns and matrix layouts here, so this checks the emulator
 against someone else's reading of the hardware. Usage: triton_kernels.py EMULATOR_FOLDER
 """
 
-import ctypes
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from runtime import EMULATOR, launch
 
 try:
     import numpy as np
@@ -19,51 +20,33 @@ except ImportError as error:
     print(f"skipped: {error}")
     sys.exit(77)
 
-EMULATOR = Path(sys.argv[1])
-hip = ctypes.CDLL(str(EMULATOR / "libhipemu.so"))
 random = np.random.default_rng(0)
 TYPES = {"float16": "fp16", "float32": "fp32", "float64": "fp64", "int8": "i8", "int32": "i32"}
+TYPES |= {"uint8": "u8"}
 
 
-def call(function, *arguments):
-    status = getattr(hip, function)(*arguments)
-    assert status == 0, f"{function} gave {status}"
-
-
-def run(kernel, grid, *arguments, expect="", options=None, **constants):
-    """Launches on NumPy arrays and ints, once `expect` has been seen in the kernel's IR."""
-    signature, hints, values = dict.fromkeys(kernel.arg_names, "constexpr"), {}, []
-    arrays = [a for a in arguments if isinstance(a, np.ndarray)]
+def run(kernel, grid, *arguments, expect="", chip="gfx942", options=None, **constants):
+    """Launches on NumPy arrays and ints, once each word of `expect` is seen in the kernel's IR."""
+    signature, hints = dict.fromkeys(kernel.arg_names, "constexpr"), {}
     for index, (name, argument) in enumerate(zip(kernel.arg_names, arguments, strict=False)):
         if isinstance(argument, int):
             signature[name] = "i32"
-            values.append(ctypes.c_int(argument))
         else:
             signature[name] = "*" + TYPES[argument.dtype.name]
             hints[(index,)] = [["tt.divisibility", 16], ["tt.pointer_range", 32]]
-            values.append(ctypes.c_void_p(argument.ctypes.data))
-    values += [ctypes.c_void_p(), ctypes.c_void_p()]  # Triton's two scratch pointers.
     source = triton.compiler.ASTSource(kernel, signature, constants, hints)
-    compiled = triton.compile(source, target=GPUTarget("hip", "gfx942", 64), options=options)
-    assert expect in compiled.asm["llir"], f"{kernel.__name__} does not use {expect}"
+    compiled = triton.compile(source, target=GPUTarget("hip", chip, 64), options=options)
+    for word in expect.split():
+        assert word in compiled.asm["llir"], f"{kernel.__name__} does not use {word}"
 
-    module, function = ctypes.c_void_p(), ctypes.c_void_p()
     with tempfile.TemporaryDirectory() as folder:
         ir, image = Path(folder, "kernel.ll"), Path(folder, "kernel.co")
         ir.write_text(compiled.asm["llir"])
-        subprocess.run([EMULATOR / "hipemu-cc", "--genco", ir, "-o", image], check=True)
-        call("hipModuleLoad", ctypes.byref(module), bytes(image))
-    call("hipModuleGetFunction", ctypes.byref(function), module, compiled.metadata.name.encode())
-    for array in arrays:
-        call(
-            "hipHostRegister", ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes), 0
-        )
-    pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-    threads, shared = 64 * compiled.metadata.num_warps, compiled.metadata.shared
-    call("hipModuleLaunchKernel", function, grid, 1, 1, threads, 1, 1, shared, None, pointers, None)
-    for array in arrays:
-        call("hipHostUnregister", ctypes.c_void_p(array.ctypes.data))
-    call("hipModuleUnload", module)
+        command = [EMULATOR / "hipemu-cc", "--chip", chip, "--genco", ir, "-o", image]
+        subprocess.run(command, check=True)
+        about = compiled.metadata
+        scratch = None, None  # Triton adds two such pointers.
+        launch(image, about.name, [*arguments, *scratch], grid, 64 * about.num_warps, about.shared)
 
 
 def integers(*shape, dtype="float32"):
@@ -146,6 +129,70 @@ def test_dot():
         assert (c == expected).all(), (element, side)
 
 
+def test_longer_dots_of_gfx950():
+    cases = [(t, "float32", "float32", 512) for t in (tl.float16, tl.bfloat16)]
+    cases += [(tl.int8, "int8", "int32", 1024), (tl.float8e4nv, "float32", "float32", 0)]
+    for element, stored, summed, area in cases:
+        for side in 16, 32:
+            a, b = integers(2, 64, 64, dtype=stored), integers(2, 64, 64, dtype=stored)
+            c = integers(64, 64, dtype=summed)
+            expected = c + (a.astype(summed) @ b.astype(summed)).sum(0)
+            shape = f".{side}x{side}x{area // side or ''}"
+            options = {"matrix_instr_nonkdim": side, "num_stages": 1}
+            run(product, 1, a, b, c, TYPE=element, expect=shape, chip="gfx950", options=options)
+            assert (c == expected).all(), (element, side)
+
+
+@triton.jit
+def scaled_product(a, a_scales, b, b_scales, c, A: tl.constexpr, B: tl.constexpr):
+    left = tl.load(a + tile(32, 64 if A == "e2m1" else 128))
+    right = tl.load(b + tile(64 if B == "e2m1" else 128, 32))
+    left_scales, right_scales = tl.load(a_scales + tile(32, 4)), tl.load(b_scales + tile(32, 4))
+    tl.store(c + tile(32, 32), tl.dot_scaled(left, left_scales, A, right, right_scales, B))
+
+
+def scaled_operand(kind):
+    """The codes and scales of 32 rows of 128, and the numbers that they stand for."""
+    # These are the codes of 0.5, 1, 2 and -1.
+    codes = {"e2m1": [1, 2, 4, 10], "e4m3": [48, 56, 64, 184], "e5m2": [56, 60, 64, 188]}[kind]
+    choices, powers = random.integers(0, 4, (32, 128)), random.integers(-2, 3, (32, 4))
+    packed = np.array(codes, "uint8")[choices]
+    if kind == "e2m1":
+        packed = packed[:, ::2] | packed[:, 1::2] << 4
+    values = np.array([0.5, 1, 2, -1])[choices] * 2.0 ** powers.repeat(32, 1)
+    return packed, (powers + 127).astype("uint8"), values
+
+
+def test_scaled_dots_of_gfx950():
+    for A, B, side in ("e4m3", "e2m1", 16), ("e2m1", "e5m2", 32), ("e2m1", "e2m1", 16):
+        (a, a_scales, left), (b, b_scales, right) = scaled_operand(A), scaled_operand(B)
+        c = np.zeros((32, 32), "float32")
+        arguments = a, a_scales, b.T.copy(), b_scales, c
+        expect, options = f"mfma.scale.f32.{side}x", {"matrix_instr_nonkdim": side}
+        run(scaled_product, 1, *arguments, A=A, B=B, expect=expect, chip="gfx950", options=options)
+        assert (c == left @ right.T).all(), (A, B, side)
+
+
+@triton.jit
+def pipelined_product(a, b, c, steps):
+    total = tl.load(c + tile(64, 64))
+    for step in range(steps):
+        at = step * 4096 + tile(64, 64)
+        total = tl.dot(tl.load(a + at), tl.load(b + at), total, out_dtype=total.dtype)
+    tl.store(c + tile(64, 64), total)
+
+
+def test_loads_into_lds_and_transposed_reads():
+    for stored, summed, bits in ("float16", "float32", 16), ("int8", "int32", 8):
+        a, b = integers(5, 64, 64, dtype=stored), integers(5, 64, 64, dtype=stored)
+        c = np.zeros((64, 64), summed)
+        expect, options = f"load.lds ds.read.tr{bits}", {"num_stages": 3}
+        with triton.knobs.amd.scope():
+            triton.knobs.amd.use_async_copy = True
+            run(pipelined_product, 1, a, b, c, 5, expect=expect, chip="gfx950", options=options)
+        assert (c == (a.astype(summed) @ b.astype(summed)).sum(0)).all(), stored
+
+
 @triton.jit
 def attend(q, k, v, out):
     scores = tl.dot(tl.load(q + tile(64, 32)), tl.trans(tl.load(k + tile(64, 32)))) / 16
@@ -157,11 +204,12 @@ def attend(q, k, v, out):
 
 def test_attention_and_norm():
     q, k, v = (integers(64, 32, dtype="float16") for _ in range(3))
-    out = np.zeros((64, 32), "float32")
-    run(attend, 1, q, k, v, out, expect="mfma")
     weights = np.exp(q.astype(float) @ k.T / 16)
     mixed = weights / weights.sum(1, keepdims=True) @ v
-    assert np.abs(out - mixed / np.linalg.norm(mixed, axis=1, keepdims=True)).max() < 1e-3
+    for chip, expect in ("gfx942", "mfma"), ("gfx950", "mfma permlane32.swap"):
+        out = np.zeros((64, 32), "float32")
+        run(attend, 1, q, k, v, out, expect=expect, chip=chip)
+        assert np.abs(out - mixed / np.linalg.norm(mixed, axis=1, keepdims=True)).max() < 1e-3
 
 
 for name, test in list(globals().items()):

@@ -26,6 +26,9 @@ void Machine::run(MachineInstruction instruction) {
   const auto semantics = known.find(instruction_.mnemonic);
   if (semantics == known.end()) throw refusal();
   semantics->second(*this);
+  for (const MachineOperand& operand : instruction_.operands) {
+    if (operand.absolute || operand.negated) throw refusal("with a sign on " + operand.text);
+  }
   if (!instruction_.modifiers.empty()) {
     throw refusal("with the modifier " + instruction_.modifiers.begin()->first);
   }
@@ -99,6 +102,11 @@ llvm::Value* Machine::read(unsigned i, llvm::Type* type) {
   const std::uint64_t number = *source.integer;
   const std::uint64_t pattern = is_literal && type->isDoubleTy() ? number << 32 : number;
   return ir.CreateBitOrPointerCast(ir.CreateTrunc(ir.getInt64(pattern), ir.getIntNTy(bits)), type);
+}
+
+std::pair<bool, bool> Machine::take_sign_modifiers(unsigned i) {
+  MachineOperand& source = instruction_.operands.at(i);
+  return {std::exchange(source.absolute, false), std::exchange(source.negated, false)};
 }
 
 llvm::Value* Machine::previous(unsigned i) {

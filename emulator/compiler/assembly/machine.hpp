@@ -39,6 +39,8 @@ class Machine {
 
   const MachineInstruction& instruction() const { return instruction_; }
   const MachineOperand& operand(unsigned i) const { return instruction_.operands.at(i); }
+  /// Says whether an operand is to lose its sign, and then to be negated, and takes that off it.
+  std::pair<bool, bool> take_sign_modifiers(unsigned i);
   /// A register or a constant, without its modifiers. An i1 is this lane's bit of a mask.
   llvm::Value* read(unsigned i, llvm::Type* type);
   /// What a result's register holds, of which an instruction may keep a part. 0 if it is unset.

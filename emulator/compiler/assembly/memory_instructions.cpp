@@ -90,6 +90,13 @@ Semantics permute(id::ID intrinsic) {
   };
 }
 
+Semantics read_transposed(id::ID intrinsic) {
+  return [intrinsic](Machine& m) {
+    llvm::Type* words = llvm::FixedVectorType::get(m.ir.getInt32Ty(), 2);
+    m.write(0, m.call(intrinsic, words, {address(m, 1, kLds)}));
+  };
+}
+
 void swizzle(Machine& m) {
   llvm::Type* word = m.ir.getInt32Ty();
   m.take("offset");
@@ -167,6 +174,9 @@ InstructionSet memory_instructions() {
   };
   InstructionSet set{{"ds_bpermute_b32", permute(id::amdgcn_ds_bpermute)},
                      {"ds_permute_b32", permute(id::amdgcn_ds_permute)},
+                     {"ds_read_b64_tr_b16", read_transposed(id::amdgcn_ds_read_tr16_b64)},
+                     {"ds_read_b64_tr_b8", read_transposed(id::amdgcn_ds_read_tr8_b64)},
+                     {"ds_read_b64_tr_b4", read_transposed(id::amdgcn_ds_read_tr4_b64)},
                      {"ds_swizzle_b32", swizzle}};
   for (const Transfer& transfer : transfers) {
     const unsigned bytes = transfer.bytes;

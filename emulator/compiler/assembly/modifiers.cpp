@@ -139,7 +139,8 @@ void run_with_modifiers(Machine& m, const Operation& operation) {
     if (high_halves >> (i - 1) & 1) part = {16, 16};
     Value* source = part ? selected(m, i, *part, type) : m.read(i, type);
     if (dpp && i == 1) source = dpp.fetch(source);
-    sources.push_back(with_sign_modifiers(m, source, m.operand(i).absolute, m.operand(i).negated));
+    const auto [absolute, negated] = m.take_sign_modifiers(i);
+    sources.push_back(with_sign_modifiers(m, source, absolute, negated));
   }
   if (operands > operation.signature.size()) throw m.refusal("with these operands");
 

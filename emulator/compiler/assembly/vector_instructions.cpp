@@ -1,5 +1,7 @@
 // What the instructions of the vector unit mean. LLVM's parser has already refused any that the
 // chip lacks, so one table serves all chips.
+#include <llvm/ADT/StringExtras.h>
+
 #include "compiler/assembly/machine.hpp"
 
 namespace hipemu {
@@ -305,6 +307,34 @@ void move_halves(Machine& m) {
   m.write(0, m.ir.CreateShuffleVector(low, m.read(2, pair), {halves % 2, 2 + halves / 2 % 2}));
 }
 
+Semantics swap_lanes(id::ID intrinsic) {
+  return [intrinsic](Machine& m) {
+    llvm::Type* word = m.ir.getInt32Ty();
+    Value* both = m.call(intrinsic, llvm::StructType::get(word, word),
+                         {m.read(0, word), m.read(1, word), m.ir.getInt1(m.take_number("fi") != 0),
+                          m.ir.getInt1(m.take("bound_ctrl").has_value())});
+    for (const unsigned i : {0U, 1U}) m.write(i, m.ir.CreateExtractValue(both, i));
+  };
+}
+
+/// A conversion of a pair, with a scale. Its intrinsic takes the instruction's sources; before
+/// them the result's old value, if it packs; and after them which pair of the word is meant.
+Semantics convert_scaled(const std::string& to, const std::string& from, bool packs) {
+  const id::ID intrinsic = id::lookupIntrinsicID("llvm.amdgcn.cvt.scalef32.pk." + to + "." + from);
+  return [=](Machine& m) {
+    const llvm::FunctionType* type = id::getType(m.ir.getContext(), intrinsic);
+    Values operands;
+    if (packs) operands.push_back(m.ir.CreateBitCast(m.previous(0), type->getParamType(0)));
+    for (unsigned i = 1; i < m.instruction().operands.size(); ++i) {
+      operands.push_back(m.read(i, type->getParamType(operands.size())));
+    }
+    const unsigned pair = m.take_list("op_sel") >> (packs ? 2 : 0);
+    operands.push_back(type->params().back()->isIntegerTy(1) ? m.ir.getInt1(pair != 0)
+                                                             : m.ir.getInt32(pair));
+    m.write(0, m.call(intrinsic, type->getReturnType(), operands));
+  };
+}
+
 }  // namespace
 
 InstructionSet vector_instructions() {
@@ -318,7 +348,18 @@ InstructionSet vector_instructions() {
   add_words(table);
   add_conversions(table);
 
-  InstructionSet set{{"v_swap_b32", swap_registers}, {"v_pk_mov_b32", move_halves}};
+  InstructionSet set{{"v_swap_b32", swap_registers},
+                     {"v_pk_mov_b32", move_halves},
+                     {"v_permlane16_swap_b32", swap_lanes(id::amdgcn_permlane16_swap)},
+                     {"v_permlane32_swap_b32", swap_lanes(id::amdgcn_permlane32_swap)}};
+  for (const char* small : {"fp8", "bf8", "fp4"}) {
+    for (const char* real : {"f32", "f16", "bf16"}) {
+      set[llvm::join_items('_', "v_cvt_scalef32_pk", small, real)] =
+          convert_scaled(small, real, true);
+      set[llvm::join_items('_', "v_cvt_scalef32_pk", real, small)] =
+          convert_scaled(real, small, false);
+    }
+  }
   for (const auto& [name, operation] : table) {
     set.emplace("v_" + name, with_modifiers(operation));
     if (llvm::all_equal(operation.signature) && !name.starts_with("fmac")) {

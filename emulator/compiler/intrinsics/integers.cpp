@@ -169,6 +169,21 @@ Parts mean_of_bytes(const Call& call) {
   return call.result_of(means, 8);
 }
 
+/// The last operand is a truth table, in which the bits of a, b and c count 4, 2 and 1.
+Reg any_function_of_bits(const Element& x) {
+  Reg result = x.emit.narrow(0);
+  for (unsigned row = 0; row < 8; ++row) {
+    if (!(x.call.immediate(3) >> row & 1)) continue;
+    Reg term = x.emit.narrow(llvm::maxUIntN(x.bits));
+    for (const auto& [input, weight] : {std::pair(x.a, 4U), {x.b, 2U}, {x.c, 1U}}) {
+      term =
+          x.emit.op(Op::bit_and, term, row & weight ? input : x.emit.op(Op::bit_xor, input, ~0U));
+    }
+    result = x.emit.op(Op::bit_or, result, term);
+  }
+  return result;
+}
+
 /// One operand of a dot product.
 struct Factors {
   unsigned operand;
@@ -271,6 +286,7 @@ Meanings integer_meanings() {
       {"amdgcn.sad.hi.u8", sum_of_differences(8, 16, false)},
       {"amdgcn.sad.u16", sum_of_differences(16, 0, false)},
       {"amdgcn.msad.u8", sum_of_differences(8, 0, true)},
+      {"amdgcn.bitop3", for_each_element(any_function_of_bits)},
       {"amdgcn.lerp", mean_of_bytes},
       {"amdgcn.sudot4", mixed_dot_product(4)},
       {"amdgcn.sudot8", mixed_dot_product(8)},

@@ -178,6 +178,46 @@ Meaning permute_rows(bool crosses) {
   };
 }
 
+/// Takes runs of `run` lanes, and swaps each odd one of the first operand with the even one before
+/// it of the second. The other operands are fetch-inactive and bound_ctrl.
+Meaning swap_runs(unsigned run) {
+  return [run](const Call& call) {
+    Emitter& emit = call.emit;
+    const Reg partner = emit.table([](unsigned lane, unsigned bit) { return lane ^ bit; }, run);
+    const Reg is_odd = emit.table([](unsigned lane, unsigned bit) { return lane & bit; }, run);
+    const auto fetch = [&](unsigned from, unsigned into) {
+      return shuffle(emit, call.parts(from), partner, call.immediate(2) ? flag::any_lane : 0,
+                     call.immediate(3) ? Parts{} : call.parts(into))[0];
+    };
+    return Parts{emit.select(is_odd, fetch(1, 0), call[0]),
+                 emit.select(is_odd, call[1], fetch(0, 1))};
+  };
+}
+
+/// Each lane reads 64 bits of LDS. Sixteen lanes then hold rows of 16 elements of `bits` each, one
+/// row after another, and each lane receives the column of its own number.
+Meaning read_transposed(unsigned bits) {
+  return [bits](const Call& call) {
+    Emitter& emit = call.emit;
+    const unsigned count = 64 / bits;
+    call.translator.access(call.operand(0), 8, flag::reads);
+    const Parts word = call.translator.read(llvm::Type::getInt64Ty(call.source.getContext()));
+    const Reg lane = lane_number(emit);
+    const Reg shift =
+        emit.resize(emit.op(Op::mul, emit.op(Op::bit_and, lane, count - 1), bits), true);
+    Parts column;
+    for (unsigned row = 0; row < count; ++row) {
+      const auto holder = [](unsigned reader, unsigned row_and_count) {
+        return (reader & ~15U) + (row_and_count % 16 * 16 + reader % 16) / (row_and_count / 16);
+      };
+      const Reg held =
+          shuffle(emit, word, emit.table(holder, row + 16 * count), flag::accidental)[0];
+      column.push_back(emit.clip(emit.op(Op::lshr, held, shift), bits));
+    }
+    return call.result_of(column, bits);
+  };
+}
+
 }  // namespace
 
 Parts shuffle(Emitter& emit, const Parts& value, Reg lane, std::uint8_t flags,
@@ -228,6 +268,11 @@ Meanings wave_meanings() {
       {"amdgcn.writelane", write_lane},
       {"amdgcn.update.dpp", data_parallel_move(true)},
       {"amdgcn.mov.dpp", data_parallel_move(false)},
+      {"amdgcn.permlane16.swap", swap_runs(16)},
+      {"amdgcn.permlane32.swap", swap_runs(32)},
+      {"amdgcn.ds.read.tr16.b64", read_transposed(16)},
+      {"amdgcn.ds.read.tr8.b64", read_transposed(8)},
+      {"amdgcn.ds.read.tr4.b64", read_transposed(4)},
       {"amdgcn.permlane16", permute_rows(false)},
       {"amdgcn.permlanex16", permute_rows(true)},
   };
