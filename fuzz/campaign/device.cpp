@@ -59,7 +59,7 @@ Platform choose_platform(const std::string& choice, bool for_building) {
   }
   std::optional<Platform> platform = choice == "emulator" ? Platform::emulator : gpu_present();
   if (!platform && choice == "auto") platform = Platform::emulator;
-  for (const Platform built : {Platform::nvidia, Platform::amd}) {
+  for (const Platform built : {Platform::amd, Platform::nvidia}) {
     if (!platform && for_building && why_unsupported(built).empty()) platform = built;
   }
   if (!platform) throw machine_error("this machine shows no GPU; --device emulator needs none");
@@ -79,13 +79,13 @@ Device open_device(const std::string& choice) {
   build(device.platform, {});
   try {
     check_access(device.platform);
-    device.facts = ask({device.platform}, {{"job", "device"}});
+    device.facts = ask({device.platform}, {}, DescribeDevice{});
   } catch (const Error& error) {
     throw machine_error(
         "an {} GPU is present but unusable: {}\nTo run without it, pass --device emulator.",
         device.platform == Platform::amd ? "AMD" : "NVIDIA", error.what());
   }
-  const Json& gpus = device.facts["devices"];
+  const std::vector<GpuFacts>& gpus = device.facts.devices;
   const int count = static_cast<int>(gpus.size());
   for (const std::string& entry : split(choice.starts_with("gpu:") ? choice.substr(4) : "")) {
     const int gpu = std::stoi(entry);
@@ -93,10 +93,14 @@ Device open_device(const std::string& choice) {
     if (std::ranges::count(device.gpus, gpu) == 0) device.gpus.push_back(gpu);
   }
   for (int gpu = 0; !choice.starts_with("gpu:") && gpu < count; ++gpu) device.gpus.push_back(gpu);
-  const Json& first = gpus[device.gpus.front()];
-  device.description = fmt::format("gpu:{} ({}, {})", fmt::join(device.gpus, ","),
-                                   first.value("name", ""), first.value("architecture", ""));
+  const GpuFacts& first = gpus[device.gpus.front()];
+  device.description =
+      fmt::format("gpu:{} ({}, {})", fmt::join(device.gpus, ","), first.name, first.architecture);
   return device;
+}
+
+std::string model_of(const std::string& description) {
+  return description.substr(description.find(' ') + 1);
 }
 
 std::vector<Seat> Device::seats(Seat settings, int emulators) const {
@@ -120,7 +124,8 @@ Environment visible_devices(Platform platform, int gpu, const Lookup& variable) 
       if (value(name).empty()) continue;
       const bool repeats = value(name) == value("ROCR_VISIBLE_DEVICES");
       if (repeats || gpu >= 0) changes[name] = std::nullopt;
-      if (!repeats) list = value(name);
+      // Slurm sets that one for OpenCL, and HIP ignores it.
+      if (!repeats && std::string_view(name) != "GPU_DEVICE_ORDINAL") list = value(name);
     }
   }
   if (platform != Platform::emulator && gpu >= 0) {

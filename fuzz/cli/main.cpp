@@ -71,7 +71,9 @@ class CommandLine {
                        "An earlier campaign, to say what is new or fixed");
     report->add_option("--out", options.out, "The folder for the reports (DIR)");
 
-    with_json(with_device(add("doctor", "Check this node", doctor_verb)));
+    with_json(with_device(add("doctor", "Check this node", doctor_verb)))
+        ->add_option("--usable", options.out,
+                     "A file for the devices that passed, as for --device");
 
     CLI::App* submit =
         with_fuzzing(add("submit", "Run a campaign as a Slurm job array", submit_verb));
@@ -136,6 +138,9 @@ class CommandLine {
         ->check(CLI::Range(1, 4096));
     repeatable(command, "--corpus", options.corpus, "Cases to start from");
     repeatable(command, "--shapes", options.shapes, "A CSV file whose columns name parameters");
+    repeatable(command, "--column", options.columns, "A column of that file, as in M=tokens");
+    command->add_flag("--skip-bad-rows", options.skip_bad_rows,
+                      "Leave out rows that are no valid case");
     repeatable(command, "--known", options.known,
                "Findings, or a campaign's, that do not fail this run");
     return command;
