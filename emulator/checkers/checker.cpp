@@ -34,6 +34,7 @@ void watch_dropped_reads(Wave& wave) {
   start_following_uses(*wave.launch);
   wave.launch->uses->forget(wave);
   wave.observed = true;
+  wave.unobserved_end = wave.frame.routine->function->code.data();
 }
 
 }  // namespace hipemu

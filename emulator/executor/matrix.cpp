@@ -20,15 +20,24 @@ using Items = std::array<std::array<T, kLanes>, 16>;
 template <Format kFormat, unsigned kCount>
 void unpack(const Wave& wave, unsigned first_slot, Items<Sum<kFormat>>& items) {
   constexpr unsigned kBits = bits_of(kFormat);
-  using Word = std::conditional_t<(kCount * kBits > 32), u64, u32>;
+  constexpr unsigned kWords = kCount * kBits / 32;
+  // Conversions take twice the lanes at a time if the wide slots are first cut into narrow rows.
+  alignas(64) std::array<std::array<u32, kLanes>, kWords> words;
+  for (unsigned i = 0; i < kWords; ++i) {
+    const Reg source = slot(first_slot + i / 2, false);
+    as_lanes(words[i].data()) =
+        kWords == 1
+            ? as_lanes(wave.row<u32>(source))
+            : __builtin_convertvector(as_lanes(wave.row<u64>(source)) >> 32 * (i % 2), Lanes<u32>);
+  }
+#pragma clang loop unroll(full)
   for (unsigned item = 0; item < kCount; ++item) {
-    const Word* row = wave.row<Word>(slot(first_slot + item * kBits / 64, false));
-#pragma clang loop vectorize(assume_safety)
+#pragma clang loop vectorize(assume_safety) vectorize_width(16)
     for (unsigned lane = 0; lane < kLanes; ++lane) {
-      const u32 code = row[lane] >> item * kBits % 64;
+      const u32 code = words[item * kBits / 32][lane] >> item * kBits % 32;
       Sum<kFormat>& value = items[item][lane];
       if constexpr (kFormat == Format::f64) {
-        value = std::bit_cast<double>(row[lane]);
+        value = wave.row<double>(slot(first_slot, true))[lane];
       } else if constexpr (kFormat == Format::f32) {
         value = std::bit_cast<float>(code);
       } else if constexpr (kFormat == Format::f16) {
@@ -137,24 +146,31 @@ void multiply(Wave& wave, const Instruction& in) {
     }
   }
 
+  // Several rows at a time share their loads of B, and do not wait for one another.
+  constexpr unsigned kRows = 4;
   for (unsigned block = 0; block < kShape.blocks; ++block) {
 #pragma clang loop unroll(disable)
-    for (unsigned row = 0; row < kShape.n; ++row) {
-      Line& line = *reinterpret_cast<Line*>(sums_of_row<T>(wave, kShape, block, row));
-      Line sum = line;
-#pragma clang loop unroll(full)
+    for (unsigned top = 0; top < kShape.n; top += kRows) {
+      const auto line = [&](unsigned i) -> Line& {
+        return *reinterpret_cast<Line*>(sums_of_row<T>(wave, kShape, block, top + i));
+      };
+      Line sums[kRows];
+      for (unsigned i = 0; i < kRows; ++i) sums[i] = line(i);
+#pragma clang loop unroll_count(16)
       for (unsigned depth = 0; depth < kShape.k; ++depth) {
         const Holder first = kShape.input(block, 0, depth);
-        const Line left = a[first.item][first.lane + row];
         const Line right = *reinterpret_cast<Line*>(&b[first.item][first.lane]);
-        if constexpr (std::is_integral_v<T>) {
-          sum += left * right;
-        } else {
-          sum = __builtin_elementwise_fma(left, right, sum);
+        for (unsigned i = 0; i < kRows; ++i) {
+          const Line left = a[first.item][first.lane + top + i];
+          if constexpr (std::is_integral_v<T>) {
+            sums[i] += left * right;
+          } else {
+            sums[i] = __builtin_elementwise_fma(left, right, sums[i]);
+          }
         }
       }
       // A sum in fixed point has no -0.
-      line = has_cdna3_rule(kShape) ? sum + 0 : sum;
+      for (unsigned i = 0; i < kRows; ++i) line(i) = has_cdna3_rule(kShape) ? sums[i] + 0 : sums[i];
     }
   }
 }

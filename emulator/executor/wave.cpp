@@ -8,8 +8,12 @@ namespace {
 
 constexpr std::size_t kDeepestCall = 1024;
 
-[[gnu::noinline]] void show_checkers(const Wave& wave, const Instruction& instruction) {
-  for (const auto& checker : wave.launch->checkers) checker->instruction(wave, instruction);
+[[gnu::noinline]] void run_observed(Wave& wave, const Instruction* instruction,
+                                    const Instruction* end, const Handler* handler) {
+  for (; instruction != end; ++instruction) {
+    for (const auto& checker : wave.launch->checkers) checker->instruction(wave, *instruction);
+    (*handler++)(wave, *instruction);
+  }
 }
 
 [[gnu::noinline]] void show_checkers(const Wave& wave, const Block& block) {
@@ -22,11 +26,16 @@ constexpr std::size_t kDeepestCall = 1024;
   if (span.count == 0) return;
   const Instruction* instruction = routine.function->code.data() + span.first;
   const Handler* handler = routine.handlers.data() + span.first;
-  for (const Instruction* end = instruction + span.count; instruction != end; ++instruction) {
-    if (wave.observed) [[unlikely]]
-      show_checkers(wave, *instruction);
-    (*handler++)(wave, *instruction);
+  const Instruction* end = instruction + span.count;
+  if (!wave.observed) [[likely]] {
+    wave.unobserved_end = end;
+    do {
+      (*handler++)(wave, *instruction);
+    } while (++instruction < wave.unobserved_end);
+    if (instruction == end) [[likely]]
+      return;
   }
+  run_observed(wave, instruction, end, handler);
 }
 
 bool anyone_waits(const Wave& wave) { return wave.waiting.size() > wave.frame.first_waiting; }

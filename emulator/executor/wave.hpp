@@ -73,7 +73,10 @@ struct Wave {
   Workgroup* group = nullptr;
   u32 index = 0;                   ///< In its workgroup.
   const Block* barrier = nullptr;  ///< The one it is waiting at.
-  bool observed = false;           ///< By the launch's checkers.
+  /// Where the instructions that are running end. Observing can begin in their midst, and moves
+  /// this back, so that the usual loop needs no test of its own.
+  const Instruction* unobserved_end = nullptr;
+  bool observed = false;  ///< By the launch's checkers.
   bool saturates = false;
   bool stalled = false;  ///< It has polled memory again and seen nothing new.
 

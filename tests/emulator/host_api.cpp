@@ -163,3 +163,30 @@ TEST_CASE("what is not the emulator's code is not loaded") {
   std::ofstream(BUILD_DIR "/truncated.co", std::ios::binary) << image.substr(0, image.size() / 2);
   CHECK(hipModuleLoad(&module, BUILD_DIR "/truncated.co") == hipErrorInvalidImage);
 }
+
+TEST_CASE("the driver's spellings of calls give the same answers") {
+  const Kernels kernels("faults");
+  hipFunction_t function = nullptr;
+  REQUIRE(hipModuleGetFunction(&function, kernels.module(), "missing_barrier") == hipSuccess);
+  int answer = 0;
+  REQUIRE(hipFuncGetAttribute(&answer, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function) ==
+          hipSuccess);
+  CHECK(answer == 512);
+  REQUIRE(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&answer, function, 64, 16384 - 512) ==
+          hipSuccess);
+  CHECK(answer == 4);
+
+  const Buffer<unsigned> data(3);
+  unsigned word = 0x01020304;
+  REQUIRE(hipMemcpyHtoDAsync(&data[0], &word, 4, nullptr) == hipSuccess);
+  REQUIRE(hipMemsetD16Async(&data[1], 0x0506, 2, nullptr) == hipSuccess);
+  REQUIRE(hipMemsetD8Async(&data[1], 7, 1, nullptr) == hipSuccess);
+  REQUIRE(hipMemcpyDtoDAsync(&data[2], &data[1], 4, nullptr) == hipSuccess);
+  REQUIRE(hipMemcpyDtoHAsync(&word, &data[2], 4, nullptr) == hipSuccess);
+  CHECK(data[0] == 0x01020304);
+  CHECK(word == 0x05060507);
+  void* start = nullptr;
+  REQUIRE(hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, &data[2]) ==
+          hipSuccess);
+  CHECK(start == data.data());
+}
