@@ -47,14 +47,19 @@ target_include_directories(hipemu SYSTEM INTERFACE "${HIPEMU_HIP_INCLUDE_DIR}")
 target_compile_definitions(hipemu INTERFACE __HIP_PLATFORM_AMD__)
 target_link_options(hipemu PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
-foreach(arch gfx942 gfx1100)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS program/chip.hpp)
+file(READ program/chip.hpp chip_descriptions)
+string(REGEX MATCHALL "architecture = \"[0-9a-z]+" architectures "${chip_descriptions}")
+list(TRANSFORM architectures REPLACE ".*\"" "")
+foreach(arch IN LISTS architectures)
   hip_front_end_flags(flags ${arch})
   list(FILTER flags EXCLUDE REGEX "^-include")  # The driver includes the copy beside it.
-  list(JOIN flags "\", \"" ${arch}_flags)
+  list(JOIN flags "\", \"" flags)
+  string(APPEND flags_by_chip "{\"${arch}\", {\"${flags}\"}}, ")
 endforeach()
 configure_file(compiler/toolchain.hpp.in toolchain.hpp @ONLY)
 
-file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS compiler/*.cpp)
 list(FILTER compiler_sources EXCLUDE REGEX "main.cpp$")
 add_library(hipemu-compiler OBJECT ${compiler_sources} program/image.cpp)
 target_include_directories(hipemu-compiler SYSTEM PUBLIC "${HIPEMU_LLVM_INCLUDE_DIR}")
@@ -62,11 +67,14 @@ target_include_directories(hipemu-compiler SYSTEM PUBLIC "${HIPEMU_LLVM_INCLUDE_
 target_compile_options(hipemu-compiler PUBLIC -O0 -g0 -fno-sanitize=all)
 target_link_options(hipemu-compiler PUBLIC -fno-sanitize=all)
 target_link_libraries(hipemu-compiler PUBLIC "${HIPEMU_LLVM_LIBRARY}")
-# LLVM's headers are most of what there is to parse, so the sources are compiled as two units. The
-# IR passes stand apart, since to them an Instruction is LLVM's.
+# LLVM's headers are most of what there is to parse, so the sources are compiled as three units.
+# The IR passes and the assembly stand apart, since to them an Instruction is LLVM's.
 set_source_files_properties(${compiler_sources} PROPERTIES UNITY_GROUP translator)
 set_source_files_properties(compiler/arrays.cpp compiler/prepare.cpp compiler/source_marks.cpp
+                            compiler/unset_variables.cpp
                             PROPERTIES UNITY_GROUP passes)
+file(GLOB assembly_sources CONFIGURE_DEPENDS compiler/assembly/*.cpp)
+set_source_files_properties(${assembly_sources} PROPERTIES UNITY_GROUP assembly)
 set_target_properties(hipemu-compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 add_executable(hipemu-cc compiler/main.cpp)

@@ -8,8 +8,6 @@
 namespace hipemu {
 namespace {
 
-constexpr Chip kWave64Chip{"gfx942", 9, 4, 304, u64{192} << 30};
-constexpr Chip kWave32Chip{"gfx1100", 11, 0, 48, u64{24} << 30};
 constexpr std::size_t kMostNotes = 8;
 
 [[noreturn]] void stop(const std::string& message, int status) {
@@ -59,8 +57,9 @@ hipError_t check_geometry(const Entry& entry, const Extents& grid, const Extents
   const u32 group_size = block[0] * block[1] * block[2];
   const auto groups = static_cast<unsigned __int128>(grid[0]) * grid[1] * grid[2];
   if (group_size > kMaxGroupSize || groups >> 64 != 0) return hipErrorInvalidConfiguration;
-  if (dynamic_shared_bytes > kSharedBytes ||
-      entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes > kSharedBytes) {
+  const u32 shared_bytes = entry.module->program.chip().shared_bytes;
+  if (dynamic_shared_bytes > shared_bytes ||
+      entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes > shared_bytes) {
     return hipErrorInvalidValue;
   }
   return group_size > entry.kernel->max_threads ? hipErrorLaunchFailure : hipSuccess;
@@ -103,13 +102,11 @@ hipError_t& last_error() {
   return error;
 }
 
-const Chip& Device::chip() const { return wave_size == 64 ? kWave64Chip : kWave32Chip; }
-
 Module* Device::load(const void* image, std::size_t available) {
   auto program = read_image(image, available);
   if (!program) return nullptr;
   swap_for_mutant(*program);
-  if (!program->kernels.empty()) wave_size = program->wave_size;
+  if (!program->kernels.empty()) loaded_chip = &program->chip();
   return &modules.emplace_back(std::move(*program), memory);
 }
 
@@ -121,9 +118,10 @@ void Device::unload(Module* module) {
 
 u32 Device::occupancy(const Entry& entry, u32 group_size, u64 dynamic_shared_bytes) const {
   const u64 shared = entry.module->static_shared_bytes(*entry.kernel) + dynamic_shared_bytes;
-  const u32 lanes = entry.module->program.wave_size;
+  const Chip& chip = entry.module->program.chip();
+  const u32 lanes = chip.wave_size;
   const u32 threads = (group_size + lanes - 1) / lanes * lanes;
-  return std::min<u64>(kMaxUnitThreads / threads, kSharedBytes / std::max<u64>(shared, 1));
+  return std::min<u64>(kMaxUnitThreads / threads, chip.shared_bytes / std::max<u64>(shared, 1));
 }
 
 bool Device::may_continue() {
@@ -146,7 +144,7 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   if (error != hipSuccess) return error;
   if (!arguments && !entry.kernel->parameters.empty()) return hipErrorInvalidValue;
   launch.resident_limit =
-      chip().compute_units * occupancy(entry, launch.group_size(), dynamic_shared_bytes);
+      launch.chip().compute_units * occupancy(entry, launch.group_size(), dynamic_shared_bytes);
   if (cooperative && launch.group_count() > launch.resident_limit) {
     return hipErrorCooperativeLaunchTooLarge;
   }
@@ -157,26 +155,60 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
     launch.written = &written;
   launch.bind(arguments);
   if (settings.all_checkers) {
-    launch.checkers = all_checkers();
+    add_all_checkers(launch);
   } else {
     Definedness::miss_a_launch();
   }
+  std::optional<Work> work;
+  if (settings.all_checkers && order.has_several()) {
+    work = {"kernel " + demangle(entry.kernel->name), entry.kernel->communicates};
+    launch.checkers.push_back(make_stream_race_checker(
+        *launch.uses, *work, order.unordered_with(stream.value_or(nullptr))));
+  }
   Outcome alone;
   run_within(run ? *run : alone, launch);
-  if (alone.diagnostic) stop(alone.diagnostic->message, 1);
+  if (const auto& found = alone.diagnostic)
+    stop(found->message, found->kind == kUnsupported ? 3 : 1);
+  if (work) order.queue(stream.value_or(nullptr), std::move(*work));
   return hipSuccess;
+}
+
+void Device::queue_transfer(const char* name, const void* to, const void* from, std::size_t bytes) {
+  if (!settings.all_checkers || !order.has_several()) return;
+  hipStream_t queue = stream.value_or(nullptr);
+  Work work{name};
+  bool host_waits = !stream;
+  for (const auto& [pointer, writes] : {std::pair(from, false), std::pair(to, true)}) {
+    const Region* region = memory.find(pointer);
+    // HIP finishes a copy to or from pageable memory before the call returns.
+    host_waits |= pointer && !region;
+    if (!region) continue;
+    const auto begin = reinterpret_cast<u64>(pointer);
+    (writes ? work.writes : work.reads).insert(begin, begin + bytes);
+    const auto conflict =
+        stream_conflict(work, order.unordered_with(queue), begin, begin + bytes, writes);
+    if (!conflict) continue;
+    const std::string message = fmt::format("stream-race: {} {} {} {}", name,
+                                            writes ? "to" : "from", describe(*region), *conflict);
+    if (!run) stop(message, 1);
+    if (!run->diagnostic) run->diagnostic = {"stream-race", "", "", region->name, message};
+  }
+  order.queue(queue, std::move(work));
+  if (host_waits) order.wait_on_host(order.clock_of(queue));
 }
 
 void begin_run(const Settings& settings) {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings;
   device().run.emplace();
+  device().order.wait_for_all();
   device().written.clear();
 }
 
 Outcome end_run() {
   const std::scoped_lock lock(device().mutex);
   device().settings = settings_from_environment();
+  device().order.wait_for_all();
   Outcome outcome = std::exchange(device().run, std::nullopt).value_or(Outcome{});
   if (outcome.extent == Extent::whole && !outcome.diagnostic && !device().memory.settle()) {
     outcome.extent = Extent::sampled;

@@ -9,6 +9,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "api/stream_order.hpp"
 #include "executor/launch.hpp"
 
 /// What hipFunction_t points to.
@@ -21,17 +22,8 @@ namespace hipemu {
 
 using Entry = ihipModuleSymbol_t;
 
-/// An MI300X with 64-lane waves, or else a Radeon RX 7900 XTX.
-struct Chip {
-  const char* architecture;
-  int major, minor;
-  int compute_units;
-  u64 memory_bytes;
-};
-
 inline constexpr u32 kMaxGroupSize = 1024;
 inline constexpr u32 kMaxUnitThreads = 2048;
-inline constexpr u32 kSharedBytes = 65536;
 
 struct Device {
   Device();
@@ -41,15 +33,18 @@ struct Device {
   std::list<Module> modules;
   std::unordered_map<const void*, Entry> kernels;  ///< By the address of the host's stub.
   std::unordered_map<const void*, std::pair<Module*, std::byte*>> variables;  ///< Likewise.
-  std::set<const void*> host_memory;  ///< Pinned, registered or managed.
-  u32 wave_size = 64;                 ///< Of the module loaded last.
+  std::set<const void*> host_memory;        ///< Pinned, registered or managed.
+  const Chip* loaded_chip = kChips.data();  ///< Of the last module that has kernels.
 
   Settings settings;           ///< Outside a run, from the environment.
   std::optional<Outcome> run;  ///< Between begin_run and end_run.
 
   ByteSet written;  ///< By the last launch.
 
-  const Chip& chip() const;
+  StreamOrder order;
+  std::optional<hipStream_t> stream;  ///< Of the call in progress, if it is asynchronous.
+
+  const Chip& chip() const { return *loaded_chip; }
   /// Null if the image was not made by hipemu-cc.
   Module* load(const void* image, std::size_t available = SIZE_MAX);
   void unload(Module* module);
@@ -58,6 +53,9 @@ struct Device {
   u32 occupancy(const Entry& entry, u32 group_size, u64 dynamic_shared_bytes) const;
   hipError_t launch(const Entry& entry, dim3 grid, dim3 block, void* const* arguments,
                     u64 dynamic_shared_bytes, bool cooperative = false);
+
+  /// Tells the stream checker of a copy or a memset. `from` is null for a memset.
+  void queue_transfer(const char* name, const void* to, const void* from, std::size_t bytes);
 
   /// Whether work that reads what earlier launches wrote should go ahead. If some workgroups were
   /// left out it cannot, and the run is abandoned.
@@ -78,6 +76,17 @@ hipError_t api_call(auto body) {
   const hipError_t error = body(device());
   if (error != hipSuccess) last_error() = error;
   return error;
+}
+
+/// Runs the body of a call that queues work on a stream, and does not wait for it.
+hipError_t on_stream(hipStream_t stream, auto body) {
+  return api_call([&](Device& device) {
+    if (!is_stream(stream)) return hipErrorContextIsDestroyed;
+    const auto outer = std::exchange(device.stream, stream);
+    const hipError_t error = body();
+    device.stream = outer;
+    return error;
+  });
 }
 
 /// A call whose only effect is to set `*out`.

@@ -20,8 +20,8 @@ hipDeviceProp_t properties() {
   p.minor = chip.minor;
   p.multiProcessorCount = chip.compute_units;
   p.totalGlobalMem = chip.memory_bytes;
-  p.warpSize = device().wave_size;
-  p.sharedMemPerBlock = p.maxSharedMemoryPerMultiProcessor = kSharedBytes;
+  p.warpSize = chip.wave_size;
+  p.sharedMemPerBlock = p.maxSharedMemoryPerMultiProcessor = chip.shared_bytes;
   p.regsPerBlock = 65536;
   p.maxThreadsPerBlock = kMaxGroupSize;
   p.maxThreadsPerMultiProcessor = kMaxUnitThreads;
@@ -92,7 +92,6 @@ hipError_t hipGetDevice(int* ordinal) { return answer(ordinal, 0); }
 hipError_t hipSetDevice(int ordinal) { return succeed_if(ordinal == 0, hipErrorInvalidDevice); }
 hipError_t hipSetDeviceFlags(unsigned /*flags*/) { return hipSuccess; }
 hipError_t hipDeviceSetCacheConfig(hipFuncCache_t /*config*/) { return hipSuccess; }
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
 hipError_t hipRuntimeGetVersion(int* version) { return answer(version, HIP_VERSION); }
 hipError_t hipDriverGetVersion(int* version) { return answer(version, HIP_VERSION); }
 
@@ -101,6 +100,7 @@ hipError_t hipDeviceReset() {
     for (const void* base : std::exchange(device.host_memory, {})) {
       if (!device.memory.owns(base)) device.memory.remove(base);
     }
+    device.order.wait_for_all();
     device.memory.free_all();
     return hipSuccess;
   });

@@ -1,6 +1,7 @@
 // Loads, stores, atomics and copies.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 
 #include "compiler/translator.hpp"
 #include "program/addresses.hpp"
@@ -34,10 +35,10 @@ void for_each_member(const llvm::DataLayout& layout, llvm::Type* type, auto visi
   }
 }
 
-void refuse_short_pointers(const llvm::DataLayout& layout, llvm::Type* type) {
-  if (type->isPtrOrPtrVectorTy() && layout.getPointerTypeSizeInBits(type) < 64) {
-    throw Refusal("keeping a 32-bit pointer in memory");
-  }
+/// How many bits of each part of a scalar or vector are kept in memory.
+Widths stored_widths(const llvm::DataLayout& layout, llvm::Type* type) {
+  const bool is_short = type->isPtrOrPtrVectorTy() && layout.getPointerTypeSizeInBits(type) == 32;
+  return is_short ? Widths(widths_of(type).size(), 32) : widths_of(type);
 }
 
 Atomic atomic_kind(const llvm::AtomicRMWInst& instruction) {
@@ -74,7 +75,35 @@ bool releases(const llvm::Instruction& instruction, llvm::AtomicOrdering orderin
   return name.empty() || name == "one-as" || name.starts_with("agent");
 }
 
+/// Whether a plain load only guesses what a later atomic on its address will find. That is how a
+/// compare-and-swap loop begins, and how a needless atomic minimum or maximum is skipped. A stale
+/// value then costs time, and changes no result.
+bool is_guess(const llvm::LoadInst& load, const llvm::DominatorTree& dominators) {
+  using A = llvm::AtomicRMWInst;
+  const llvm::Value* pointer = load.getPointerOperand()->stripPointerCasts();
+  const auto checks = [&](const llvm::User* user, const auto& self) -> bool {
+    if (llvm::Operator::getOpcode(user) == llvm::Instruction::AddrSpaceCast) {
+      return llvm::any_of(user->users(), [&](const llvm::User* next) { return self(next, self); });
+    }
+    const auto* update = dyn_cast<A>(user);
+    const bool can_be_repeated = isa<llvm::AtomicCmpXchgInst>(user) ||
+                                 (update && llvm::is_contained({A::Min, A::Max, A::UMin, A::UMax,
+                                                                A::FMin, A::FMax, A::And, A::Or},
+                                                               update->getOperation()));
+    const auto* atomic = dyn_cast<llvm::Instruction>(user);
+    return can_be_repeated && atomic->getFunction() == load.getFunction() &&
+           dominators.dominates(&load, atomic);
+  };
+  return pointer->hasUseList() && llvm::any_of(pointer->users(), [&](const llvm::User* user) {
+           return checks(user, checks);
+         });
+}
+
 }  // namespace
+
+void Translator::wait_for_memory(std::int64_t still_under_way) {
+  if (module_.program.loads_directly) emit_.effect({.op = Op::wait, .imm = still_under_way});
+}
 
 void Translator::access(const llvm::Value* pointer, std::uint64_t bytes, std::uint8_t flags,
                         std::uint64_t offset) {
@@ -99,13 +128,16 @@ Parts Translator::assemble(llvm::Type* type, std::uint64_t offset, Reader read) 
     });
     return out;
   }
-  refuse_short_pointers(module_.layout, type);
   const Widths pieces = pieces_of(module_.layout.getTypeStoreSize(type));
   for (const unsigned bits : pieces) {
     out.push_back(read(offset, bits / 8));
     offset += bits / 8;
   }
-  return emit_.repack(out, pieces, widths_of(type));
+  out = emit_.repack(out, pieces, stored_widths(module_.layout, type));
+  if (stored_widths(module_.layout, type) != widths_of(type)) {
+    for (Reg& part : out) part = pointer_from(part, type);
+  }
+  return out;
 }
 
 Parts Translator::read_arguments(llvm::Type* type, std::uint64_t offset) {
@@ -131,9 +163,13 @@ void Translator::write(llvm::Type* type, const Parts& value, std::uint64_t offse
     });
     return;
   }
-  refuse_short_pointers(module_.layout, type);
   const Widths pieces = pieces_of(module_.layout.getTypeStoreSize(type));
-  for (const auto [piece, bits] : llvm::zip(emit_.repack(value, widths_of(type), pieces), pieces)) {
+  const Widths widths = stored_widths(module_.layout, type);
+  Parts stored = value;
+  if (widths != widths_of(type)) {
+    for (Reg& part : stored) part = emit_.clip(part, 32);
+  }
+  for (const auto [piece, bits] : llvm::zip(emit_.repack(stored, widths, pieces), pieces)) {
     emit_.effect({.op = Op::write,
                   .size = static_cast<std::uint16_t>(bits / 8),
                   .a = piece,
@@ -161,8 +197,7 @@ Parts Translator::atomic(Atomic kind, llvm::Type* type, const Parts& value, Reg 
 }
 
 /// All of the source is read before anything is written, which also serves memmove.
-void Translator::copy(const Call& call, bool is_fill) {
-  const std::uint64_t length = immediate(call, 2);
+void Translator::copy(const llvm::CallInst& call, std::uint64_t length, bool is_fill) {
   const std::uint8_t padding =
       module_.padded_copies.contains(call.getDebugLoc().get()) ? flag::has_padding : 0;
   std::vector<std::pair<llvm::Type*, Parts>> chunks;
@@ -170,7 +205,7 @@ void Translator::copy(const Call& call, bool is_fill) {
     const std::uint64_t bytes = std::min<std::uint64_t>(length - at, kLargestAccess);
     llvm::Type* type = llvm::IntegerType::get(call.getContext(), 8 * bytes);
     if (is_fill) {
-      const Parts repeated(bytes, argument(call, 1));
+      const Parts repeated(bytes, reg(call.getArgOperand(1)));
       chunks.emplace_back(type, emit_.repack(repeated, Widths(bytes, 8), widths_of(type)));
     } else {
       access(call.getArgOperand(1), bytes, flag::reads, at);
@@ -189,6 +224,7 @@ Translator::Result Translator::memory(const llvm::Instruction& instruction) {
   const std::uint8_t order =
       instruction.isAtomic() || instruction.isVolatile() ? flag::synchronizes : 0;
   const auto release = [&](llvm::AtomicOrdering ordering) {
+    if (llvm::isStrongerThanMonotonic(ordering)) wait_for_memory(0);
     if (!releases(instruction, ordering)) return;
     emit_.effect({.op = Op::fence});
     needs_.communicates |= isa<llvm::FenceInst>(instruction);  // It makes plain loads into polls.
@@ -203,7 +239,8 @@ Translator::Result Translator::memory(const llvm::Instruction& instruction) {
     if (known && space_of(*known) == Space::arguments && offset >= 0) {
       return read_arguments(load->getType(), *known + offset - aperture(Space::arguments));
     }
-    access(load->getPointerOperand(), bytes(load->getType()), flag::reads | order);
+    const std::uint8_t guess = is_guess(*load, dominators_) ? flag::guess : 0;
+    access(load->getPointerOperand(), bytes(load->getType()), flag::reads | order | guess);
     return read(load->getType());
   }
   if (const auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {

@@ -2,7 +2,6 @@
 #include <llvm/IR/Operator.h>
 
 #include "compiler/translator.hpp"
-#include "program/addresses.hpp"
 
 namespace hipemu {
 namespace {
@@ -33,7 +32,7 @@ Op binary_op(unsigned opcode) {
   }
 }
 
-unsigned bits_of(const llvm::Type* type) {
+unsigned element_bits(const llvm::Type* type) {
   return type->isPtrOrPtrVectorTy() ? 64 : type->getScalarSizeInBits();
 }
 
@@ -67,7 +66,7 @@ Reg Translator::real_op(Op op, const llvm::Type* type, Reg a, Reg b, Reg c) {
     if (!operand) return operand;
     operand = to_real(operand, type);
     // Float is too narrow to add to a product of 16-bit numbers without rounding twice.
-    const bool needs_double = op == Op::fma && bits_of(type) == 16;
+    const bool needs_double = op == Op::fma && element_bits(type) == 16;
     return needs_double ? emit_.value(true, {.op = Op::fresize, .a = operand}) : operand;
   };
   const Parts in{prepared(a), prepared(b), prepared(c)};
@@ -79,7 +78,7 @@ Reg Translator::binary(const I& instruction, Reg a, Reg b) {
   const llvm::Type* type = instruction.getType();
   if (type->isFPOrFPVectorTy()) return real_op(op, type, a, b);
 
-  const unsigned bits = bits_of(type);
+  const unsigned bits = element_bits(type);
   const auto divisor = module_.presets.value_of(b);
   if (divisor && llvm::isPowerOf2_64(*divisor)) {
     if (op == Op::udiv) return emit_.op(Op::lshr, a, llvm::Log2_64(*divisor));
@@ -87,8 +86,8 @@ Reg Translator::binary(const I& instruction, Reg a, Reg b) {
   }
   switch (op) {
     case Op::sdiv:
-    case Op::srem: b = with_sign(b, bits); [[fallthrough]];
-    case Op::ashr: return emit_.clip(emit_.op(op, with_sign(a, bits), b), bits);
+    case Op::srem: b = emit_.with_sign(b, bits); [[fallthrough]];
+    case Op::ashr: return emit_.clip(emit_.op(op, emit_.with_sign(a, bits), b), bits);
     case Op::add:
     case Op::sub:
     case Op::mul:
@@ -140,8 +139,8 @@ Reg Translator::compare(llvm::CmpInst::Predicate predicate, const llvm::Type* ty
         {.op = Op::fcompare, .a = to_real(a, type), .b = to_real(b, type), .imm = predicate});
   }
   if (P::isSigned(predicate)) {
-    a = with_sign(a, bits_of(type));
-    b = with_sign(b, bits_of(type));
+    a = emit_.with_sign(a, element_bits(type));
+    b = emit_.with_sign(b, element_bits(type));
   }
   switch (predicate) {
     case P::ICMP_EQ: return emit_.compare(Op::eq, a, b);
@@ -157,37 +156,72 @@ Reg Translator::compare(llvm::CmpInst::Predicate predicate, const llvm::Type* ty
   }
 }
 
+/// The most significant parts that differ decide, and only the topmost has a sign.
+Reg Translator::long_compare(const llvm::CmpInst& comparison) {
+  llvm::Type* type = comparison.getOperand(0)->getType();
+  const Parts& a = parts(comparison.getOperand(0));
+  const Parts& b = parts(comparison.getOperand(1));
+  Reg outcome;
+  for (const auto [i, bits] : llvm::enumerate(widths_of(type))) {
+    auto predicate = comparison.getPredicate();
+    if (i + 1 < a.size()) predicate = llvm::ICmpInst::getUnsignedPredicate(predicate);
+    const Reg here =
+        compare(predicate, llvm::IntegerType::get(type->getContext(), bits), a[i], b[i]);
+    outcome = i == 0 ? here : emit_.select(emit_.compare(Op::eq, a[i], b[i]), outcome, here);
+  }
+  return outcome;
+}
+
+Reg Translator::to_integer_saturating(Reg a, const llvm::Type* type, unsigned bits,
+                                      bool is_signed) {
+  const Reg whole = emit_.value(bits > 32, {.op = is_signed ? Op::to_signed : Op::to_unsigned,
+                                            .flags = flag::saturates,
+                                            .a = to_real(a, type)});
+  if (bits % 32 == 0) return whole;
+  if (!is_signed) return emit_.op(Op::umin, whole, llvm::maxUIntN(bits));
+  const Reg capped = emit_.op(Op::smin, whole, llvm::maxIntN(bits));
+  return emit_.clip(emit_.op(Op::smax, capped, llvm::minIntN(bits)), bits);
+}
+
+/// The hardware converts a half to 16 bits and any other real to 32, and saturates. A narrower
+/// result is the low bits of that, and the back end converts with a sign if it has under 16.
+Reg Translator::to_integer(Reg a, const llvm::Type* type, unsigned bits, bool is_signed) {
+  const bool is_half = type->getScalarType()->isHalfTy();
+  if (bits > 32 && !is_half) {
+    const Op op = is_signed ? Op::to_signed : Op::to_unsigned;
+    return emit_.clip(emit_.value(true, {.op = op, .a = to_real(a, type)}), bits);
+  }
+  Reg whole =
+      to_integer_saturating(a, type, is_half && bits <= 16 ? 16 : 32, is_signed || bits < 16);
+  if (bits > 32) whole = is_signed ? emit_.sign_extend(whole, 32, true) : emit_.resize(whole, true);
+  return emit_.clip(whole, bits);
+}
+
 Reg Translator::convert(const llvm::CastInst& cast, Reg a) {
   const llvm::Type* from = cast.getSrcTy();
   const llvm::Type* to = cast.getDestTy();
-  const unsigned bits = bits_of(to);
+  const unsigned bits = element_bits(to);
   const bool wide = bits > 32;
   switch (cast.getOpcode()) {
     case I::ZExt: return emit_.resize(a, wide);
-    case I::SExt: return emit_.clip(emit_.sign_extend(a, bits_of(from), wide), bits);
+    case I::SExt: return emit_.clip(emit_.sign_extend(a, element_bits(from), wide), bits);
     case I::Trunc:
       if (bits != 32 || !is_sum_or_product(cast.getOperand(0))) return emit_.clip(a, bits);
       return emit_.value(false, {.op = Op::resize, .flags = flag::narrows_sum, .a = a});
     case I::FPExt:
     case I::FPTrunc: return from_real(to_real(a, from), to);
-    case I::FPToSI:
-      return emit_.clip(emit_.value(wide, {.op = Op::to_signed, .a = to_real(a, from)}), bits);
-    case I::FPToUI:
-      return emit_.clip(emit_.value(wide, {.op = Op::to_unsigned, .a = to_real(a, from)}), bits);
+    case I::FPToSI: return to_integer(a, from, bits, true);
+    case I::FPToUI: return to_integer(a, from, bits, false);
     case I::SIToFP:
-      return from_real(emit_.value(wide, {.op = Op::from_signed, .a = with_sign(a, bits_of(from))}),
-                       to);
+      return from_real(
+          emit_.value(wide, {.op = Op::from_signed, .a = emit_.with_sign(a, element_bits(from))}),
+          to);
     case I::UIToFP: return from_real(emit_.value(wide, {.op = Op::from_unsigned, .a = a}), to);
     case I::PtrToInt: {
       const unsigned kept = module_.layout.getPointerSizeInBits(from->getPointerAddressSpace());
       return emit_.resize(emit_.clip(a, std::min(bits, kept)), wide);
     }
-    case I::IntToPtr: {
-      const unsigned space = to->getPointerAddressSpace();
-      if (space != kSharedSpace && space != kPrivateSpace) return emit_.resize(a, true);
-      return emit_.op(Op::bit_or, emit_.resize(emit_.clip(a, 32), true),
-                      aperture(space == kSharedSpace ? Space::shared : Space::lane_private));
-    }
+    case I::IntToPtr: return pointer_from(a, to);
     default: throw Refusal(std::string("the instruction ") + cast.getOpcodeName());
   }
 }
@@ -202,9 +236,10 @@ Translator::Result Translator::arithmetic(const I& instruction) {
   const Parts& first = parts(instruction.getOperand(0));
   if (is_long(type) || is_long(instruction.getType())) {
     if (instruction.isBinaryOp()) return long_binary(instruction);
+    if (comparison && type->isIntegerTy()) return Parts{long_compare(*comparison)};
     if (llvm::isa<llvm::SExtInst>(instruction) && !is_long(type) &&
         instruction.getType()->isIntegerTy(128)) {
-      const Reg low = emit_.sign_extend(first[0], bits_of(type), true);
+      const Reg low = emit_.sign_extend(first[0], element_bits(type), true);
       return Parts{low, emit_.op(Op::ashr, low, 63)};
     }
     if (!llvm::isa<llvm::ZExtInst, llvm::TruncInst, llvm::PtrToIntInst, llvm::IntToPtrInst>(
@@ -220,7 +255,7 @@ Translator::Result Translator::arithmetic(const I& instruction) {
     if (cast) {
       out.push_back(convert(*cast, first[i]));
     } else if (instruction.isUnaryOp()) {
-      out.push_back(emit_.op(Op::bit_xor, first[i], std::uint64_t{1} << (bits_of(type) - 1)));
+      out.push_back(emit_.op(Op::bit_xor, first[i], std::uint64_t{1} << (element_bits(type) - 1)));
     } else {
       const Reg second = parts(instruction.getOperand(1))[i];
       out.push_back(comparison ? compare(comparison->getPredicate(), type, first[i], second)

@@ -1,11 +1,11 @@
 // Blocks, phis and calls.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
-#include <llvm/IR/Dominators.h>
 
+#include "compiler/assembly/inline_assembly.hpp"
 #include "compiler/finish.hpp"
+#include "compiler/intrinsics/call.hpp"
 #include "compiler/translator.hpp"
 #include "program/addresses.hpp"
 
@@ -29,8 +29,7 @@ void append_in_order(const BlockList& topological, const llvm::LoopInfo& loops,
   }
 }
 
-BlockList execution_order(llvm::Function& function) {
-  const llvm::DominatorTree dominators(function);
+BlockList execution_order(const llvm::Function& function, const llvm::DominatorTree& dominators) {
   const llvm::ReversePostOrderTraversal<const llvm::Function*> traversal(&function);
   BlockList order;
   append_in_order({traversal.begin(), traversal.end()}, llvm::LoopInfo(dominators), nullptr, order);
@@ -39,17 +38,27 @@ BlockList execution_order(llvm::Function& function) {
 
 }  // namespace
 
-Needs Translator::translate() {
+bool Translator::attempt(llvm::function_ref<void()> step) {
   try {
-    if (source_.getDenormalMode(llvm::APFloat::IEEEsingle()) != llvm::DenormalMode::getIEEE()) {
-      throw Refusal("flushing denormals to zero");
+    step();
+    return true;
+  } catch (const Refusal& refusal) {
+    emit_.effect({.op = Op::refuse, .imm = module_.gap(emit_.site, refusal)});
+    return false;
+  }
+}
+
+Needs Translator::translate() {
+  const auto denormals = source_.getDenormalMode(llvm::APFloat::IEEEsingle());
+  emit_.flushes_denormals = denormals.outputsAreZero();
+  if (const auto gap = module_.gap_of_every_kernel) emit_.effect({.op = Op::refuse, .imm = *gap});
+  attempt([&] {
+    if (source_.getDenormalMode(llvm::APFloat::IEEEdouble()).outputsAreZero()) {
+      throw Refusal("flushing the denormals of half and double");
     }
     receive_arguments();
-    for (const BasicBlock* block : execution_order(source_)) translate_block(*block);
-  } catch (const Refusal& refusal) {
-    throw std::runtime_error(module_.describe(emit_.site) + ": the emulator does not model " +
-                             refusal.what());
-  }
+  });
+  for (const BasicBlock* block : execution_order(source_, dominators_)) translate_block(*block);
   for (const auto& [block, edge, target] : open_edges_) {
     function_.blocks[block].edges[edge].target = first_block_.at(target);
   }
@@ -62,7 +71,7 @@ const Parts& Translator::parts(const llvm::Value* value) {
   if (const auto* constant = dyn_cast<llvm::Constant>(value)) {
     return values_[value] = module_.constant(*constant, needs_);
   }
-  // Definitions come before their uses, so this is a phi, met first on one of its edges.
+  // This is a phi, met first on one of its edges, or else the result of something that was refused.
   Parts fresh;
   for (const unsigned bits : widths_of(value->getType())) fresh.push_back(emit_.fresh(bits > 32));
   return values_[value] = fresh;
@@ -72,12 +81,6 @@ Reg Translator::reg(const llvm::Value* value) {
   const Parts& all = parts(value);
   if (all.size() != 1) throw Refusal("this operation on a vector or a 128-bit value");
   return all[0];
-}
-
-std::uint64_t Translator::immediate(const Call& call, unsigned index) {
-  const auto value = module_.presets.value_of(argument(call, index));
-  if (!value) throw Refusal(call.getCalledFunction()->getName().str() + " with a variable control");
-  return *value;
 }
 
 void Translator::receive_arguments() {
@@ -106,13 +109,13 @@ void Translator::translate_block(const BasicBlock& block) {
     if (instruction.isTerminator()) {
       translate_exit(instruction);
     } else if (!llvm::isa<llvm::PHINode>(instruction)) {
-      values_[&instruction] = translate_instruction(instruction);
+      attempt([&] { values_[&instruction] = translate_instruction(instruction); });
     }
   }
 }
 
 Parts Translator::translate_instruction(const llvm::Instruction& instruction) {
-  if (const auto* as_call = dyn_cast<Call>(&instruction)) return call(*as_call);
+  if (const auto* as_call = dyn_cast<llvm::CallInst>(&instruction)) return call(*as_call);
   if (Result result = rearrangement(instruction)) return *result;
   if (Result result = memory(instruction)) return *result;
   if (Result result = arithmetic(instruction)) return *result;
@@ -136,8 +139,11 @@ void Translator::interrupt_block(Exit exit, Reg operand) {
 
 void Translator::translate_exit(const llvm::Instruction& exit) {
   if (const auto* branch = dyn_cast<llvm::BranchInst>(&exit)) {
-    Block& block = branch->isConditional() ? end_block(Exit::branch, reg(branch->getCondition()))
-                                           : end_block(Exit::jump);
+    Reg condition;
+    if (branch->isConditional() && !attempt([&] { condition = reg(branch->getCondition()); })) {
+      condition = emit_.narrow(0);
+    }
+    Block& block = end_block(condition ? Exit::branch : Exit::jump, condition);
     for (unsigned i = 0; i < branch->getNumSuccessors(); ++i) {
       block.edges[i].moves = move_phis(*branch->getParent(), *branch->getSuccessor(i));
       open_edges_.emplace_back(function_.blocks.size() - 1, i, branch->getSuccessor(i));
@@ -145,13 +151,15 @@ void Translator::translate_exit(const llvm::Instruction& exit) {
     block_start_ = function_.code.size();
     return;
   }
-  if (const auto* leave = dyn_cast<llvm::ReturnInst>(&exit)) {
-    if (leave->getReturnValue()) stage(parts(leave->getReturnValue()));
-  } else if (llvm::isa<llvm::UnreachableInst>(exit)) {
-    emit_.effect({.op = Op::fail});
-  } else {
-    throw Refusal(std::string("the instruction ") + exit.getOpcodeName());
-  }
+  attempt([&] {
+    if (const auto* leave = dyn_cast<llvm::ReturnInst>(&exit)) {
+      if (leave->getReturnValue()) stage(parts(leave->getReturnValue()));
+    } else if (llvm::isa<llvm::UnreachableInst>(exit)) {
+      emit_.effect({.op = Op::fail});
+    } else {
+      throw Refusal(std::string("the instruction ") + exit.getOpcodeName());
+    }
+  });
   end_block(Exit::leave);
 }
 
@@ -159,10 +167,12 @@ Span Translator::move_phis(const BasicBlock& from, const BasicBlock& to) {
   const std::uint32_t first = function_.code.size();
   std::vector<std::pair<Reg, Reg>> moves;
   for (const llvm::PHINode& phi : to.phis()) {
-    for (const auto [target, source] :
-         llvm::zip(parts(&phi), parts(phi.getIncomingValueForBlock(&from)))) {
-      if (target != source) moves.emplace_back(target, source);
-    }
+    attempt([&] {
+      for (const auto [target, source] :
+           llvm::zip(parts(&phi), parts(phi.getIncomingValueForBlock(&from)))) {
+        if (target != source) moves.emplace_back(target, source);
+      }
+    });
   }
   // The moves happen at once, so a source that an earlier one overwrites is set aside first.
   std::set<Reg> overwritten;
@@ -190,21 +200,10 @@ Parts Translator::unstage(const Widths& widths, unsigned first_slot) {
   return parts;
 }
 
-Parts Translator::call(const Call& call) {
-  if (call.isInlineAsm()) return inline_assembly(call);
-  // HIP's headers and its device library disagree on some signatures.
+Parts Translator::call(const llvm::CallInst& call) {
+  if (call.isInlineAsm()) throw Refusal(why_not_lowered(call));
   const auto* callee = dyn_cast<llvm::Function>(call.getCalledOperand());
-  if (callee && callee->isDeclaration()) {
-    llvm::StringRef name = callee->getName();
-    if (!name.starts_with("llvm.")) {
-      if (Result result = library_call(call, name)) return *result;
-      throw Refusal("the function " + llvm::demangle(name));
-    }
-    // Without the suffixes that name an overload's types.
-    if (const auto id = callee->getIntrinsicID()) name = llvm::Intrinsic::getBaseName(id);
-    if (Result result = intrinsic(call, name.drop_front(5))) return *result;
-    throw Refusal("the intrinsic " + callee->getName().str());
-  }
+  if (callee && callee->isDeclaration()) return translate_declared({*this, emit_, call});
   Parts arguments;
   for (const llvm::Value* value : call.args()) llvm::append_range(arguments, parts(value));
   stage(arguments);

@@ -31,6 +31,8 @@ struct Launch {
   std::vector<std::byte> argument_bytes{};
   Region arguments{};
   std::vector<std::unique_ptr<Checker>> checkers{};
+  Uses* uses = nullptr;                ///< The first of those, if there are any.
+  std::map<u32, u32> watched_drops{};  ///< By site: how many dropped reads have been followed.
   std::array<Region*, 64> recent_regions{};  ///< By site. An access rarely changes buffer.
   std::map<u32, std::string> notes{};        ///< By site.
   ByteSet* written = nullptr;  ///< Kept only if the launch may turn out to be sampled.
@@ -41,7 +43,8 @@ struct Launch {
 
   u64 group_count() const { return u64{grid[0]} * grid[1] * grid[2]; }
   u32 group_size() const { return block[0] * block[1] * block[2]; }
-  u32 wave_size() const { return module.program.wave_size; }
+  const Chip& chip() const { return module.program.chip(); }
+  u32 wave_size() const { return chip().wave_size; }
   u32 waves_per_group() const { return (group_size() + wave_size() - 1) / wave_size(); }
 
   /// Takes a pointer to each of the kernel's arguments.
@@ -66,6 +69,8 @@ struct Culprit {
 /// Ends the launch with a diagnostic.
 [[noreturn]] void report(Culprit culprit, std::string kind, const std::string& what,
                          std::string buffer = {});
+
+std::string demangle(const std::string& symbol);
 
 /// Such as "shared array tile".
 std::string describe(const Region& region);

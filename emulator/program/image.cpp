@@ -11,13 +11,14 @@
 namespace hipemu {
 namespace {
 
-constexpr std::string_view kMagic = "hipemu program 3\n";
+constexpr std::string_view kMagic = "hipemu program 4\n";
 
 template <class T, class U>
 concept Is = std::is_same_v<std::remove_const_t<T>, U>;
 
 // One list of members serves both directions.
 void members(auto& io, Is<Function> auto& f) { io(f.code, f.blocks, f.frame_rows); }
+void members(auto& io, Is<Gap> auto& g) { io(g.site, g.what); }
 void members(auto& io, Is<Variable> auto& v) { io(v.name, v.bytes); }
 void members(auto& io, Is<Global> auto& g) {
   io(g.symbol, g.variable, g.contents, g.pointers, g.writable);
@@ -26,9 +27,9 @@ void members(auto& io, Is<Kernel> auto& k) {
   io(k.name, k.function, k.parameters, k.shared, k.max_threads, k.communicates);
 }
 void members(auto& io, Is<Program> auto& p) {
-  io(p.wave_size, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
+  io(p.chip_index, p.functions, p.kernels, p.globals, p.shared, p.privates, p.constant_rows,
      p.constants, p.tables, p.launch_rows, p.inputs, p.files, p.sites, p.edges, p.bitcode, p.origin,
-     p.mutation_edge);
+     p.mutation_edge, p.gaps, p.loads_directly, p.relocatable);
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 // The instruction set. An instruction acts on a whole wave: each register is a row of 64 lanes.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 
@@ -63,14 +64,17 @@ enum class Op : std::uint8_t {
   fcompare,  // `imm` holds the outcomes that give 1: equal 1, greater 2, less 4, unordered 8.
   fclass,    // b holds the classes that give 1, as in llvm.is.fpclass; `size` is the format's bits.
   sqrt, rsqrt, floor, ceil, trunc, rint, round, fract, ldexp, mantissa, exponent,
-  exp, exp2, log, log2, log10, sin, cos, sin_turns, cos_turns, two_over_pi,
+  exp, exp2, exp10, log, log2, log10, sin, cos, sin_turns, cos_turns, two_over_pi,
+  flush,  // A denormal becomes a zero of its sign.
   fresize, from_signed, from_unsigned, to_signed, to_unsigned,
   from_half, to_half, to_half_toward_zero, to_bfloat,
-  from_fp8, to_fp8,  // `imm` is a Format.
+  from_small, to_small,  // `imm` is a Format of up to 8 bits. To encode, b may give random bits to round with.
+  unset,  // `size` bits of the variable Program::privates[imm], before the source has set it.
 
   shuffle,      // Lane b of a, or c if that lane is inactive or does not exist.
   senders,      // The highest active lane whose a names this lane, or else no lane.
   ballot,
+  reduce,       // Combines a over the active lanes, in ascending order; flags holds an Atomic.
   clock,
   read,         // `size` bytes, `imm` bytes into the last access.
 
@@ -80,13 +84,16 @@ enum class Op : std::uint8_t {
   write,          // Like read.
   atomic,         // Like read; flags holds an Atomic. b is what compare_exchange expects.
   fence,          // Makes earlier writes visible to other workgroups.
+  wait,           // Until at most `imm` of the wave's accesses to global memory are under way.
   allocate,       // Program::privates[imm]
   heap_allocate,
   heap_free,
   saturate,       // Whether finite results too large for a half or 8-bit float become the largest.
-  matrix,         // kMatrixShapes[imm], on the staging slots.
+  matrix,         // kMatrixShapes[imm], on the staging slots. If scaled, flags and size are Formats.
   print_text, print_value, print_end,
   fail,           // a, if present, points to the text of an assertion.
+  refuse,         // Stops the launch at Program::gaps[imm].
+  end_wave,       // Checks that the wave may end here, which the block's exit then does.
   cover,          // Program::edges[imm]
 };
 
@@ -96,7 +103,32 @@ enum class Atomic : std::uint8_t {
 };
 // clang-format on
 
-enum class Format : std::uint8_t { f64, f32, f16, bf16, fp8, bf8, i8 };
+/// fp8 and bf8 are the FNUZ formats. Those named by their fields are OCP's.
+enum class Format : std::uint8_t {
+  f64,
+  f32,
+  f16,
+  bf16,
+  i8,
+  fp8,
+  bf8,
+  e4m3,
+  e5m2,
+  e2m3,
+  e3m2,
+  e2m1
+};
+
+/// The OCP format that has as many bits of exponent as a FNUZ one. Any other format is its own
+/// twin.
+constexpr Format ocp_twin(Format format) {
+  return format == Format::fp8 ? Format::e4m3 : format == Format::bf8 ? Format::e5m2 : format;
+}
+
+constexpr unsigned bits_of(Format format) {
+  constexpr std::array kBits{64U, 32U, 16U, 16U, 8U, 8U, 8U, 8U, 8U, 6U, 6U, 4U};
+  return kBits[static_cast<unsigned>(format)];
+}
 
 namespace flag {
 inline constexpr std::uint8_t is_signed = 1;  // Arithmetic: the source's operands had a sign.
@@ -104,8 +136,14 @@ inline constexpr std::uint8_t narrows_sum =
     2;                                    // Resizes: a is a sum or product, not packed fields.
 inline constexpr std::uint8_t reads = 1;  // Accesses.
 inline constexpr std::uint8_t writes = 2;
-inline constexpr std::uint8_t synchronizes = 4;  // Atomic or volatile.
-inline constexpr std::uint8_t has_padding = 8;   // Part of a copy that may include padding.
+inline constexpr std::uint8_t synchronizes = 4;    // Atomic or volatile.
+inline constexpr std::uint8_t has_padding = 8;     // Part of a copy that may include padding.
+inline constexpr std::uint8_t direct = 16;         // Either end of a load straight into LDS.
+inline constexpr std::uint8_t from_assembly = 32;  // Such a load that the compiler cannot see.
+inline constexpr std::uint8_t guess =
+    64;  // A plain read that an atomic on its address then checks.
+inline constexpr std::uint8_t hides_data = 128;  // Set at run time: see Access::hidden.
+inline constexpr std::uint8_t saturates = 1;     // Conversions to integers, even those of 64 bits.
 inline constexpr std::uint8_t any_lane = 1;      // Shuffles: inactive lanes can be read.
 inline constexpr std::uint8_t accidental = 2;    // Shuffles: the program did not choose c.
 }  // namespace flag

@@ -119,6 +119,7 @@ class EmulatorBackend final : public Backend {
         .steps = std::max(static_cast<double>(outcome.workgroup_steps),
                           static_cast<double>(outcome.unsampled_steps) / launch_allowance)};
     if (const auto& found = outcome.diagnostic) {
+      if (found->kind == hipemu::kUnsupported) throw machine_error("{}", found->message);
       ending.failure = {found->kind, found->message, found->buffer, found->location};
     } else if (!ending.cost.ends) {
       ending.cost.right_elements = right_so_far(checks);
