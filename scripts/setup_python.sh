@@ -16,6 +16,8 @@ else
   packages+=(torch==2.10.0 numpy)
 fi
 PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install --quiet --no-compile "${packages[@]}"
+# The model of AMD's matrix cores. The tests need none of its dependencies but PyTorch.
+PIP_ROOT_USER_ACTION=ignore "$venv/bin/python" -m pip install --quiet --no-deps mmasim==2.1.1
 # The tests start Python many times, and a worker writes no bytecode.
 "$venv/bin/python" -m compileall -qq "$venv"/lib/python3*/site-packages/{triton,_pytest} || true
 cp scripts/setup_python.sh "$venv/made-by"

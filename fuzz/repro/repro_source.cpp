@@ -30,7 +30,7 @@ Quoted split_blocks(const std::string& source, const std::string& symbol) {
         "static void {}(repro::Call& {}) {}\n", launches ? "repro_launch" : "repro_tune",
         block.arguments.back(), source.substr(block.body, block.end - block.body));
   }
-  quoted.kernel += source.substr(done);
+  quoted.kernel = without_operator_helpers(quoted.kernel + source.substr(done));
   if (quoted.launch.empty()) throw input_error("the source of the target {} was not found", symbol);
   return quoted;
 }

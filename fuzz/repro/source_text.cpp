@@ -36,7 +36,31 @@ std::string code_only(std::string_view source) {
   return code;
 }
 
+/// Just past the brace that closes the one at `opening`.
+std::size_t end_of_braces(const std::string& code, std::size_t opening) {
+  std::size_t end = opening + 1;
+  for (int depth = 1; depth > 0 && end < code.size(); ++end)
+    depth += (code[end] == '{') - (code[end] == '}');
+  return end;
+}
+
 }  // namespace
+
+std::string without_operator_helpers(std::string source) {
+  const std::regex parameter(R"((wf|wavefuzz)::(Operator|Tensors|Rules)\s*&)");
+  std::string code = code_only(source);
+  for (std::smatch match; std::regex_search(code, match, parameter);) {
+    const std::size_t next = code.find_first_of("{;", match.position());
+    if (next == code.npos) break;
+    // The declaration starts after the one before it, or after a directive's line.
+    std::size_t begin = code.find_last_of("{};#", match.position()) + 1;
+    if (begin > 0 && code[begin - 1] == '#') begin = std::min(code.find('\n', begin), next);
+    const std::size_t end = code[next] == '{' ? end_of_braces(code, next) : next + 1;
+    source.erase(begin, end - begin);
+    code.erase(begin, end - begin);
+  }
+  return source;
+}
 
 std::vector<MacroBlock> find_blocks(std::string_view source) {
   const std::string code = code_only(source);
@@ -45,12 +69,9 @@ std::vector<MacroBlock> find_blocks(std::string_view source) {
   for (std::sregex_iterator match(code.begin(), code.end(), opening);
        match != std::sregex_iterator(); ++match) {
     const std::size_t begin = match->position(), body = begin + match->length() - 1;
-    MacroBlock block{(*match)[1], {}, begin, body, body + 1};
+    MacroBlock block{(*match)[1], {}, begin, body, end_of_braces(code, body)};
     std::istringstream arguments(std::regex_replace((*match)[2].str(), std::regex(","), " "));
     for (std::string argument; arguments >> argument;) block.arguments.push_back(argument);
-    for (int depth = 1; depth > 0 && block.end < code.size(); ++block.end) {
-      depth += (code[block.end] == '{') - (code[block.end] == '}');
-    }
     if (block.arguments.size() >= 2) blocks.push_back(std::move(block));
   }
   return blocks;

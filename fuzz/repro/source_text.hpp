@@ -18,6 +18,9 @@ struct MacroBlock {
 
 std::vector<MacroBlock> find_blocks(std::string_view source);
 
+/// Drops the functions that help to declare an operator. A reproducer lacks the types they take.
+std::string without_operator_helpers(std::string source);
+
 /// Joins files into one, by putting each include that it can find in place the first time that it
 /// appears.
 class Amalgam {

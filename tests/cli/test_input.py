@@ -71,7 +71,7 @@ def test_a_passing_case_is_not_minimized():
 
 
 def test_a_case_too_large_for_the_device_is_skipped():
-    write_case(Path("large.json"), "moe_permute", {"tokens": 2**20, "hidden": 2**10})
+    write_case(Path("large.json"), "moe_permute", {"tokens": 2**20, "hidden": 2**18})
     done = result("replay", "large.json", "--memory-limit", "1G", status=3)
     assert (done["cases"], done["skipped"], done["findings"]) == (0, 1, [])
 

@@ -1,3 +1,4 @@
+#include "fuzz/base/scratch.hpp"
 #include "fuzz/data/prepare.hpp"
 #include "tests/core/support.hpp"
 
@@ -44,15 +45,20 @@ TEST_CASE("a file as people save it reads as a clean one") {
   const std::string text =
       "{\r\n\t\"calls\": [{\"rows\": 4096.0}], // why\r\n \"operator\": \"toy\", \"format\": "
       "1}\r\n\r\n";
-  CHECK(read_toy(text) == clean);
-  CHECK(read_toy("\xef\xbb\xbf" + text) == clean);
+  const Scratch folder;
+  const auto read_saved = [&](const std::string& bytes) {
+    write_file(folder.path() / "case.json", bytes);
+    return case_from_json(read_json(folder.path() / "case.json"), toy());
+  };
+  CHECK(read_saved(text) == clean);
+  CHECK(read_saved("\xef\xbb\xbf" + text) == clean);
   std::string little = "\xff\xfe", big = "\xfe\xff";
   for (const char c : text) {
     little += {c, '\0'};
     big += {'\0', c};
   }
-  CHECK(read_toy(little) == clean);
-  CHECK(read_toy(big) == clean);
+  CHECK(read_saved(little) == clean);
+  CHECK(read_saved(big) == clean);
 }
 
 TEST_CASE("a bad call is refused by field, with the remedy") {
