@@ -131,8 +131,9 @@ class Operator:
             if not function.__name__.isidentifier():
                 raise ValueError("a target needs a name, so define it with def")
             arithmetic = exact, accumulator, rounding
-            state = reset, caches, variants or {}, on_host
-            targets.append(Target(self, function, rules, *arithmetic, list(configs), *state))
+            state = reset, caches, variants or {}
+            target = Target(self, function, rules, *arithmetic, list(configs), *state, on_host)
+            targets.append(target)
             return function
 
         return register if function is None else register(function)
