@@ -149,7 +149,7 @@ std::optional<std::string> link_device_code(const std::vector<std::string>& inpu
     }
   }
   if (!linked) return std::nullopt;
-  const std::string assembly = host_assembly(*linked, image);
+  std::string assembly = host_assembly(*linked, image);
   write_translation(*linked, {.chip = *chip, .coverage = coverage, .mutable_later = true}, image);
   return assembly;
 }

@@ -35,8 +35,8 @@ TEST_CASE("each instruction agrees with what it means") {
   for (std::size_t line = 0; line < verdicts.size(); ++line) {
     if (verdicts[line] == 2) lines_that_differ.push_back(line);
   }
-  CAPTURE(file);
-  CHECK(lines_that_differ == std::vector<std::size_t>{});
+  CAPTURE(file, lines_that_differ);
+  CHECK(lines_that_differ.empty());
   CHECK(std::ranges::count(verdicts, 1) == std::ssize(lines_after(file, "AGREE(")));
 }
 

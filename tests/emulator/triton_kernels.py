@@ -174,6 +174,23 @@ def test_scaled_dots_of_gfx950():
 
 
 @triton.jit
+def product_packed_across(a, a_scales, b, b_scales, c):
+    left, right = tl.load(a + tile(32, 128)), tl.load(b + tile(128, 16))
+    left_scales, right_scales = tl.load(a_scales + tile(32, 4)), tl.load(b_scales + tile(32, 4))
+    total = tl.dot_scaled(left, left_scales, "e4m3", right, right_scales, "e2m1", rhs_k_pack=False)
+    tl.store(c + tile(32, 32), total)
+
+
+def test_transposed_reads_of_fp4():
+    (a, a_scales, left), (b, b_scales, right) = scaled_operand("e4m3"), scaled_operand("e2m1")
+    codes = np.stack([b & 15, b >> 4], -1).reshape(32, 128).T
+    b = np.ascontiguousarray(codes[:, ::2] | codes[:, 1::2] << 4)
+    c = np.zeros((32, 32), "float32")
+    run(product_packed_across, 1, a, a_scales, b, b_scales, c, expect="read.tr4", chip="gfx950")
+    assert (c == left @ right.T).all()
+
+
+@triton.jit
 def pipelined_product(a, b, c, steps):
     total = tl.load(c + tile(64, 64))
     for step in range(steps):

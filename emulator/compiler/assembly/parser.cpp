@@ -178,6 +178,7 @@ std::vector<MachineInstruction> AssemblyParser::parse(const std::string& text) c
   if (recorder.has_data) throw Refusal("assembly that is given as numbers");
 
   std::vector<MachineInstruction> instructions;
+  instructions.reserve(recorder.instructions.size());
   for (const llvm::MCInst& parsed : recorder.instructions) {
     instructions.push_back(target.describe(parsed));
   }
