@@ -53,9 +53,6 @@ def check(name, n, k, blocks, types_of_inputs):
         a = numbers(mix[0], (blocks, n, k), model.a_type)
         b = numbers(mix[1], (blocks, k, n), model.b_type)
         c = numbers(mix[2], (blocks, n, n), torch.float32)
-        if model.a_type.itemsize == 1:
-            # The model takes an accumulator that is not finite for a small one, and may drop it.
-            c = c.nan_to_num()
         # The kernel cuts a float down to bf16, which could turn a signalling NaN into infinity.
         a, b = (torch.where(x.isnan(), torch.nan, x) for x in (a, b))
         rows = a.to(model.a_type)[:, :, None, :].expand(-1, -1, n, -1)
@@ -64,6 +61,10 @@ def check(name, n, k, blocks, types_of_inputs):
         chain = c
         for i in range(k):
             chain = (chain.double() + a[:, :, i, None].double() * b[:, None, i, :].double()).float()
+        if model.a_type.itemsize == 1:
+            # For these the model reads a running sum that is NaN or infinite as a small number, and
+            # may drop it. Such results are held to IEEE's rules instead.
+            expected = torch.where(chain[..., :-1].isfinite(), expected, chain[..., :-1])
 
         launch(Path(sys.argv[2]), name, [a.numpy(), b.numpy(), c.numpy()])
         actual = c[..., :-1]  # The kernel does not store its last column.
