@@ -10,7 +10,7 @@ from torch import Tensor
 import wavefuzz as wf
 
 # With no GPU, these operators run their CPU code.
-ON_HOST = not torch.cuda.is_available()
+ON_HOST = wf.emulated()
 
 #: FBGEMM's number for each type, and the bits of an element.
 TYPES = {

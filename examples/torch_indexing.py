@@ -10,7 +10,7 @@ from torch import Tensor
 import wavefuzz as wf
 
 # With no GPU, these operators run their CPU code.
-ON_HOST = not torch.cuda.is_available()
+ON_HOST = wf.emulated()
 
 Tensors = dict[str, wf.Tensor]
 INDEX = wf.one_of("int64", "int32")

@@ -12,7 +12,7 @@ from torch import Tensor
 import wavefuzz as wf
 
 # With no GPU, these operators run their CPU code.
-ON_HOST = not torch.cuda.is_available()
+ON_HOST = wf.emulated()
 
 Tensors = dict[str, wf.Tensor]
 BATCH = {"lengths": wf.size(0, 300, items=(1, 64)), "cols": wf.size(1, 2**26, independent=True)}

@@ -6,7 +6,7 @@ venv=$PWD/build/venv
 cmp -s scripts/setup_python.sh "$venv/made-by" && exit
 
 rm -rf "$venv"
-packages=(triton==3.6.0 fbgemm-gpu-cpu==1.5.0 pytest pytest-xdist hypothesis ruff==0.17.8 mypy==2.5.0 scikit-build-core)
+packages=(triton==3.6.0 flydsl==0.5.0 fbgemm-gpu-cpu==1.5.0 pytest pytest-xdist hypothesis ruff==0.17.8 mypy==2.5.0 scikit-build-core)
 # PyPI's PyTorch brings gigabytes of CUDA libraries. conda-forge has a build without them.
 if command -v micromamba >/dev/null; then
   micromamba create --quiet --yes --prefix "$venv" --channel conda-forge \

@@ -35,6 +35,13 @@ Settings settings_from_environment() {
   return settings;
 }
 
+const Chip* chip_from_environment() {
+  const char* name = std::getenv("HIPEMU_CHIP");
+  const Chip* chip = name ? find_chip(name) : kChips.data();
+  if (!chip) stop(fmt::format("HIPEMU_CHIP: there is no chip {}", name), 2);
+  return chip;
+}
+
 /// The mutant of a program that HIPEMU_MUTANT names takes its place.
 void swap_for_mutant(Program& program) try {
   const char* path = std::getenv("HIPEMU_MUTANT");
@@ -85,7 +92,7 @@ void run_within(Outcome& outcome, Launch& launch) {
 
 }  // namespace
 
-Device::Device() : settings(settings_from_environment()) {
+Device::Device() : loaded_chip(chip_from_environment()), settings(settings_from_environment()) {
   __builtin_cpu_init();
   if (!__builtin_cpu_supports(HIPEMU_CPU)) {
     stop("this CPU is older than " HIPEMU_CPU "; build here, or set HIPEMU_CPU in CMake", 3);

@@ -33,8 +33,8 @@ struct Device {
   std::list<Module> modules;
   std::unordered_map<const void*, Entry> kernels;  ///< By the address of the host's stub.
   std::unordered_map<const void*, std::pair<Module*, std::byte*>> variables;  ///< Likewise.
-  std::set<const void*> host_memory;        ///< Pinned, registered or managed.
-  const Chip* loaded_chip = kChips.data();  ///< Of the last module that has kernels.
+  std::set<const void*> host_memory;  ///< Pinned, registered or managed.
+  const Chip* loaded_chip;            ///< Of the last module that has kernels.
 
   Settings settings;           ///< Outside a run, from the environment.
   std::optional<Outcome> run;  ///< Between begin_run and end_run.

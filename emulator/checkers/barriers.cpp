@@ -9,9 +9,9 @@ namespace {
 class BarrierChecker : public Checker {
   void block_ends(const Wave& wave, const Block& block) override {
     if (block.exit != Exit::barrier || wave.active == wave.launched) return;
-    report({wave, first_lane(wave.launched & ~wave.active), block.site}, "barrier-divergence",
-           fmt::format("only {} of a wave's {} lanes reach this barrier",
-                       std::popcount(wave.active), std::popcount(wave.launched)));
+    object_to({wave, first_lane(wave.launched & ~wave.active), block.site}, "barrier-divergence",
+              fmt::format("only {} of a wave's {} lanes reach this barrier",
+                          std::popcount(wave.active), std::popcount(wave.launched)));
   }
 
   void barrier_opens(const Workgroup& group) override {
@@ -20,7 +20,7 @@ class BarrierChecker : public Checker {
     for (u32 i = 0; i < launch.waves_per_group(); ++i) {
       const Wave& wave = *group.waves[i];
       if (wave.barrier == first.barrier) continue;
-      report(
+      object_to(
           {wave, 0, first.barrier->site}, "barrier-divergence",
           fmt::format("wave {} waits at this barrier, but wave {} {}", first.index, i,
                       wave.barrier ? "at the one at " + launch.module.location(wave.barrier->site)

@@ -1,5 +1,6 @@
 #include "checkers/checker.hpp"
 
+#include <algorithm>
 #include "checkers/uses.hpp"
 #include "executor/launch.hpp"
 
@@ -19,14 +20,16 @@ void start_following_uses(Launch& launch) {
 void add_all_checkers(Launch& launch) {
   start_following_uses(launch);
   Uses& uses = *launch.uses;
-  launch.checkers.push_back(make_wrap_checker());
-  launch.checkers.push_back(make_barrier_checker());
-  launch.checkers.push_back(make_shared_race_checker(uses));
-  launch.checkers.push_back(make_global_race_checker(uses));
-  if (launch.module.program.loads_directly) {
-    launch.checkers.push_back(make_direct_load_checker(uses));
-  }
-  launch.checkers.push_back(make_undefined_value_checker());
+  const auto wants = [&](const char* kind) {
+    return std::ranges::count(launch.settings.ignored, kind) == 0;
+  };
+  auto& checkers = launch.checkers;
+  if (wants("address-wrap")) checkers.push_back(make_wrap_checker());
+  if (wants("barrier-divergence")) checkers.push_back(make_barrier_checker());
+  if (wants("shared-race")) checkers.push_back(make_shared_race_checker(uses));
+  if (wants("global-race")) checkers.push_back(make_global_race_checker(uses));
+  if (launch.module.program.loads_directly) checkers.push_back(make_direct_load_checker(uses));
+  checkers.push_back(make_undefined_value_checker());
 }
 
 void watch_dropped_reads(Wave& wave) {

@@ -1,4 +1,4 @@
-// How a checker observes the executor. It objects by calling report.
+// How a checker observes the executor. It reports a fault with object_to, which may return.
 #pragma once
 
 #include <memory>

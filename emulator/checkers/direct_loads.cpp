@@ -90,12 +90,13 @@ class DirectLoadChecker : public Checker {
         uses_.when_used(
             {uses_.follow(wave, in), lane_bit(lane), word.value_bytes},
             [=, site = in.site](const Wave& reader, unsigned) {
-              report({reader, lane, site}, "missing-wait",
-                     fmt::format("read at offset {} of {}, but wave {} has not waited for its load "
-                                 "into it at {}",
-                                 offset, describe(*region), load.wave,
-                                 reader.launch->module.location(load.site)),
-                     region->name);
+              object_to(
+                  {reader, lane, site}, "missing-wait",
+                  fmt::format("read at offset {} of {}, but wave {} has not waited for its load "
+                              "into it at {}",
+                              offset, describe(*region), load.wave,
+                              reader.launch->module.location(load.site)),
+                  region->name);
             });
       });
     }

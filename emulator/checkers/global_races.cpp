@@ -194,19 +194,19 @@ class GlobalRaceChecker : public Checker {
     });
   }
 
-  [[noreturn]] static void complain(Culprit culprit, bool writes, const Place& where,
-                                    const Visit& other, bool other_writes) {
+  static void complain(Culprit culprit, bool writes, const Place& where, const Visit& other,
+                       bool other_writes) {
     const Launch& launch = *culprit.wave.launch;
     const std::string who =
         other.group == culprit.wave.group->index
             ? fmt::format("wave {} of the same workgroup, with no barrier between them", other.wave)
             : fmt::format("workgroup {}, with no fence and atomic between them",
                           launch.group_name(other.group));
-    report(culprit, "global-race",
-           fmt::format("{} at offset {} of {} conflicts with the {} at {} by {}",
-                       writes ? "write" : "read", where.offset, where.region,
-                       other_writes ? "write" : "read", launch.module.location(other.site), who),
-           where.buffer);
+    object_to(culprit, "global-race",
+              fmt::format("{} at offset {} of {} conflicts with the {} at {} by {}",
+                          writes ? "write" : "read", where.offset, where.region,
+                          other_writes ? "write" : "read", launch.module.location(other.site), who),
+              where.buffer);
   }
 
   Uses& uses_;

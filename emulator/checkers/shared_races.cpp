@@ -139,13 +139,13 @@ class SharedRaceChecker : public Checker {
     });
   }
 
-  [[noreturn]] static void complain(Culprit culprit, const Region& region, u64 offset,
-                                    const Touch& own, const Touch& other) {
-    report(culprit, "shared-race",
-           fmt::format("{} at offset {} of {} races with the {} at {} by wave {}, lane {}",
-                       kNames[own.kind], offset, describe(region), kNames[other.kind],
-                       culprit.wave.launch->module.location(other.site), other.wave, other.lane),
-           region.name);
+  static void complain(Culprit culprit, const Region& region, u64 offset, const Touch& own,
+                       const Touch& other) {
+    object_to(culprit, "shared-race",
+              fmt::format("{} at offset {} of {} races with the {} at {} by wave {}, lane {}",
+                          kNames[own.kind], offset, describe(region), kNames[other.kind],
+                          culprit.wave.launch->module.location(other.site), other.wave, other.lane),
+              region.name);
   }
 
   void remember(WordHistory& word, Touch touch) {

@@ -33,7 +33,7 @@ class StreamRaceChecker : public Checker {
                                  fmt::format("{} at offset {} of {} {}", writes ? "write" : "read",
                                              begin - region.begin, describe(region), *conflict)](
                                 const Wave& culprit, unsigned its_lane) {
-        report({culprit, its_lane, site}, "stream-race", text, buffer);
+        object_to({culprit, its_lane, site}, "stream-race", text, buffer);
       };
       if (writes) complain(wave, lane);
       uses_.when_used({uses_.follow(wave, in), lane_bit(lane)}, complain);

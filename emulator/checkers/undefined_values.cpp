@@ -244,10 +244,10 @@ class UndefinedValueChecker : public Checker {
     }
   }
 
-  [[noreturn]] static void complain(Culprit culprit, const Taint& taint, const std::string& use) {
+  static void complain(Culprit culprit, const Taint& taint, const std::string& use) {
     const Origin& origin = Origins::get(taint.origin);
-    report(culprit, origin.kind == Origin::inactive_lane ? "inactive-lane" : "uninitialized",
-           origin.text + " " + use, origin.buffer);
+    object_to(culprit, origin.kind == Origin::inactive_lane ? "inactive-lane" : "uninitialized",
+              origin.text + " " + use, origin.buffer);
   }
 
   Shadow<Taint> shadow_;

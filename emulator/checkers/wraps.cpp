@@ -133,7 +133,7 @@ class WrapChecker : public Checker {
     }
   }
 
-  [[noreturn]] static void complain(Culprit culprit, const Wrap& wrap, u64 address, u64 intended) {
+  static void complain(Culprit culprit, const Wrap& wrap, u64 address, u64 intended) {
     const Op op = wrap.cause->op;
     const char* sign = op == Op::add ? "+" : op == Op::sub ? "-" : op == Op::mul ? "*" : "<<";
     const std::string cause = op == Op::resize
@@ -142,12 +142,12 @@ class WrapChecker : public Checker {
     const Region* region = find_region(culprit.wave, intended);
     if (!region) region = nearest_region(culprit.wave, address);
     const u64 base = region ? region->begin : 0;
-    report({culprit.wave, culprit.lane, wrap.cause->site}, "address-wrap",
-           fmt::format("{}, so the access at {} goes to offset {} of {} instead of {}", cause,
-                       culprit.wave.launch->module.location(culprit.site),
-                       static_cast<i64>(address - base), region ? describe(*region) : "memory",
-                       static_cast<i64>(intended - base)),
-           name_of(region));
+    object_to({culprit.wave, culprit.lane, wrap.cause->site}, "address-wrap",
+              fmt::format("{}, so the access at {} goes to offset {} of {} instead of {}", cause,
+                          culprit.wave.launch->module.location(culprit.site),
+                          static_cast<i64>(address - base), region ? describe(*region) : "memory",
+                          static_cast<i64>(intended - base)),
+              name_of(region));
   }
 
   Shadow<Wrap> shadow_;

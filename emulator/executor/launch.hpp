@@ -70,6 +70,9 @@ struct Culprit {
 [[noreturn]] void report(Culprit culprit, std::string kind, const std::string& what,
                          std::string buffer = {});
 
+/// As `report`, unless the settings ignore this kind or a line that the message names.
+void object_to(Culprit culprit, std::string kind, const std::string& what, std::string buffer = {});
+
 std::string demangle(const std::string& symbol);
 
 /// Such as "shared array tile".

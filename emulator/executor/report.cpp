@@ -32,7 +32,10 @@ std::string describe(const Region& region) {
   }
 }
 
-void report(Culprit culprit, std::string kind, const std::string& what, std::string buffer) {
+namespace {
+
+Diagnostic diagnose(Culprit culprit, std::string kind, const std::string& what,
+                    std::string buffer) {
   const Wave& wave = culprit.wave;
   const Launch& launch = *wave.launch;
   const Module& module = launch.module;
@@ -51,6 +54,30 @@ void report(Culprit culprit, std::string kind, const std::string& what, std::str
                          diagnostic.kernel, launch.group_name(wave.group->index),
                          coordinates(wave.index * launch.wave_size() + culprit.lane, launch.block),
                          wave.index, culprit.lane);
+  return diagnostic;
+}
+
+/// "a.hip:1" is in "at src/a.hip:1: read", but not in "at data.hip:1" or "at a.hip:12".
+bool names_line(const std::string& message, const std::string& line) {
+  for (auto at = message.find(line, 1); at != message.npos; at = message.find(line, at + 1)) {
+    const char before = message[at - 1], after = message[at + line.size()];
+    if ((before == ' ' || before == '/') && (after < '0' || after > '9')) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void report(Culprit culprit, std::string kind, const std::string& what, std::string buffer) {
+  throw diagnose(culprit, std::move(kind), what, std::move(buffer));
+}
+
+void object_to(Culprit culprit, std::string kind, const std::string& what, std::string buffer) {
+  Diagnostic diagnostic = diagnose(culprit, std::move(kind), what, std::move(buffer));
+  for (const std::string& entry : culprit.wave.launch->settings.ignored) {
+    const bool is_line = entry.find(':') != entry.npos;
+    if (is_line ? names_line(diagnostic.message, entry) : entry == diagnostic.kind) return;
+  }
   throw std::move(diagnostic);
 }
 

@@ -1,14 +1,30 @@
 // The verbs that work on stored cases: replay, minimize and repro.
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "fuzz/base/screen.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/repro/repro.hpp"
 #include "fuzz/store/case_paths.hpp"
+#include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {
+
+/// A finding from one emulated chip may well pass on another.
+void use_chip_of(const std::vector<StoredCase>& cases) {
+  std::set<std::string> chips;
+  for (const StoredCase& c : cases) {
+    if (c.record) chips.insert(chip_in(c.record->recorded("device")));
+  }
+  chips.erase("");
+  if (chips.size() > 1) {
+    throw input_error("these findings are from {}; replay them apart, or choose with --chip",
+                      fmt::join(chips, " and "));
+  }
+  if (!chips.empty()) emulate_chip(*chips.begin());
+}
 
 /// Stored cases, all valid, with their targets built and a runner to run them.
 struct CaseSet {
@@ -27,6 +43,7 @@ struct CaseSet {
     if (single && cases.size() > 1)
       throw input_error("{} holds {} cases; name one", options.operands.front(), cases.size());
     for (const StoredCase& c : cases) about(c.file, [&] { check_target_name(c.target); });
+    if (options.chip.empty()) use_chip_of(cases);
     device = announce_device(options);
     runner = device.runners(settings, 1).front();
     if (single) runner = runner_for(cases.front());
@@ -53,8 +70,7 @@ struct CaseSet {
   /// A finding is replayed under the checkers that saw it.
   Runner runner_for(const StoredCase& c) const {
     Runner own = runner;
-    own.checking.all_checkers = own.checking.all_checkers || c.checking.all_checkers;
-    own.checking.guard_pages = own.checking.guard_pages || c.checking.guard_pages;
+    if (c.record) own.checking = c.record->with_own_checkers(own.checking);
     return own;
   }
 
@@ -83,7 +99,7 @@ std::string next_line(const Options& options, std::vector<std::string> words,
   words.insert(words.begin(), "wavefuzz");
   words.insert(words.end(), {"--target", target});
   if (options.device != "auto") words.insert(words.end(), {"--device", options.device});
-  if (options.all_checkers) words.emplace_back("--all-checkers");
+  std::ranges::copy(emulator_words(options), std::back_inserter(words));
   return labelled("next", Command{words}.text());
 }
 
@@ -185,14 +201,13 @@ int replay_verb(const Options& options) {
 
 int minimize_verb(const Options& options) {
   const double most_seconds = parse_seconds(options.time.empty() ? "10m" : options.time, "--time");
-  const CaseSet set(options, true);
+  CaseSet set(options, true);
   const StoredCase& c = set.cases.front();
   const BuiltTarget& target = set.targets.begin()->second;
   Effort effort = Effort::shrinking;
   Verdict verdict = replay_one(set.runner, target, c.c, effort);
-  if (verdict.status == Status::partial || verdict.status == Status::skipped) {
-    verdict = replay_one(set.runner, target, c.c, effort = Effort::replaying);
-  }
+  if (!verdict.failed()) verdict = replay_one(set.runner, target, c.c, effort = Effort::replaying);
+  set.runner.checking.all_checkers |= needs_all_checkers(verdict.failure.kind);
   if (verdict.status == Status::skipped)
     throw machine_error("{} was skipped: {}", c.file.string(), verdict.reason);
   if (!verdict.failed()) {
@@ -228,10 +243,11 @@ int minimize_verb(const Options& options) {
 }
 
 int repro_verb(const Options& options) {
-  const CaseSet set(options, true);
+  CaseSet set(options, true);
   const StoredCase& c = set.cases.front();
   const BuiltTarget& target = set.targets.begin()->second;
   const Verdict verdict = replay_one(set.runner, target, c.c, Effort::replaying);
+  set.runner.checking.all_checkers |= needs_all_checkers(verdict.failure.kind);
   const Reproducer reproducer =
       write_reproducer(set.runner, set.device.description, target, c.c, verdict, options.out);
   const fs::path file = fs::path(options.out) / reproducer_name(target);

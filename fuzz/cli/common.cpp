@@ -51,6 +51,42 @@ std::uint64_t parse_count(const std::string& text, std::string_view option, std:
   throw input_error("{} {}: give a whole number from {} to 2^64 - 1", option, text, least);
 }
 
+namespace {
+
+std::vector<std::string> ignored_by_checkers(const Options& options) {
+  for (const std::string& name : options.checkers) {
+    if (name != "none" && !needs_all_checkers(name))
+      throw input_error("--checkers {}: give none, or any of {}", name,
+                        fmt::join(costly_checkers, ","));
+  }
+  for (const std::string& line : options.suppressed) {
+    if (line.size() > 4096 || !std::regex_match(line, std::regex(R"(.+:\d+)")))
+      throw input_error("--suppress {}: give a file and a line, as in a.hip:12", line);
+  }
+  std::vector<std::string> ignored = options.suppressed;
+  for (const std::string_view kind : costly_checkers) {
+    // The language leaves these two undefined, but the chip runs them harmlessly.
+    const bool is_pedantic = kind == "barrier-divergence" || kind == "inactive-lane";
+    const bool is_wanted = options.checkers.empty()
+                               ? options.all_checkers || !is_pedantic
+                               : std::ranges::count(options.checkers, kind) > 0;
+    if (!is_wanted) ignored.emplace_back(kind);
+  }
+  return ignored;
+}
+
+}  // namespace
+
+std::vector<std::string> emulator_words(const Options& options) {
+  std::vector<std::string> words;
+  if (!options.chip.empty()) words = {"--chip", options.chip};
+  if (options.all_checkers) words.emplace_back("--all-checkers");
+  for (const std::string& name : options.checkers) words.insert(words.end(), {"--checkers", name});
+  for (const std::string& line : options.suppressed)
+    words.insert(words.end(), {"--suppress", line});
+  return words;
+}
+
 Runner runner_settings(const Options& options) {
   Runner runner{.hang_seconds = parse_seconds(options.hang_timeout, "--hang-timeout"),
                 .compile_seconds = parse_seconds(options.compile_timeout, "--compile-timeout")};
@@ -58,6 +94,7 @@ Runner runner_settings(const Options& options) {
     runner.checking.memory_limit = parse_bytes(options.memory_limit, "--memory-limit");
   runner.checking.guard_pages = !options.no_guard_pages;
   runner.checking.all_checkers = options.all_checkers;
+  runner.checking.ignored = ignored_by_checkers(options);
   return runner;
 }
 

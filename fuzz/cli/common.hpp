@@ -19,6 +19,9 @@ std::uint64_t parse_count(const std::string& text, std::string_view option, std:
 Runner runner_settings(const Options& options);
 
 /// Text for people goes to standard error where standard output is for JSON.
+/// The options that choose the chip and its checkers, for another command.
+std::vector<std::string> emulator_words(const Options& options);
+
 std::FILE* text_stream(const Options& options);
 void say(const Options& options, const std::string& text);
 

@@ -17,6 +17,7 @@ int cc_verb(const Options& options) {
   const Platform platform = choose_platform(options.device, true);
   fmt::print(stderr, "device: {}\n", name_of(platform));
   Command command = compile_command(platform, options.operands);
+  if (!options.chip.empty()) command.words.insert(command.words.end(), {"--chip", options.chip});
   const HeadersRead headers(command);
   Process compiler(command, {0, 1, 2}, SIGTERM);
   while (!compiler.status()) wait_for_input({});

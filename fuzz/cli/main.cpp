@@ -2,10 +2,12 @@
 #include <csignal>
 #include <filesystem>
 
-#include "fuzz/base/process.hpp"
-#include "fuzz/cli/verbs.hpp"
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/json.hpp"
+#include "fuzz/base/process.hpp"
+#include "fuzz/cli/verbs.hpp"
+#include "fuzz/targets/chip.hpp"
+#include "fuzz/targets/user_module.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -82,16 +84,17 @@ class CommandLine {
     submit->add_option("--prefix", options.prefix,
                        "Words before each command, such as a container's");
 
-    add("cc", "Build HIP source: cc [--device D] [--wave 32|64] [flags] FILE.hip -o OUT", cc_verb);
+    add("cc", "Build HIP source: cc [--device D] [--chip C] [--wave 32|64] [flags] FILE.hip -o OUT",
+        cc_verb);
   }
 
  private:
   CLI::App* add(const char* name, const char* description, Verb chosen) {
     return app.add_subcommand(name, description)->callback([this, chosen] { verb = chosen; });
   }
-  static void repeatable(CLI::App* command, const char* name, std::vector<std::string>& to,
-                         const char* help) {
-    command->add_option(name, to, help)->allow_extra_args(false);
+  static CLI::Option* repeatable(CLI::App* command, const char* name, std::vector<std::string>& to,
+                                 const char* help) {
+    return command->add_option(name, to, help)->allow_extra_args(false);
   }
   CLI::App* one_path(CLI::App* command, const char* name) {
     command
@@ -102,6 +105,7 @@ class CommandLine {
   }
   CLI::App* with_device(CLI::App* command) {
     command->add_option("--device", options.device, "auto, emulator, gpu or gpu:0,1");
+    command->add_option("--chip", options.chip, "For the emulator: gfx942, gfx950 or gfx1100");
     return command;
   }
   CLI::App* with_json(CLI::App* command) {
@@ -115,7 +119,12 @@ class CommandLine {
     command->add_option("--compile-timeout", options.compile_timeout,
                         "How long a target may take to compile a kernel (10m)");
     command->add_flag("--all-checkers", options.all_checkers,
-                      "On the emulator, also check races, wraps and uninitialized reads");
+                      "On the emulator, use every checker, and on every case");
+    repeatable(command, "--checkers", options.checkers,
+               "Only these, as in shared-race,global-race, or none")
+        ->delimiter(',');
+    repeatable(command, "--suppress", options.suppressed,
+               "A line that they pass over, as in a.hip:12");
     command->add_flag("--no-guard-pages", options.no_guard_pages,
                       "Guard memory with canaries alone");
     return command;
@@ -147,13 +156,17 @@ class CommandLine {
   }
 };
 
-/// A compiler's flags are not ours to parse, so only --device is taken out of them.
+/// A compiler's flags are not ours to parse, so only --device and --chip are taken out of them.
 bool take_compiler_arguments(std::vector<std::string> words, Options& options) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (words[i].starts_with("--device=")) {
       options.device = words[i].substr(words[i].find('=') + 1);
     } else if (words[i] == "--device" && i + 1 < words.size()) {
       options.device = words[++i];
+    } else if (words[i].starts_with("--chip=")) {
+      options.chip = words[i].substr(words[i].find('=') + 1);
+    } else if (words[i] == "--chip" && i + 1 < words.size()) {
+      options.chip = words[++i];
     } else {
       options.operands.push_back(words[i]);
     }
@@ -165,10 +178,21 @@ bool take_compiler_arguments(std::vector<std::string> words, Options& options) {
   return true;
 }
 
+/// `--chip` means the emulator. Without it, the chip is the one that users' files are built for.
+void choose_chip(Options& options) {
+  if (!options.chip.empty() && options.device.starts_with("gpu"))
+    throw input_error("--chip is for the emulator, and --device {} is a GPU", options.device);
+  if (!options.chip.empty()) options.device = "emulator";
+  emulate_chip(options.chip.empty() ? chip_named_by(user_flags()) : options.chip);
+}
+
 int run(int argc, char** argv, Options& options) {
   const std::string name = std::filesystem::path(argv[0]).filename();
   if (name.starts_with("fuzz_")) become_libfuzzer(name.substr(5), {argv, argv + argc});
-  if (take_compiler_arguments({argv + 1, argv + argc}, options)) return cc_verb(options);
+  if (take_compiler_arguments({argv + 1, argv + argc}, options)) {
+    choose_chip(options);
+    return cc_verb(options);
+  }
 
   CommandLine line;
   try {
@@ -184,6 +208,7 @@ int run(int argc, char** argv, Options& options) {
     return 2;
   }
   options = line.options;
+  choose_chip(options);
   catch_stop_signals();
   std::signal(SIGPIPE, [](int) {});  // A handler, unlike SIG_IGN, is not passed on to children.
   return line.verb(options);

@@ -16,6 +16,8 @@ struct Options {
 
   std::string memory_limit, hang_timeout = "30s", compile_timeout = "10m";
   bool all_checkers = false, no_guard_pages = false;
+  std::string chip;
+  std::vector<std::string> checkers, suppressed;
 
   std::string time, cases, seed, node = "local";
   int jobs = 0;

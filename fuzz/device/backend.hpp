@@ -33,6 +33,9 @@ class Backend {
   virtual std::vector<EdgeCounter> edge_counters() const { return {}; }
 
   /// Images from earlier cases may be gone.
+  /// For the calls that follow, even if the settings do not ask for it.
+  virtual void add_all_checkers(bool /*adds*/) {}
+
   virtual void begin_case() {}
   /// Only the emulator can choose an order.
   virtual void begin_call(const Plan& /*plan*/, const Budget& /*budget*/, Order /*order*/) {}

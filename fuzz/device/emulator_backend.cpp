@@ -66,6 +66,8 @@ class EmulatorBackend final : public Backend {
     return counters;
   }
 
+  void add_all_checkers(bool adds) override { adds_all_checkers_ = adds; }
+
   void begin_call(const Plan& plan, const Budget& budget, Order order) override {
     budget_ = budget;
     touched_bytes_ = 0;
@@ -76,7 +78,8 @@ class EmulatorBackend final : public Backend {
                        budget.planned};
     settings.focus = focus_for(plan);
     settings.seed = plan.full.seed;
-    settings.all_checkers = checking_.all_checkers;
+    settings.all_checkers = checking_.all_checkers || adds_all_checkers_;
+    settings.ignored = checking_.ignored;
     // The budget is for each launch, and a launcher might make new ones for ever.
     settings.on_progress = [this, left = budget.unsampled >> 18]() mutable {
       if (left > 0 && on_progress) on_progress();
@@ -133,6 +136,7 @@ class EmulatorBackend final : public Backend {
 
  private:
   Checking checking_;
+  bool adds_all_checkers_ = false;
   Budget budget_{};
   std::uint64_t touched_bytes_ = 0;  ///< Only these count against the memory limit.
   bool is_out_of_memory_ = false;

@@ -32,9 +32,10 @@ Memory::Allocation& Memory::allocate(std::string name, std::uint64_t bytes, std:
   return allocation;
 }
 
-Memory::Allocation& Memory::allocate_for_target(std::uint64_t bytes) {
-  Allocation& allocation = allocate(
-      fmt::format("allocation {} of the target", requested_.size() + 1), bytes, 256, nullptr);
+Memory::Allocation& Memory::allocate_for_target(std::uint64_t bytes, const std::string& line) {
+  std::string name = fmt::format("allocation {} of the target", requested_.size() + 1);
+  if (!line.empty()) name += fmt::format(" (made at {})", line);
+  Allocation& allocation = allocate(std::move(name), bytes, 256, nullptr);
   allocation.is_targets = true;
   requested_.push_back(bytes);
   return allocation;

@@ -30,8 +30,9 @@ class Memory {
   Allocation& allocate(std::string name, std::uint64_t bytes, std::uint64_t alignment,
                        const Image* image);
 
-  /// As `allocate`. It is named by its place among the call's allocations.
-  Allocation& allocate_for_target(std::uint64_t bytes);
+  /// As `allocate`. It is named by its place among the call's allocations, and by `line` if it has
+  /// one.
+  Allocation& allocate_for_target(std::uint64_t bytes, const std::string& line = "");
 
   /// Null unless `data` starts an allocation of the target's.
   Allocation* find_targets(const void* data, bool even_retired = false);

@@ -1,7 +1,10 @@
 // The choices that a supervisor makes for a worker's oracles.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "fuzz/base/json.hpp"
 
@@ -10,13 +13,24 @@ namespace wavefuzz {
 /// How long the emulator may work on one call. Each level runs all that the one before it does.
 enum class Effort : std::uint8_t { fuzzing, shrinking, replaying };
 
+/// The emulator's checkers that cost time, by the kind of failure that each reports.
+inline constexpr auto costly_checkers = std::to_array<std::string_view>(
+    {"address-wrap", "shared-race", "global-race", "stream-race", "missing-wait", "uninitialized",
+     "inactive-lane", "barrier-divergence"});
+
+inline bool needs_all_checkers(std::string_view kind) {
+  return std::ranges::count(costly_checkers, kind) > 0;
+}
+
 struct Checking {
   std::uint64_t memory_limit = 0;  ///< 0 takes most of what is free.
   bool guard_pages = true;
+  /// The costly checkers watch every run. Otherwise they watch a third run of some passing cases.
   bool all_checkers = false;
+  std::vector<std::string> ignored{};  ///< By those checkers: kinds, and lines as in "a.hip:12".
 
   bool operator==(const Checking&) const = default;
 };
-WAVEFUZZ_JSON_FIELDS(Checking, memory_limit, guard_pages, all_checkers)
+WAVEFUZZ_JSON_FIELDS(Checking, memory_limit, guard_pages, all_checkers, ignored)
 
 }  // namespace wavefuzz

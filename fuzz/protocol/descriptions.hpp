@@ -46,7 +46,8 @@ struct TargetFacts {
   std::vector<std::string> caches{};             ///< Variables that name its cache directories.
   std::string toolchain{};
   std::string sources{};  ///< A hash of the files that were imported along with its own.
+  bool on_host = false;
 };
-WAVEFUZZ_JSON_FIELDS(TargetFacts, name, operator_name, variant, caches, toolchain, sources)
+WAVEFUZZ_JSON_FIELDS(TargetFacts, name, operator_name, variant, caches, toolchain, sources, on_host)
 
 }  // namespace wavefuzz

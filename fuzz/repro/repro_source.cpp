@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "fuzz/repro/source_text.hpp"
+#include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/ingredients.hpp"
 #include "fuzz/targets/worker.hpp"
 
@@ -90,6 +91,16 @@ Quoted quote_users(const BuiltTarget& target) {
   return split_blocks(text, target.symbol);
 }
 
+/// Suppressed lines are left out, since the reproducer numbers its lines anew.
+std::string checker_settings(const Checking& checking) {
+  std::string ignored;
+  for (const std::string& entry : checking.ignored) {
+    if (needs_all_checkers(entry)) ignored += fmt::format("\"{}\",", entry);
+  }
+  return fmt::format("#define REPRO_ALL_CHECKERS {}\n#define REPRO_IGNORED {}\n\n",
+                     checking.all_checkers, ignored);
+}
+
 }  // namespace
 
 std::string repro_source(const Runner& runner, const BuiltTarget& target,
@@ -99,10 +110,8 @@ std::string repro_source(const Runner& runner, const BuiltTarget& target,
   std::string text = "\n#ifdef __clang__\n#pragma clang fp contract(off)\n#endif\n\n";
   text += harness.include("fuzz/repro/harness/prelude.hpp");
   const std::string tested = heading("The code under test") + quoted.kernel;
-  const std::string testing =
-      heading("The harness") +
-      fmt::format("#define REPRO_ALL_CHECKERS {}\n\n", runner.checking.all_checkers) +
-      harness.include("fuzz/repro/harness/harness.hpp");
+  const std::string testing = heading("The harness") + checker_settings(runner.checking) +
+                              harness.include("fuzz/repro/harness/harness.hpp");
   text += takes_a_call(quoted.kernel)
               ? testing + harness.include("fuzz/repro/harness/aliases.hpp") + tested
               : tested + testing;
@@ -116,9 +125,11 @@ std::string repro_source(const Runner& runner, const BuiltTarget& target,
 }
 
 std::vector<std::string> build_arguments(const BuiltTarget& target) {
-  if (target.user_file.empty()) return {"-O2", "-std=c++17", "repro.hip", "-o", "repro"};
-  const Ingredients ingredients = ingredients_of(target.user_file);
-  std::vector<std::string> words{"-O2", "-std=c++20"};
+  const bool is_bundled = target.user_file.empty();
+  const Ingredients ingredients = is_bundled ? Ingredients{} : ingredients_of(target.user_file);
+  std::vector<std::string> words{"-O2", is_bundled ? "-std=c++17" : "-std=c++20"};
+  if (target.platform == Platform::emulator && emulated_chip() != default_chip)
+    words.push_back("--offload-arch=" + emulated_chip());
   for (const std::string& flag : ingredients.flags) {
     if (!flag.starts_with("-I") && !is_definition(flag)) words.push_back(flag);
   }

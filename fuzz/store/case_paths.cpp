@@ -34,7 +34,7 @@ StoredCase read_case(const fs::path& file, const std::string& target) {
     try {
       const Finding finding = load_finding(folder);
       stored.finding = folder;
-      stored.checking = finding.with_own_checkers(stored.checking);
+      stored.record = finding;
       if (target.empty()) stored.target = relocated(finding.target, {folder, fs::current_path()});
       if (target.empty() && stored.target != finding.target) stored.moved_from = finding.target;
     } catch (const Error& error) {

@@ -8,10 +8,10 @@ namespace wavefuzz {
 struct StoredCase {
   fs::path file;
   Json c;
-  std::string target;                       ///< The finding's, or else the operator's correct one.
-  fs::path finding{};                       ///< Its folder, if it has one.
-  Checking checking{.guard_pages = false};  ///< What its finding was seen under.
-  std::string moved_from{};                 ///< The name that its finding has for the target.
+  std::string target;               ///< The finding's, or else the operator's correct one.
+  fs::path finding{};               ///< Its folder, if it has one.
+  std::optional<Finding> record{};  ///< What that folder says of it.
+  std::string moved_from{};         ///< The name that its finding has for the target.
   bool target_is_assumed = false;
 };
 

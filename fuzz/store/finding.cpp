@@ -55,6 +55,10 @@ std::string Finding::recorded(const char* field) const {
 }
 
 Checking Finding::with_own_checkers(Checking checking) const {
+  checking.all_checkers = checking.all_checkers || needs_all_checkers(kind);
+  std::erase_if(checking.ignored, [&](const std::string& entry) {
+    return entry == kind || minimization.failure.message.find(entry) != std::string::npos;
+  });
   if (!environment.is_object()) return checking;
   checking.all_checkers = checking.all_checkers || environment.value("all_checkers", false);
   checking.guard_pages = checking.guard_pages || environment.value("guard_pages", false);

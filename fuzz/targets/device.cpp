@@ -7,6 +7,7 @@
 #include <regex>
 #include <sstream>
 
+#include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
@@ -73,7 +74,7 @@ Platform choose_platform(const std::string& choice, bool for_building) {
 Device open_device(const std::string& choice) {
   Device device{choose_platform(choice)};
   if (device.platform == Platform::emulator) {
-    device.description = "emulator (gfx942 code on the CPU)";
+    device.description = fmt::format("emulator ({} code on the CPU)", emulated_chip());
     return device;
   }
   build(device.platform, {});

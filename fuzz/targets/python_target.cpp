@@ -18,7 +18,8 @@ class PythonCode final : public Code {
                                const std::vector<int>& descriptors) const override {
     Json setup{{"file", file_.string()},       {"target", facts_.name},
                {"library", library_.string()}, {"variant", facts_.variant},
-               {"cache", cache_.string()},     {"environment", Json::object()}};
+               {"cache", cache_.string()},     {"environment", Json::object()},
+               {"on_host", facts_.on_host}};
     for (const auto& [name, value] : command.environment)
       setup["environment"][name] = value ? Json(*value) : Json();
     for (const std::string& name : facts_.caches) {

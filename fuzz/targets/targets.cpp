@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "fuzz/base/random.hpp"
+#include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/python_target.hpp"
 #include "fuzz/targets/user_module.hpp"
 #include "fuzz/targets/worker.hpp"
@@ -156,12 +157,10 @@ std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Pl
     if (const Bundled* bundled = find_bundled(name)) {
       const fs::path folder = library_folder(platform);
       const std::string& op = bundled->operator_name;
-      add({name,
-           op,
-           op,
-           {},
-           platform,
-           module_code({folder / "kernels" / (name + ".so"), folder / "drivers" / (op + ".so")})});
+      const bool is_built = platform != Platform::emulator || emulated_chip() == default_chip;
+      const fs::path kernels =
+          is_built ? folder / "kernels" / (name + ".so") : build_for_emulated_chip(name, op);
+      add({name, op, op, {}, platform, module_code({kernels, folder / "drivers" / (op + ".so")})});
     } else {
       std::ranges::for_each(build_user_targets(name, platform), add);
     }

@@ -4,9 +4,10 @@
 #include <iomanip>
 #include <sstream>
 
+#include "fuzz/base/random.hpp"
+#include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/compiler.hpp"
 #include "fuzz/targets/dependencies.hpp"
-#include "fuzz/base/random.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -58,26 +59,14 @@ std::string fingerprint(const std::vector<std::string>& files) {
   return fmt::format("{:016x}.so", hash);
 }
 
-}  // namespace
-
-std::vector<std::string> user_flags() {
-  const char* value = std::getenv("WAVEFUZZ_FLAGS");
-  std::istringstream text(value != nullptr ? value : "");
-  std::vector<std::string> flags;
-  for (std::string flag; text >> std::quoted(flag);) flags.push_back(flag);
-  return flags;
-}
-
-fs::path build_user_module(const fs::path& file, Platform platform) {
-  if (file.extension() == ".so") return file;
-  if (!is_source(file))
-    throw input_error("{}: a target's file ends in .hip, .cu, .cpp, .py or .so", file.string());
+/// `flags` say how to compile `file`, beyond what every module needs.
+fs::path build_cached(const fs::path& file, Platform platform,
+                      const std::vector<std::string>& flags) {
   std::vector<std::string> arguments = kernel_flags();
-  arguments.insert(arguments.end(), {"-std=c++20", "-fPIC", "-shared", "--coverage",
-                                     "-I" + (source_folder() / "fuzz/include").string()});
-  for (const std::string& folder : build_record(platform, "includes"))
-    arguments.push_back("-I" + folder);
-  for (const std::string& flag : user_flags()) arguments.push_back(flag);
+  arguments.insert(arguments.end(), {"-std=c++20", "-fPIC", "-shared", "--coverage"});
+  if (platform == Platform::emulator)
+    arguments.insert(arguments.end(), {"--chip", emulated_chip()});
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
   arguments.push_back(file);
   Command command = compile_command(platform, arguments);
 
@@ -116,6 +105,39 @@ fs::path build_user_module(const fs::path& file, Platform platform) {
   fs::rename(scratch.path() / "module.so", module);
   write_file(record, dump(inputs));
   return module;
+}
+
+}  // namespace
+
+std::vector<std::string> user_flags() {
+  const char* value = std::getenv("WAVEFUZZ_FLAGS");
+  std::istringstream text(value != nullptr ? value : "");
+  std::vector<std::string> flags;
+  for (std::string flag; text >> std::quoted(flag);) flags.push_back(flag);
+  return flags;
+}
+
+fs::path build_user_module(const fs::path& file, Platform platform) {
+  if (file.extension() == ".so") return file;
+  if (!is_source(file))
+    throw input_error("{}: a target's file ends in .hip, .cu, .cpp, .py or .so", file.string());
+  std::vector<std::string> flags{"-I" + (source_folder() / "fuzz/include").string()};
+  for (const std::string& folder : build_record(platform, "includes"))
+    flags.push_back("-I" + folder);
+  for (const std::string& flag : user_flags()) flags.push_back(flag);
+  return build_cached(file, platform, flags);
+}
+
+fs::path build_for_emulated_chip(const std::string& target, const std::string& operator_name) {
+  const fs::path overlay = overlay_folder(target);
+  for (const fs::path& family : list_directory(source_folder() / "kernels")) {
+    const fs::path file = "kernels" / family.filename() / (operator_name + ".hip");
+    if (!fs::exists(source_folder() / file)) continue;
+    return build_cached((fs::exists(overlay / file) ? overlay : source_folder()) / file,
+                        Platform::emulator,
+                        {"-I" + overlay.string(), "-I" + source_folder().string()});
+  }
+  throw machine_error("the source of {} is missing from {}", target, source_folder().string());
 }
 
 }  // namespace wavefuzz

@@ -73,8 +73,10 @@ std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget&
   return TriageTask{TriageTask::Kind::fresh, &target, finding, caught.earlier};
 }
 
-Triage::Result Triage::work(const Runner& runner, const TriageTask& task) {
+Triage::Result Triage::work(Runner runner, const TriageTask& task) {
   const Finding& finding = task.finding;
+  if (needs_all_checkers(finding.kind))
+    runner.checking = finding.with_own_checkers(runner.checking);
   if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(runner, task)};
   if (task.kind == TriageTask::Kind::listed) return {find_regression(runner, task)};
 

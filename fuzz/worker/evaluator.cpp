@@ -75,6 +75,10 @@ Evaluator::Evaluator(Target target, Launcher& launcher, Journal& journal, const 
       pool_(usable_memory(backend_->is_emulator() ? 0 : checking.memory_limit),
             checking.guard_pages),
       memory_(pool_, *backend_) {
+  could_add_checkers_ = backend_->is_emulator() && !checking.all_checkers &&
+                        std::ranges::any_of(costly_checkers, [&](std::string_view kind) {
+                          return std::ranges::count(checking.ignored, kind) == 0;
+                        });
   backend_->on_progress = [&journal] { journal.enter(journal.stage); };
 }
 
@@ -123,9 +127,11 @@ Verdict Evaluator::run_twice(const Case& c, std::vector<PreparedCall> calls) {
     journal_->enter(Journal::Stage::reference);
     stopwatch_.turn_to(Activity::reference);
     trace_.calls = calls.empty() ? prepare(c, device_bytes()) : std::move(calls);
-    trace_.evidence.reserve(2 * trace_.calls.size());
+    trace_.evidence.reserve(3 * trace_.calls.size());
     verdict = run_sequence(0);
     if (verdict.passed()) verdict = run_sequence(1);
+    if (verdict.status == Status::passed && is_third_run_due())
+      verdict = run_with_all_checkers(std::move(verdict));
   } catch (const TooLarge& error) {
     memory_.end_call();
     verdict = skipped(error.limit, error.what());

@@ -40,6 +40,9 @@ class Evaluator final : private Watcher {
   /// Called when the target returns, while the tensors of its call are still there.
   std::function<void(Call&)> after_launch;
 
+  /// Off in searches around a finding, which must not stray to a failure of another kind.
+  bool makes_third_runs = false;
+
   /// After a verdict of kind "fault" the device is lost, and the process must end.
   /// `calls` may hold the case prepared already.
   Verdict evaluate(const Case& c, Effort effort, std::vector<PreparedCall> calls = {});
@@ -71,6 +74,11 @@ class Evaluator final : private Watcher {
   std::optional<Failure> launch(Call& call);
   bool keeps_to_default_stream() const;
 
+  // third_run.cpp
+  bool took_unchecked_edge();
+  bool is_third_run_due();
+  Verdict run_with_all_checkers(Verdict so_far);
+
   // overrun.cpp
   Verdict examine_overrun(const Case& c, Verdict verdict);
   Cost cost_of(const Case& c, int run, double limit);
@@ -99,6 +107,11 @@ class Evaluator final : private Watcher {
   std::string geometry_error_;
   std::optional<Refusal> refusal_;
   std::size_t work_at_refusal_ = 0;
+
+  bool could_add_checkers_ = false;
+  std::vector<EdgeCounter> counters_;
+  std::vector<bool> checked_edges_;
+  std::uint64_t passes_ = 0;
 
   /// On the emulator: how long calls may take, against what the effort allows.
   enum class Attempt : std::uint8_t { first, probe, full };

@@ -62,7 +62,8 @@ void Evaluator::on_launch_failed(const Launch& launch) {
 
 void* Evaluator::on_malloc(std::size_t bytes) {
   try {
-    const Memory::Allocation& allocation = memory_.allocate_for_target(bytes);
+    const Memory::Allocation& allocation =
+        memory_.allocate_for_target(bytes, launcher_->allocating_line());
     backend_->flush();
     // PyTorch ties an allocation to a stream, so its other libraries need not be in sight.
     if (launcher_->uses_framework() ? has_other_streams() : !keeps_to_default_stream())

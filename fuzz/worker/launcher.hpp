@@ -16,6 +16,9 @@ class Launcher {
   virtual std::string write_case(const std::vector<PreparedCall>& calls,
                                  const Failure& failure) const = 0;
 
+  /// The line of the target that is allocating memory now, if that is known.
+  virtual std::string allocating_line() const { return ""; }
+
   /// A framework manages its memory. That frees what the target returns, ties each allocation to a
   /// stream, and has libraries whose streams the worker may not see being made.
   virtual bool uses_framework() const = 0;

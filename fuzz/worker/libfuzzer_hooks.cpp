@@ -37,6 +37,7 @@ Fuzzer::Fuzzer(Job& job, int reference_threads)
       op_(&job.op()),
       pace_(job.pace()),
       frontier_(job.evaluator().edge_counters()) {
+  job.evaluator().makes_third_runs = true;
   // A user's tuner may share state with its launcher, so the two must not run at once.
   const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
   if (reference_threads > 0 && op_->is_thread_safe && !has_users_tuner)

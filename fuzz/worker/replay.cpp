@@ -34,6 +34,7 @@ bool needs_fresh_processes(const Job& job, const Case& c) {
 }  // namespace
 
 Nothing answer(Job& job, const Replay& request) {
+  job.evaluator().makes_third_runs = request.effort == Effort::replaying;
   for (const Json& stored : request.cases) {
     if (job.earlier_verdict()) continue;
     const Case c = case_from_json(stored, job.op());

@@ -9,7 +9,7 @@ from torch import Tensor
 import wavefuzz as wf
 
 # With no GPU, these operators run their CPU code.
-ON_HOST = not torch.cuda.is_available()
+ON_HOST = wf.emulated()
 
 ROWS = 100
 calls = itertools.count(1)

@@ -57,7 +57,15 @@ def test_a_fault_is_found_minimized_and_reproduced(name, kind, needs):
     assert call | needs == call
     assert finding["reproducer_verified"], read(Path(finding["path"], "finding.json"))["reproducer"]
     wavefuzz("replay", finding["path"], status=1)
-    wavefuzz("replay", finding["path"], "--target", faulty("correct"), status=0)
+    # The twin declines that block too, which its own tuner does not offer.
+    twin = result(
+        "replay",
+        finding["path"],
+        "--target",
+        faulty("correct"),
+        status=3 if name == "refuses_offer" else 0,
+    )
+    assert twin["findings"] == []
 
 
 @pytest.mark.skipif(not ON_EMULATOR, reason="a GPU picks its own order of workgroups")

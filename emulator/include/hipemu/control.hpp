@@ -52,6 +52,8 @@ struct Settings {
   /// Later workgroups run before earlier ones, so a race between them comes out the other way.
   /// No launch is sampled then, so use it for those that are known to fit the budget.
   bool reversed = false;
+  /// What those further checkers keep quiet about: kinds of diagnostic, and lines as in "a.hip:12".
+  std::vector<std::string> ignored{};
   std::function<void()> on_progress{};  ///< Called after every 2^20 steps of a launch.
   const bool* gives_up =
       nullptr;  ///< Once it is true, as a Fill may make it, the run is abandoned.

@@ -16,7 +16,39 @@ struct Exported {
   bool owned;
 };
 
+std::string line_of_allocation;
+
 }  // namespace
+
+std::string PythonLauncher::allocating_line() const {
+  return std::exchange(line_of_allocation, "");
+}
+
+/// For the next allocation.
+extern "C" void wavefuzz_allocating_at(const char* line) { line_of_allocation = line; }
+
+#ifndef __HIP_PLATFORM_NVIDIA__
+/// The emulated chip, as JSON with the names of PyTorch's device properties.
+extern "C" const char* wavefuzz_chip() {
+  hipDeviceProp_t p{};
+  (void)hipGetDeviceProperties(&p, 0);
+  static const std::string text =
+      dump({{"name", p.name},
+            {"gcnArchName", p.gcnArchName},
+            {"major", p.major},
+            {"minor", p.minor},
+            {"total_memory", p.totalGlobalMem},
+            {"multi_processor_count", p.multiProcessorCount},
+            {"warp_size", p.warpSize},
+            {"L2_cache_size", p.l2CacheSize},
+            {"regs_per_multiprocessor", p.regsPerBlock},
+            {"max_threads_per_block", p.maxThreadsPerBlock},
+            {"max_threads_per_multi_processor", p.maxThreadsPerMultiProcessor},
+            {"shared_memory_per_block", p.sharedMemPerBlock},
+            {"shared_memory_per_multiprocessor", p.sharedMemPerBlock}});
+  return text.c_str();
+}
+#endif
 
 /// Returns why the runtime cannot be watched, or null.
 extern "C" const char* wavefuzz_watch_runtime() try {

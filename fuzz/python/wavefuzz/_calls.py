@@ -14,13 +14,21 @@ def decline(why: str) -> NoReturn:
     raise Declined(why)
 
 
+is_emulated = False
+
+
+def emulated() -> bool:
+    """Whether this is a worker on the emulator, where `torch.cuda` answers as on an AMD GPU."""
+    return is_emulated
+
+
 #: In a worker, tells the supervisor that a compiler has started or ended.
 compiler_listeners: list[Callable[[bool], object]] = []
 
 
 @contextmanager
 def compiling() -> Iterator[None]:
-    """Time in this block is not a hang. Triton's compiler needs none."""
+    """Time in this block is not a hang. Triton's and FlyDSL's compilers need none."""
     for listener in compiler_listeners:
         listener(True)
     try:

@@ -86,8 +86,12 @@ inline void run_step(Call& call, void (*launch)(Call&), void (*tune)(Call&)) {
   const auto& [budget, focus, seed, must_finish] = step.emulation;
   static bool any_sampled = false;
   const bool reversed = run == 1 && !any_sampled;  // The order of the workgroups.
-  hipemu::begin_run(
-      {{budget[0], budget[1], budget[2], budget[3]}, focus, seed, REPRO_ALL_CHECKERS, reversed});
+  hipemu::begin_run({{budget[0], budget[1], budget[2], budget[3]},
+                     focus,
+                     seed,
+                     REPRO_ALL_CHECKERS,
+                     reversed,
+                     {REPRO_IGNORED}});
 #endif
   launch(call);
   call.check(hipGetLastError());

@@ -25,7 +25,7 @@ def negate_kernel(x, out, n):
 
 @negate.target
 def takes_the_cpu_path(x, out, n):
-    torch.neg(x, out=out) if x.device.type == "cpu" else negate_kernel[(1,)](x, out, n)
+    torch.neg(x, out=out) if torch.version.cuda is None else negate_kernel[(1,)](x, out, n)
 
 
 @negate.target

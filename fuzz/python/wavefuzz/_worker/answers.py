@@ -22,6 +22,8 @@ from wavefuzz._worker.reproducer import Reproducer
 if TYPE_CHECKING:
     from wavefuzz._worker.triton_hooks import Autotuning
 
+_COMPILER_CACHES = "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "FLYDSL_RUNTIME_CACHE_DIR"
+
 
 def describe(targets: Iterable[Target]) -> list[Json]:
     """For the supervisor: each target, once for each of its variants."""
@@ -41,7 +43,8 @@ def describe(targets: Iterable[Target]) -> list[Json]:
                     "sources": sources,
                     "variant": dict(variables),
                     "toolchain": ", ".join([f"Python {platform.python_version()}", *versions]),
-                    "caches": [*target.caches, "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"],
+                    "caches": [*target.caches, *_COMPILER_CACHES],
+                    "on_host": target.on_host,
                 }
             )
     return described
@@ -137,7 +140,8 @@ class Answers:
     def on_launch(self, question: Json) -> Json:
         index = question["index"]
         if index == 0 and self._target.reset is not None:
-            self._target.reset()
+            with self._engine.as_on_a_gpu():
+                self._target.reset()
         if "params" in question:
             declared = self._declare(question["params"])
             self._calls[index] = launch.Call(self._function, question, declared)

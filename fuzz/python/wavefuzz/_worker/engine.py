@@ -1,6 +1,8 @@
 """The C interface of fuzz/python/bridge, and tensors over the memory that it hands out."""
 
+import contextlib
 import ctypes
+import functools
 import json
 import os
 import re
@@ -13,12 +15,15 @@ from typing import Any, NoReturn
 import torch
 
 from wavefuzz import _calls
+from wavefuzz._worker import rocm
+from wavefuzz._worker.device_tensors import DeviceTensors
 from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
 
 Json = dict[str, Any]
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "wavefuzz_allocate": (c_void_p, c_size_t),
+    "wavefuzz_allocating_at": (None, c_char_p),
     "wavefuzz_compiling": (None, c_bool),
     "wavefuzz_dlpack": (c_void_p, c_void_p, c_char_p, c_bool, c_bool),
     "wavefuzz_owns": (c_bool, c_void_p),
@@ -48,7 +53,8 @@ class Engine:
         self.folder = library.parent
         self.emulated = self.folder.name == "emulator"
         self.device = "cpu" if self.emulated else "cuda"
-        self.launches = 0  # Of Triton kernels on the emulator, in this call.
+        self.launches = 0  # Of kernels on the emulator, in this call.
+        self.device_tensors: DeviceTensors | None = None
         # Bundled operators find the engine in the global scope. The emulator's HIP calls must not
         # go to a real runtime that PyTorch has put there.
         mode = os.RTLD_GLOBAL | (os.RTLD_DEEPBIND if self.emulated else 0)
@@ -59,11 +65,29 @@ class Engine:
         for name, (result, *arguments) in _SIGNATURES.items():
             getattr(self.c, name).restype = result
             getattr(self.c, name).argtypes = arguments
+        _calls.is_emulated = self.emulated
         _calls.compiler_listeners.append(self.c.wavefuzz_compiling)
         if not self.emulated:
             self._take_over_gpu_memory(library)
         if reason := self.c.wavefuzz_watch_runtime():
             raise Stop(reason.decode(), MACHINE_CANNOT)
+
+    @functools.cached_property
+    def chip(self) -> Json:
+        """The emulated chip's properties, by PyTorch's names."""
+        self.c.wavefuzz_chip.restype = c_char_p
+        return dict(json.loads(self.c.wavefuzz_chip()))
+
+    def imitate_rocm(self) -> None:
+        rocm.imitate(self.chip)
+        self.device_tensors = DeviceTensors()
+        self.device_tensors.reach_into_operators()
+
+    def as_on_a_gpu(self) -> contextlib.AbstractContextManager[object]:
+        return self.device_tensors or contextlib.nullcontext()
+
+    def addressed(self) -> list[torch.UntypedStorage]:
+        return list(self.device_tensors.addressed) if self.device_tensors else []
 
     def _take_over_gpu_memory(self, library: Path) -> None:
         platform = self.folder.name
@@ -112,8 +136,9 @@ class Engine:
             tensor if tensor.dtype is layout.dtype else shaped(tensor, layout.dtype, layout.shape)
         )
 
-    def allocate(self, count: int) -> torch.Tensor:
-        """Guarded, poisoned bytes."""
+    def allocate(self, count: int, line: str) -> torch.Tensor:
+        """Guarded, poisoned bytes. Reports name them by the line that asked."""
+        self.c.wavefuzz_allocating_at(line.encode(errors="replace"))
         address = self.c.wavefuzz_allocate(count)
         if count > 0 and not address:
             raise MemoryError(f"the device has no room for {count} bytes")

@@ -38,10 +38,10 @@ class LaunchFailed(RuntimeError):
 
 
 def unsupported(error: BaseException) -> Stop:
-    """For an error in this package's use of PyTorch or Triton, which a new release may bring."""
+    """For an error in this package's use of another library, which a new release may bring."""
     releases = [
         f"{title} {getattr(sys.modules[name], '__version__', '(unknown release)')}"
-        for name, title in (("torch", "PyTorch"), ("triton", "Triton"))
+        for name, title in (("torch", "PyTorch"), ("triton", "Triton"), ("flydsl", "FlyDSL"))
         if name in sys.modules
     ]
     return Stop(
@@ -56,10 +56,19 @@ def stop_if_ours(error: BaseException) -> None:
     """Ends the job if a hook of the worker's has raised the error, which is never a finding."""
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     module = frame.f_globals.get("__name__", "")
-    # That module calls the target and handles its results, so an error there is about those.
-    is_hook = module.startswith("wavefuzz._worker.") and module != "wavefuzz._worker.launch"
+    # These two pass on the target's calls and results, so an error there is about those.
+    relays = "wavefuzz._worker.launch", "wavefuzz._worker.device_tensors"
+    is_hook = module.startswith("wavefuzz._worker.") and module not in relays
     if is_hook and not isinstance(error, LaunchFailed | MemoryError):
         raise unsupported(error) from None
+
+
+def users_line() -> str:
+    """The innermost line now running that is neither this package's nor PyTorch's."""
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in ("wavefuzz", "torch"):
+            return f"{Path(frame.f_code.co_filename).name}:{line}"
+    return ""
 
 
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:

@@ -14,14 +14,20 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
 from wavefuzz._worker.engine import Engine, shaped
-from wavefuzz._worker.errors import Skip
+from wavefuzz._worker.errors import Skip, users_line
 
 #: A larger buffer stays unfilled, so only kernels may touch it.
 MOST_HOST_BYTES = 32 << 20
+_MOST_GUARDED_COPIES = 32
 _HOST_TO_HOST, _DEVICE_TO_DEVICE = 0, 3
 _aten = torch.ops.aten
 _EMPTY = (_aten.empty, _aten.empty_like, _aten.empty_strided, _aten.new_empty)
-_TOO_LARGE = "on the emulator, only Triton kernels can take tensors of over 32 MiB"
+_FILLED = tuple(
+    getattr(_aten, form.format(name))
+    for name in ("zeros", "ones", "full")
+    for form in ("{}", "{}_like", "new_{}")
+)
+_TOO_LARGE = "on the emulator, only kernels can take tensors of over 32 MiB"
 
 
 class Host(TorchDispatchMode):
@@ -30,6 +36,7 @@ class Host(TorchDispatchMode):
     def __init__(self, engine: Engine, largest_bytes: int) -> None:
         super().__init__()
         self._engine = engine
+        self._copies = 0
         self._is_huge = largest_bytes > MOST_HOST_BYTES
 
     @classmethod
@@ -63,6 +70,8 @@ class Host(TorchDispatchMode):
         byte = ctypes.c_char()
         self._copy(ctypes.addressof(byte), ctypes.addressof(byte), 1, _DEVICE_TO_DEVICE)
         result = func(*args, **kwargs)
+        if func.overloadpacket in _FILLED and "out" not in kwargs:
+            return self._guarded_copy(result)
         if func._schema.is_mutable:
             for tensor in _tensors_in([*args, *kwargs.values()]):
                 self._mark_written(tensor.untyped_storage())
@@ -79,11 +88,21 @@ class Host(TorchDispatchMode):
         if plain.numel() == 0 or torch.device(device).type != "cpu":
             return func(*args, **kwargs)
         try:
-            memory = self._engine.allocate(plain.untyped_storage().nbytes())
+            memory = self._engine.allocate(plain.untyped_storage().nbytes(), users_line())
         except MemoryError as error:
             raise torch.OutOfMemoryError(str(error)) from None
         self.admit(memory)
         return shaped(memory, plain.dtype, plain.shape, plain.stride())
+
+    def _guarded_copy(self, plain: torch.Tensor) -> torch.Tensor:
+        """The engine guards only so many allocations, and those for `empty` matter more."""
+        self._copies += 1
+        fits = 0 < plain.nbytes <= MOST_HOST_BYTES and self._copies <= _MOST_GUARDED_COPIES
+        if not fits or not plain.is_cpu or plain.layout != torch.strided:
+            return plain
+        guarded = self._guarded(_aten.empty_like.default, (plain,), {}).copy_(plain)
+        self._mark_written(guarded.untyped_storage())
+        return guarded
 
     def _mark_written(self, storage: torch.UntypedStorage) -> None:
         """The emulator learns that bytes have values by copying them in."""

@@ -57,7 +57,9 @@ def run(
     engine.launches = 0
     try:
         with host or contextlib.nullcontext():
-            result = by_name(target.function(**arguments), list(wanted))
+            with engine.as_on_a_gpu():
+                returned = target.function(**arguments)
+            result = by_name(returned, list(wanted))
             given = [_hand_over(engine, spec, result.get(name)) for name, spec in wanted.items()]
         reply: Json = {"given": given}
     except Declined as declined:

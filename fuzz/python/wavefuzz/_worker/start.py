@@ -38,12 +38,13 @@ def set_environment(setup: dict[str, Any]) -> None:
 
 def work(setup: dict[str, Any]) -> NoReturn:
     try:
-        _work(Path(setup["file"]), setup["target"], Path(setup["library"]), setup.get("cache"))
+        _work(Path(setup["file"]), setup)
     except Stop as stop:
         _finish({"event": "error", "status": stop.status, "message": str(stop)}, stop.status)
 
 
-def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoReturn:
+def _work(file: Path, setup: dict[str, Any]) -> NoReturn:
+    name = setup["target"]
     try:
         import torch
     except (ImportError, OSError) as error:
@@ -53,19 +54,23 @@ def _work(file: Path, name: str, library: Path, cache_folder: str | None) -> NoR
             MACHINE_CANNOT,
         ) from None
     try:
-        from wavefuzz._worker import answers, torch_compile, triton_hooks
+        from wavefuzz._worker import answers, flydsl_hooks, torch_compile, triton_hooks
         from wavefuzz._worker.cache import Cache
         from wavefuzz._worker.engine import Engine
 
         torch.set_num_threads(1)
         torch.autograd.set_multithreading_enabled(False)
-        engine = Engine(library)
+        engine = Engine(Path(setup["library"]))
+        if engine.emulated and not setup["on_host"]:
+            engine.imitate_rocm()
+        flydsl_hooks.install(engine, file)
         torch_compile.watch()
     except Exception as error:
         raise unsupported(error) from None
-    cache = Cache(engine, cache_folder)
+    cache = Cache(engine, setup.get("cache"))
     autotuning = triton_hooks.install(engine, file)
-    targets = _load(file)
+    with engine.as_on_a_gpu():
+        targets = _load(file)
     engine.check_runtime()
     if not name:
         _finish({"event": "result", "targets": answers.describe(targets.values())})

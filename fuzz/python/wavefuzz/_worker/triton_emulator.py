@@ -1,13 +1,10 @@
-"""A Triton driver for the emulator. AMD's back end compiles for gfx942 as far as LLVM IR."""
+"""A Triton driver for the emulator. AMD's back end compiles for the chip as far as LLVM IR."""
 
 import ctypes
-import hashlib
 import re
 import struct
-import subprocess
-import tempfile
 from collections.abc import Iterator
-from ctypes import byref, c_size_t, c_void_p
+from ctypes import byref, c_void_p
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,51 +14,40 @@ from triton.backends import backends
 from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 
+from wavefuzz._worker import kernel_images
 from wavefuzz._worker.engine import Engine
 from wavefuzz._worker.errors import MACHINE_CANNOT, LaunchFailed, Stop
-from wavefuzz._worker.newer_ir import for_llvm_22
 
-_WAVE = 64
 _SCALARS = {"fp16": "e", "fp32": "f", "f32": "f", "fp64": "d", "i1": "b", "u1": "B"}
 _SCALARS |= {f"i{8 * struct.calcsize(code)}": code for code in "bhiq"}
 _SCALARS |= {f"u{8 * struct.calcsize(code)}": code for code in "BHIQ"}
 
 
 def activate(engine: Engine, file: Path) -> None:
-    compiler = engine.folder / "hipemu-cc"
     backend = backends["amd"].compiler
     add_stages = backend.add_stages
 
     def stop_at_llvm(self: object, stages: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         add_stages(self, stages, *args, **kwargs)
         del stages["amdgcn"]
-        stages["hsaco"] = lambda ir, metadata: _translate(compiler, ir, metadata)
+        stages["hsaco"] = lambda ir, metadata: _translate(engine, ir, metadata)
 
     backend.add_stages = stop_at_llvm
     backend.hash = lambda _: "emulator"  # Its own may ask ROCm's tools for their versions.
-    # These are not code objects, so a real GPU must never find them. They also name their source.
-    key = f"{file} {compiler.stat().st_size} {compiler.stat().st_mtime_ns}"
-    digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()
-    knobs.cache.dir = str(Path(knobs.cache.dir, f"wavefuzz-{digest[:16]}"))
+    knobs.cache.dir = str(Path(knobs.cache.dir, kernel_images.cache_name(engine, file)))
     driver.set_active(_Driver(engine))
 
 
-def _translate(compiler: Path, ir: str, metadata: dict[str, Any]) -> bytes:
+def _translate(engine: Engine, ir: str, metadata: dict[str, Any]) -> bytes:
     (metadata["name"],) = re.findall(r"define amdgpu_kernel void @(\w+)", ir)
-    with tempfile.TemporaryDirectory() as folder:
-        source, image = Path(folder, "kernel.ll"), Path(folder, "kernel.co")
-        source.write_text(for_llvm_22(ir), encoding="utf-8")
-        command = [str(compiler), "--genco", "--coverage", str(source), "-o", str(image)]
-        ran = subprocess.run(command, capture_output=True, text=True, check=False)
-        if ran.returncode != 0:
-            raise Stop(f"the emulator cannot run {metadata['name']}: {ran.stderr}", MACHINE_CANNOT)
-        return image.read_bytes()
+    return kernel_images.translate(engine, ir, metadata["name"])
 
 
 class _Driver:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._hip = engine.c
+        self._chip = engine.chip
         self.utils = self
 
     def __getattr__(self, name: str) -> NoReturn:
@@ -69,7 +55,7 @@ class _Driver:
         raise AttributeError(f"the emulator's Triton driver has no {name}")
 
     def get_current_target(self) -> GPUTarget:
-        return GPUTarget("hip", "gfx942", _WAVE)
+        return GPUTarget("hip", self._chip["gcnArchName"], self._chip["warp_size"])
 
     def get_current_device(self) -> int:
         return 0
@@ -78,15 +64,19 @@ class _Driver:
         return 0
 
     def get_active_torch_device(self) -> torch.device:
-        return torch.device("cpu")
+        return torch.device("cuda:0" if self._engine.device_tensors else "cpu")
+
+    def get_device_interface(self) -> object:
+        return torch.cuda
 
     def get_device_properties(self, _device: int) -> dict[str, object]:
         return {
-            "arch": "gfx942",
-            "warpSize": _WAVE,
-            "max_shared_mem": 64 << 10,
-            "max_num_regs": 64 << 10,
-            "multiprocessor_count": 304,
+            "arch": self._chip["gcnArchName"],
+            "warpSize": self._chip["warp_size"],
+            "max_shared_mem": self._chip["shared_memory_per_block"],
+            "max_num_regs": self._chip["regs_per_multiprocessor"],
+            "multiprocessor_count": self._chip["multi_processor_count"],
+            "max_threads_per_sm": self._chip["max_threads_per_multi_processor"],
         }
 
     def load_binary(self, name: str, image: bytes, *_: object) -> tuple[object, ...]:
@@ -122,19 +112,11 @@ class _Driver:
         # Triton appends up to two scratch pointers.
         packed = [_pack(*argument) for argument in arguments] + [bytes(8), bytes(8)]
         pointers = (ctypes.c_char_p * len(packed))(*packed)
-        # PyTorch's own memory is lent for the launch. The emulator refuses what it has already.
-        lent = [
-            address
-            for address, size in _storages(value for _, value in arguments)
-            if self._hip.hipHostRegister(address, size, 0) == 0
-        ]
-        self._hip.hipGetLastError()
-        block = (metadata.num_warps * _WAVE, 1, 1)
-        status = self._hip.hipModuleLaunchKernel(
-            function, *grid, *block, metadata.shared, None, pointers, None
-        )
-        for address in lent:
-            self._hip.hipHostUnregister(address)
+        block = (metadata.num_warps * self._chip["warp_size"], 1, 1)
+        with kernel_images.lending(self._engine, _storages(value for _, value in arguments)):
+            status = self._hip.hipModuleLaunchKernel(
+                function, *grid, *block, metadata.shared, None, pointers, None
+            )
         if status != 0:
             raise LaunchFailed(f"launching {metadata.name} gave HIP error {status}")
 
@@ -157,9 +139,8 @@ def _pack(kind: str, value: Any) -> bytes:
     return struct.pack(_SCALARS[kind], value)
 
 
-def _storages(values: Iterator[Any]) -> Iterator[tuple[c_void_p, c_size_t]]:
+def _storages(values: Iterator[Any]) -> Iterator[torch.UntypedStorage]:
     for value in values:
         tensor = getattr(value, "base", value)  # As triton.reinterpret wraps one.
         if isinstance(tensor, torch.Tensor):
-            storage = tensor.untyped_storage()
-            yield c_void_p(storage.data_ptr()), c_size_t(storage.nbytes())
+            yield tensor.untyped_storage()
