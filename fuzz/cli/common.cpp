@@ -64,13 +64,11 @@ std::vector<std::string> ignored_by_checkers(const Options& options) {
       throw input_error("--suppress {}: give a file and a line, as in a.hip:12", line);
   }
   std::vector<std::string> ignored = options.suppressed;
+  if (options.checkers.empty() && !options.all_checkers)
+    std::ranges::copy(Checking{}.ignored, std::back_inserter(ignored));
   for (const std::string_view kind : costly_checkers) {
-    // The language leaves these two undefined, but the chip runs them harmlessly.
-    const bool is_pedantic = kind == "barrier-divergence" || kind == "inactive-lane";
-    const bool is_wanted = options.checkers.empty()
-                               ? options.all_checkers || !is_pedantic
-                               : std::ranges::count(options.checkers, kind) > 0;
-    if (!is_wanted) ignored.emplace_back(kind);
+    if (!options.checkers.empty() && std::ranges::count(options.checkers, kind) == 0)
+      ignored.emplace_back(kind);
   }
   return ignored;
 }

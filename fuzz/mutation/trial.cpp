@@ -81,9 +81,12 @@ Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSett
     Finding finding;
     finding.minimization.minimized = cases.back();
     cases.pop_back();
-    const std::optional<Confirmed> killer = confirm(runner, target, cases, finding);
+    Runner strict = runner;
+    strict.checking.all_checkers |= needs_all_checkers(finding.kind);
+    const std::optional<Confirmed> killer = confirm(strict, target, cases, finding);
     if (!killer) throw machine_error("a failure did not repeat in a fresh process");
-    const Verdict original = replay_one(settings.runner, target, killer->c, Effort::shrinking);
+    strict.mutant.clear();
+    const Verdict original = replay_one(strict, target, killer->c, Effort::shrinking);
     if (original.failed()) throw OriginalFails{target.name, killer->c};
     if (original.status == Status::skipped) continue;  // That proves nothing, so fuzzing goes on.
     trial.fate = Fate::killed;

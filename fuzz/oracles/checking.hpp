@@ -27,7 +27,9 @@ struct Checking {
   bool guard_pages = true;
   /// The costly checkers watch every run. Otherwise they watch a third run of some passing cases.
   bool all_checkers = false;
-  std::vector<std::string> ignored{};  ///< By those checkers: kinds, and lines as in "a.hip:12".
+  /// By those checkers: kinds, and lines as in "a.hip:12". The language leaves these two undefined,
+  /// but the chip runs them harmlessly.
+  std::vector<std::string> ignored{"barrier-divergence", "inactive-lane"};
 
   bool operator==(const Checking&) const = default;
 };

@@ -39,7 +39,8 @@ std::optional<std::string> line_showing(const Failure& failure, const Finished& 
   std::istringstream lines(ran.output);
   for (std::string line; std::getline(lines, line);) {
     const auto has = [&](std::string_view words) { return line.find(words) != line.npos; };
-    if (line.starts_with(' ')) continue;  // Source, in a traceback.
+    if (line.starts_with(' ')) continue;          // Source, in a traceback.
+    if (has("not compiled with CUDA")) continue;  // The test lacks the GPU that its target wants.
     if (has(sign) || (faults && (has("illegal memory access") || has("device-side assert")))) {
       return line;
     }

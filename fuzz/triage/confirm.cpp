@@ -24,7 +24,7 @@ Json after(const std::vector<Json>& earlier, Json c) {
 Failure diagnose(const BuiltTarget& target, const Json& c) {
   try {
     if (!why_unsupported(Platform::emulator).empty()) return {};
-    const Runner runner{.checking = {.all_checkers = true}};
+    const Runner runner{.checking = {.all_checkers = true, .ignored = {}}};
     const Verdict verdict =
         replay_one(runner, build_target(target.name, Platform::emulator), c, Effort::shrinking);
     return verdict.failure.location.empty() ? Failure{} : verdict.failure;

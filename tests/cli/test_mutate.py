@@ -83,7 +83,7 @@ def test_a_survivor_that_the_contract_hides_says_so():
     reordered = only(mutant for mutant in listed if mutant["kind"] == "reorder")[:1]
     (mutant,) = result(*words, *reordered, "--time", "0.2s", status=0)["mutants"]
     assert (mutant["fate"], mutant["reached"]) == ("survived", True)
-    assert "ordered contract" in mutant["reason"]
+    assert "compared bit for bit" in mutant["reason"]
 
 
 def test_an_addition_that_moves_out_of_a_branch_is_listed_as_it_is_built():

@@ -8,9 +8,9 @@ from support import DEVICE, faulty, read, result, wavefuzz, write_case
 ON_EMULATOR = DEVICE == "emulator"
 
 
-def find(name):
+def find(name, *words):
     found = result(
-        "run", faulty(name), "--cases", 20000, "--seed", 1, "--stop-on-finding", status=1
+        "run", faulty(name), "--cases", 20000, "--seed", 1, "--stop-on-finding", *words, status=1
     )
     (finding,) = found["findings"]
     return finding, read(Path(finding["path"], "minimized.json"))
@@ -93,7 +93,7 @@ def test_state_in_a_static_is_found_through_the_calls_before():
 
 
 def test_a_flaky_failure_is_kept_and_labelled():
-    finding, _ = find("flaky")
+    finding, _ = find("flaky", "--jobs", 1)  # Two workers may each meet a kind of their own.
     assert finding["flaky"]
 
 

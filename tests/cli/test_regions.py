@@ -200,6 +200,7 @@ def test_all_verbs_agree_over_a_random_history(build, monkeypatch, seed):
 
 
 def test_another_nodes_earlier_build_lends_no_passes(build):
+    build()
     run("--node", "monday", status=0)
     build(DECLINED="true")
     run("--node", "tuesday", status=3)

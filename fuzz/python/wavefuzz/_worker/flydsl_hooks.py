@@ -83,7 +83,9 @@ def _replace_with_image(engine: Engine, kernels: Any, name: str) -> None:
     target = kernels.attributes["targets"][0]
     objects = ir.ArrayAttr.get([gpu.ObjectAttr.get(target, gpu.CompilationTarget.Binary, image)])
     with ir.InsertionPoint(kernels):
-        gpu.BinaryOp(kernels.attributes["sym_name"], objects, loc=kernels.location)
+        handler = ir.Attribute.parse("#gpu.select_object")
+        symbol = kernels.attributes["sym_name"]
+        gpu.BinaryOp(symbol, objects, offloadingHandler=handler, loc=kernels.location)
     kernels.erase()
 
 
