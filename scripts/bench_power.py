@@ -89,7 +89,9 @@ class Bench:
                     self.args.jobs,
                 ]
                 words += only[first : first + BATCH]
-                result = self.wavefuzz("mutate", target, *words, WAVEFUZZ_WITHOUT=METHODS[method])
+                result = self.wavefuzz(
+                    "mutate", target, *words, "--checkers", "none", WAVEFUZZ_WITHOUT=METHODS[method]
+                )
                 if "mutants" not in result:
                     sys.exit(f"{target} has no score: {result}")
                 yield from result["mutants"]

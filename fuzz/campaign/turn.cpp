@@ -102,9 +102,12 @@ void FuzzingTurn::finish_given(std::size_t done) {
   around_.progress->add_answers(target_.name, answers);
 }
 
-void FuzzingTurn::report_unchecked(std::size_t index, const Verdict& verdict) {
-  if (!verdict.is_right()) given_unanswered_.insert(index);
+void FuzzingTurn::report_unchecked(std::size_t index, Verdict verdict) {
   const GivenCase& c = given_.at(index);
+  // A row is a shape that matters. A stored case may be trivial, as minimized ones often are.
+  if (c.is_row && verdict.passed() && !verdict.reason.empty()) verdict.status = Status::skipped;
+  if (verdict.status == Status::passed) return;
+  if (!verdict.is_right()) given_unanswered_.insert(index);
   const std::string call = describe_call(parse_json(c.text)["calls"].back());
   around_.screen->say(printable(
       verdict.status == Status::partial

@@ -13,8 +13,9 @@ namespace wavefuzz {
 struct GivenCase {
   std::string text;
   std::string origin;  ///< Its file, or the line of a table.
-  bool is_unfinished =
-      false;  ///< It was stuck when an earlier run was stopped, and is in `origin`.
+  /// It was stuck when an earlier run was stopped, and is in `origin`.
+  bool is_unfinished = false;
+  bool is_row = false;
 };
 
 class FuzzingTurn {
@@ -46,7 +47,7 @@ class FuzzingTurn {
   void handle(const Event& event);
   void take_counts(const Journal& journal);
   void finish_given(std::size_t done);
-  void report_unchecked(std::size_t index, const Verdict& verdict);
+  void report_unchecked(std::size_t index, Verdict verdict);
   void count_last_case(const Journal& journal);
   void store_corpus(const Journal& journal);
   std::optional<NewFailure> identify_failure(const Journal& journal);

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "fuzz/store/shapes.hpp"
-#include "fuzz/store/case_paths.hpp"
 #include "fuzz/cli/common.hpp"
+#include "fuzz/store/case_paths.hpp"
+#include "fuzz/store/shapes.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -86,7 +86,8 @@ class RowReader {
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       if (valid.texts[i].size() > max_generated_bytes) valid.errors[i] = "it " + too_long();
       if (valid.errors[i].empty()) {
-        cases_->push_back({std::move(valid.texts[i]), fmt::format("{}:{}", path_, lines_[i])});
+        cases_->push_back(
+            {std::move(valid.texts[i]), fmt::format("{}:{}", path_, lines_[i]), false, true});
       } else {
         bad_[lines_[i]] = table_->columns().in_own_words(valid.errors[i]);
       }

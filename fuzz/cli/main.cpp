@@ -23,7 +23,8 @@ class CommandLine {
   CommandLine() {
     app.set_version_flag("--version", "wavefuzz " WAVEFUZZ_VERSION);
     app.footer(
-        "Exit status: 0 nothing found, 1 findings, 2 bad usage or input, 3 the machine cannot do "
+        "Exit status: 0 done, with nothing found, 1 findings, 2 bad usage or input, 3 the machine "
+        "cannot do "
         "it.");
     app.require_subcommand(0, 1);
     with_device(&app);

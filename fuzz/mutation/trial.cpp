@@ -82,8 +82,12 @@ Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSett
     finding.minimization.minimized = cases.back();
     cases.pop_back();
     Runner strict = runner;
-    strict.checking.all_checkers |= needs_all_checkers(finding.kind);
-    const std::optional<Confirmed> killer = confirm(strict, target, cases, finding);
+    std::optional<Confirmed> killer = confirm(strict, target, cases, finding);
+    if (!killer && !strict.checking.all_checkers) {  // The failure may be from a third run.
+      strict.checking.all_checkers = true;
+      finding.attempts = 0;
+      killer = confirm(strict, target, cases, finding);
+    }
     if (!killer) throw machine_error("a failure did not repeat in a fresh process");
     strict.mutant.clear();
     const Verdict original = replay_one(strict, target, killer->c, Effort::shrinking);

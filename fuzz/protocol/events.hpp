@@ -56,7 +56,8 @@ struct Loaded {
   static constexpr std::string_view tag = "loaded";
 };
 
-/// One of the given cases neither failed nor passed whole.
+/// One of the given cases neither failed nor passed whole. Or it passed, and `reason` says why that
+/// shows nothing.
 struct GivenUnchecked {
   static constexpr std::string_view tag = "unchecked";
   std::size_t index = 0;

@@ -18,6 +18,17 @@ void add_sizes(std::map<std::string, SizeRecord>& sizes, const Params& params,
   }
 }
 
+void add_options(std::map<std::string, OptionRecord>& options, const Params& params,
+                 std::uint64_t OptionRecord::* kind) {
+  for (std::size_t p = 0; p < params.values.size(); ++p) {
+    const detail::ParameterSpec& spec = params.op->parameters[p];
+    if (is_size(spec) || params.values[p].size() != 1) continue;
+    const Json value = value_to_json(spec, params.values[p].front());
+    ++(options[spec.name + "=" + (value.is_string() ? value.get<std::string>() : dump(value))].*
+       kind);
+  }
+}
+
 /// A target's reasons often quote sizes, and there must not be one entry for each.
 std::string omission_key(const Omission& omission) {
   constexpr std::size_t longest = 80;
@@ -60,6 +71,13 @@ void Thoroughness::add_pass(const PreparedCall& call, bool used_device) {
   const bool is_checked = used_device && best == Worth::telling;
   add_sizes(sizes, call.plan.full, is_checked ? &SizeRecord::checked : &SizeRecord::unchecked);
   if (best == Worth::loose) add_sizes(sizes, call.plan.full, &SizeRecord::loose);
+  // An option may well leave an output unspecified on purpose.
+  if (best == Worth::unspecified) return;
+  add_options(options, call.plan.full,
+              is_checked             ? &OptionRecord::checked
+              : !used_device         ? &OptionRecord::on_host
+              : best == Worth::loose ? &OptionRecord::loose
+                                     : &OptionRecord::not_finite);
 }
 
 void Thoroughness::add_unchecked(const Params& params) {
@@ -115,6 +133,11 @@ Thoroughness& Thoroughness::operator+=(const Thoroughness& other) {
     for (const auto kind : {&OutputRecord::unspecified, &OutputRecord::not_finite,
                             &OutputRecord::loose, &OutputRecord::telling})
       outputs[name].*kind += record.*kind;
+  }
+  for (const auto& [name, record] : other.options) {
+    for (const auto kind : {&OptionRecord::checked, &OptionRecord::on_host,
+                            &OptionRecord::not_finite, &OptionRecord::loose})
+      options[name].*kind += record.*kind;
   }
   for (const auto& entry : other.omissions) add_omission(entry.second);
   for (const auto& entry : other.out_of_reach) add_out_of_reach(entry.second);

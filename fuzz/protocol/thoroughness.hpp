@@ -39,6 +39,12 @@ struct OutputRecord {
 };
 WAVEFUZZ_JSON_FIELDS(OutputRecord, unspecified, not_finite, loose, telling)
 
+/// The passing calls that had one value of an option, by what they showed.
+struct OptionRecord {
+  std::uint64_t checked = 0, on_host = 0, not_finite = 0, loose = 0;
+};
+WAVEFUZZ_JSON_FIELDS(OptionRecord, checked, on_host, not_finite, loose)
+
 /// The cases that were skipped, or declined, for one reason.
 struct Omission {
   Status status = Status::skipped;
@@ -62,7 +68,8 @@ struct Thoroughness {
   std::uint64_t on_device = 0, on_host = 0;  ///< Passing calls that had something to compute.
   std::map<std::string, SizeRecord> sizes{};
   std::map<std::string, OutputRecord> outputs{};
-  std::map<std::string, Omission> omissions{};  ///< By reason, without its numbers.
+  std::map<std::string, OptionRecord> options{};  ///< By name and value, as in `dtype=bf16`.
+  std::map<std::string, Omission> omissions{};    ///< By reason, without its numbers.
   std::map<std::string, OutOfReach> out_of_reach{};
   std::map<std::string, double> most_elements{};  ///< Of each tensor, in a checked call.
 
@@ -74,8 +81,8 @@ struct Thoroughness {
   void add_out_of_reach(OutOfReach boundary);
   Thoroughness& operator+=(const Thoroughness& other);
 };
-WAVEFUZZ_JSON_FIELDS(Thoroughness, on_device, on_host, sizes, outputs, omissions, out_of_reach,
-                     most_elements)
+WAVEFUZZ_JSON_FIELDS(Thoroughness, on_device, on_host, sizes, outputs, options, omissions,
+                     out_of_reach, most_elements)
 
 /// The boundaries whose being out of reach is worth a line.
 inline constexpr std::array<int, 2> famous_powers{31, 32};

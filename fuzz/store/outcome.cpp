@@ -41,6 +41,18 @@ std::optional<std::string> hollow_output(const std::string& name, const OutputRe
                      counted(output.calls(), "call"), why);
 }
 
+std::optional<std::string> hollow_option(const std::string& name, const OptionRecord& option) {
+  const std::uint64_t calls = option.checked + option.on_host + option.not_finite + option.loose;
+  if (calls < enough_cases || option.checked * one_telling_in >= calls) return std::nullopt;
+  const std::uint64_t most = std::max({option.on_host, option.not_finite, option.loose});
+  const char* const why = most == option.on_host
+                              ? "no device code ran; if that is meant, decline them"
+                          : most == option.loose ? "zeros would have met the bound; narrow `within`"
+                                                 : "the output was NaN or infinite throughout";
+  return fmt::format("next to nothing was checked with {}. In {} of {}, {}", name, count_text(most),
+                     counted(calls, "call"), why);
+}
+
 std::optional<std::string> neglected_size(const std::string& name, const SizeRecord& size) {
   const SizeValues &checked = size.checked, &unchecked = size.unchecked;
   if (checked.empty() || unchecked.empty()) return std::nullopt;
@@ -76,6 +88,9 @@ std::optional<std::string> too_little(const Proof& proof) {
     if (any_telling && output.calls() < enough_cases) continue;
     if (auto why = hollow_output(name, output)) return why;
   }
+  for (const auto& [name, option] : t.options) {
+    if (auto why = hollow_option(name, option)) return why;
+  }
   for (const auto& [name, size] : t.sizes) {
     if (auto why = neglected_size(name, size)) return why;
   }
@@ -100,8 +115,8 @@ std::optional<std::string> why_unproven(const std::string& name, const Proof& pr
     return fmt::format("{}: a case failed, and no finding holds it; run it again", name);
   if (proof.thoroughness.on_host > 0 && proof.thoroughness.on_device == 0) {
     return fmt::format(
-        "{} launched no device code. Its library may have taken a path for the CPU: on the "
-        "emulator, tensors are on the CPU, and so are PyTorch's own operators and Triton's "
+        "{} launched no device code. Its library may have taken a path for the CPU. On the "
+        "emulator, PyTorch's own operators run there too, as does Triton's "
         "interpreter. If it is meant to, declare on_host=True, or in C++ call.on_host()",
         name);
   }
@@ -126,6 +141,11 @@ void add_problems(Outcome& outcome, const std::string& name, const TargetEvidenc
 }
 
 void add_omissions(Outcome& outcome, const std::string& name, const Thoroughness& t) {
+  if (t.on_host > 0 && t.on_device > 0) {
+    outcome.warnings.push_back(fmt::format("{}: {} of {} that passed launched no device code", name,
+                                           count_text(t.on_host),
+                                           counted(t.on_host + t.on_device, "call")));
+  }
   for (const auto& [key, o] : t.omissions) {
     const bool is_skip = o.status == Status::skipped;
     (is_skip ? outcome.warnings : outcome.notes)

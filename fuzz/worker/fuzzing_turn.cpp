@@ -72,8 +72,7 @@ class Reporter {
     const bool is_given = given_left > 0, is_from_corpus = started.is_seed && !is_given;
     record(started, is_from_corpus);
     fuzzer_->pending.limit = std::min(fuzzer_->pending.limit, cases_left_);
-    if (is_given && !verdict.failed() && verdict.status != Status::passed)
-      emit(event::GivenUnchecked{request_->given.size() - given_left, verdict});
+    if (is_given && !verdict.failed()) report_given(request_->given.size() - given_left, started);
     given_left -= is_given;
     // A corpus too slow to load in half a turn is only sampled, and then not pruned.
     if (started.is_seed && given_left == 0 && elapsed > request_->seconds / 2) {
@@ -117,6 +116,19 @@ class Reporter {
     Timing& spent = timing_[is_from_corpus ? "corpus" : trace.is_large() ? "large" : "small"];
     spent.checked += verdict.checked();
     job_->evaluator().stopwatch().lap(spent);
+  }
+
+  static void report_given(std::size_t index, const PendingCase& started) {
+    Verdict verdict = started.verdict;
+    for (const Evidence& e : started.trace.evidence) {
+      Worth best = Worth::empty;
+      for (const PreparedTensor& tensor : e.call->tensors) best = std::max(best, tensor.worth);
+      if (!verdict.passed() || e.declined || best == Worth::empty) continue;
+      if (best == Worth::loose) verdict.reason = "zeros would have met the bound";
+      if (!e.used_device) verdict.reason = "it launched no device code";
+    }
+    if (verdict.status != Status::passed || !verdict.reason.empty())
+      emit(event::GivenUnchecked{index, verdict});
   }
 
   void record_pass(const Trace& trace) {

@@ -53,7 +53,8 @@ Verdict Evaluator::examine_overrun(const Case& c, Verdict verdict) {
     if (never_ends(halvings(c, stuck.index), patience, probe)) {
       verdict = failing({.kind = "hang",
                          .message = "a kernel was still running long after it should have ended",
-                         .call = stuck.index});
+                         .call = stuck.index,
+                         .notes = stuck.describe_launches()});
     }
   }
   const double spent = original.emulated_seconds + probing_seconds_ - probed_before;

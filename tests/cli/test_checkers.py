@@ -28,7 +28,7 @@ def test_a_default_run_finds_a_race_that_changes_no_result():
     assert read(Path(finding["path"], "minimized.json"))["calls"] == [{"n": 2}]
     # Switching its checker off mends nothing.
     wavefuzz("replay", finding["path"], "--checkers", "none", status=1)
-    assert run("unfenced", "--checkers", "none", status=1)["fixed"] == []
+    assert run("unfenced", "--checkers", "none", status=1)["findings"]
 
 
 def test_checkers_are_chosen_by_name_and_a_line_is_suppressed():
@@ -56,7 +56,7 @@ def test_a_finding_keeps_its_chip(monkeypatch):
     assert finding["reproducer_verified"]
     wavefuzz("replay", finding["path"], status=1)
     wavefuzz("replay", finding["path"], "--chip", "gfx942", status=0)
-    assert run("wrong_on_gfx950", status=1)["fixed"] == []
+    assert run("wrong_on_gfx950", status=1)["findings"]
     monkeypatch.setenv("WAVEFUZZ_FLAGS", "--offload-arch=gfx950")
     assert (
         "gfx950" in result("run", "scale_swizzle", "--cases", 50, "--jobs", 1, status=0)["device"]

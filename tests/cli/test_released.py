@@ -50,7 +50,7 @@ def test_its_cases_replay_as_they_did(campaign):
 def test_a_run_goes_on_from_it(campaign):
     words = ["--cases", 40, "--jobs", 1, "--node", "night", "--out", campaign]
     run = result("run", "scale_swizzle@padded-shape", *words, status=1)
-    assert run["damaged"] == []
+    assert not (campaign / "damaged").exists()
     assert list(hits(run["findings"])) == [SHAPE]
     status = result("status", campaign, status=1)
     assert status["cases"] > 36

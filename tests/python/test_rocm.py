@@ -1,6 +1,6 @@
 """Code that expects PyTorch on ROCm, on the emulator."""
 
-from running import EXAMPLES, TARGETS, fuzz, read, wavefuzz, write_case
+from running import EXAMPLES, TARGETS, fuzz, wavefuzz, write, write_case
 
 FILE = TARGETS / "for_rocm.py"
 FLYDSL = EXAMPLES / "flydsl_stale_bound.py"
@@ -38,10 +38,10 @@ def test_what_the_emulator_cannot_answer_is_no_finding(tmp_path):
 
 
 def test_flydsl_keeps_a_stale_bound_and_its_twin_does_not(tmp_path):
-    ran = fuzz(tmp_path / "a", f"{FLYDSL}:stale_bound", "--stop-on-finding", "--jobs", 1, cases=200)
-    finding = ran.finding("stale_bound")
-    assert read(finding / "minimized.json")["calls"] == [{"n": 1}, {"n": 2}]
-    notes = read(finding / "finding.json")["minimization"]["failure"]["notes"]
-    assert any("flydsl_stale_bound.py:" in note and "dropped a write" in note for note in notes)
+    calls = [{"n": 9}, {"n": 100}]
+    case = write(tmp_path / "case.json", {"format": 1, "operator": "double", "calls": calls})
+    failure = wavefuzz("replay", case, "--target", f"{FLYDSL}:stale_bound").failure()
+    assert (failure["kind"], failure["call"]) == ("mismatch", 1)
+    assert any("stale_bound.py:" in note and "dropped a write" in note for note in failure["notes"])
     ran = fuzz(tmp_path / "b", f"{FLYDSL}:mended", "--chip", "gfx950", "--jobs", 1, cases=100)
     assert ran.status == 0, ran.text

@@ -12,6 +12,7 @@ UNPROVEN = {
     "nan_on_both_sides": "it was NaN or infinite throughout",
     "all_zeros": "zeros or its old contents would have met its bound",
     "zeros_when_long": "zeros would always have met the bound",
+    "zeros_when_coarse": "next to nothing was checked with coarse=true",
 }
 WRONG = {
     "cannot_do_without": "allocation",
@@ -52,6 +53,16 @@ def test_a_wrong_target_is_found(campaign, name):
 def test_a_reproducer_keeps_an_integer_bound(campaign):
     reproducer = read(campaign.finding("two_off_at_the_end") / "finding.json")["reproducer"]
     assert reproducer["verified"] and "element 5 " in reproducer["note"]
+
+
+@pytest.mark.parametrize(("n", "status"), [(30, 0), (50, 3)])
+def test_a_row_that_the_host_computes_is_unchecked(tmp_path, n, status):
+    (tmp_path / "rows.csv").write_text(f"n\n{n}\n")
+    words = f"{FILE}:host_when_long", "--shapes", tmp_path / "rows.csv", "--jobs", 1
+    ran = fuzz(tmp_path / "out", *words, cases=150)
+    assert ran.status == status, ran.text
+    assert ("rows.csv:2" in ran.text) == (status == 3)
+    assert any("launched no device code" in warning for warning in ran.json["warnings"])
 
 
 def test_torch_compile_keeps_compiling(tmp_path, monkeypatch):

@@ -182,3 +182,22 @@ unfolded.reference(lambda x: x)
 @unfolded.target(on_host=True)
 def small_only(x):
     return x.clone()
+
+
+@wf.operator(n=wf.size(1, 64), coarse=wf.flag())
+def halve(p):
+    x = wf.input((p.n,), "fp32", integers=(1, 2))
+    return {"x": x, "out": wf.output((p.n,), "fp32", within=(1 if p.coarse else 1e-6, 0))}
+
+
+halve.reference(lambda x: x / 2)
+
+
+@halve.target(on_host=True)
+def zeros_when_coarse(x, coarse):
+    return x * (0 if coarse else 0.5)
+
+
+@negate.target
+def host_when_long(x, out, n):
+    torch.neg(x, out=out) if n > 40 else negate_kernel[(1,)](x, out, n)

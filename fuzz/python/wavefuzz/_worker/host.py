@@ -64,13 +64,14 @@ class Host(TorchDispatchMode):
         if func.is_view or func.overloadpacket in (_aten.set_, _aten._unsafe_view):
             return func(*args, **kwargs)
 
-        if self._is_huge and not _is_small(func, args, kwargs):
+        fills = func.overloadpacket in _FILLED and "out" not in kwargs
+        if (self._is_huge or fills) and not _is_small(func, args, kwargs):
             raise Skip("host-operators", _TOO_LARGE)
         # Work on the device after a sampled launch makes the emulator give up the case.
         byte = ctypes.c_char()
         self._copy(ctypes.addressof(byte), ctypes.addressof(byte), 1, _DEVICE_TO_DEVICE)
         result = func(*args, **kwargs)
-        if func.overloadpacket in _FILLED and "out" not in kwargs:
+        if fills:
             return self._guarded_copy(result)
         if func._schema.is_mutable:
             for tensor in _tensors_in([*args, *kwargs.values()]):

@@ -27,8 +27,8 @@ def translate(engine: Engine, ir: str, name: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source, image = Path(folder, "kernel.ll"), Path(folder, "kernel.co")
         source.write_text(for_llvm_22(ir), encoding="utf-8")
-        command = [engine.folder / "hipemu-cc", "--chip", engine.chip["gcnArchName"]]
-        command += ["--genco", "--coverage", source, "-o", image]
+        command = [str(engine.folder / "hipemu-cc"), "--chip", engine.chip["gcnArchName"]]
+        command += ["--genco", "--coverage", str(source), "-o", str(image)]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
         if ran.returncode != 0:
             raise Stop(f"the emulator cannot run {name}: {ran.stderr}", MACHINE_CANNOT)

@@ -80,17 +80,17 @@ class Reproducer:
             values["config"] = f"list({configs})[{choice % len(self.target.configs)}]"
         binding = Binding(self.target.function)
         taken = [spec for spec in call["tensors"] if spec["name"] in binding.takes]
-        lines.append("t = {}")
+        lines.append("_t = {}")
         for spec in taken:
-            place = f"t[{spec['name']!r}]"
+            place = f"_t[{spec['name']!r}]"
             skew = f", skew={spec['align']}" if spec["align"] < 256 else ""
             lines.append(f"{place} = _guarded({_tensor(spec, spec['before'])}{skew})")
             values[spec["name"]] = place + _view(spec, call)
         arguments = ", ".join(f"{k}={text}" for k, text in binding.arguments(values).items())
-        lines += [f"result = {binding.function.__name__}({arguments})", "_check_margins(t)"]
+        lines += [f"_result = {binding.function.__name__}({arguments})", "_check_margins(_t)"]
 
         if names := [spec["name"] for spec in call["tensors"] if spec["returned"]]:
-            lines.append(f"t.update(_by_name(result, {names}))")
+            lines.append(f"_t.update(_by_name(_result, {names}))")
         for spec in call["tensors"]:
             if spec["after"] or spec["name"] == self.changed_input:
                 lines += _check_lines(spec)
@@ -114,7 +114,7 @@ def _has_triton_kernels() -> bool:
 
 def _check_lines(spec: Json) -> list[str]:
     name, after = spec["name"], spec["after"] or spec["before"]
-    actual, lines = f"t.get({name!r})", []
+    actual, lines = f"_t.get({name!r})", []
     if spec["returned"] and shape_of(spec) != spec["shape"]:
         lines += [
             f"assert list({actual}.shape) == {spec['shape']}, 'BUG: the shape is wrong'",

@@ -99,7 +99,8 @@ def imitate(chip: Mapping[str, Any]) -> None:
         own = {"current_accelerator": torch.device("cuda"), "current_device_index": 0}
         _disguise(torch.accelerator, _functions(shared | own) | {"device_index": Guard})
     torch._C._cuda_getCurrentRawStream = lambda _device: 0
-    torch.cuda._lazy_init = _refuse_gpu
+    for module in (torch.cuda, torch.cuda.memory, torch.cuda.random):
+        module._lazy_init = _refuse_gpu
 
 
 def _functions(constants: Mapping[str, object]) -> dict[str, object]:
