@@ -201,6 +201,12 @@ void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
   }
 }
 
+bool PreparedCall::changes_something() const {
+  return std::ranges::any_of(tensors, [](const PreparedTensor& t) {
+    return t.worth > Worth::unspecified && (!t.before || t.before->folded != t.after->folded);
+  });
+}
+
 std::vector<PreparedCall> prepare(const Case& c, double device_bytes) {
   std::vector<PreparedCall> calls;
   calls.reserve(c.calls.size());

@@ -37,6 +37,9 @@ struct PreparedTensor {
 struct PreparedCall {
   Plan plan;
   std::vector<PreparedTensor> tensors;
+
+  /// Whether a target that did nothing at all would be wrong.
+  bool changes_something() const;
 };
 
 /// Draws the inputs and runs the reference. Throws TooLarge if the tensors exceed `device_bytes`,

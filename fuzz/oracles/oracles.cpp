@@ -150,7 +150,8 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
   if (check.first_actual == initial) {
     failure.notes.emplace_back("that element still holds what it did before the call");
   } else if (format.kind != Format::integer &&
-             format.magnitude(expected | check.first_actual) == 0) {
+             format.magnitude(expected | check.first_actual) == 0 &&
+             !format.is_nan(expected | check.first_actual)) {
     failure.notes.emplace_back("that element differs only in the sign of zero");
   } else if (format.kind != Format::integer &&
              (expected + 1 == check.first_actual || expected == check.first_actual + 1)) {

@@ -68,6 +68,10 @@ void Thoroughness::add_pass(const PreparedCall& call, bool used_device) {
   }
   if (best == Worth::empty) return;
   ++(used_device ? on_device : on_host);
+  if (!used_device && !call.changes_something()) {
+    ++idle;
+    return;
+  }
   const bool is_checked = used_device && best == Worth::telling;
   add_sizes(sizes, call.plan.full, is_checked ? &SizeRecord::checked : &SizeRecord::unchecked);
   if (best == Worth::loose) add_sizes(sizes, call.plan.full, &SizeRecord::loose);
@@ -125,6 +129,7 @@ void Thoroughness::add_out_of_reach(OutOfReach boundary) {
 Thoroughness& Thoroughness::operator+=(const Thoroughness& other) {
   on_device += other.on_device;
   on_host += other.on_host;
+  idle += other.idle;
   for (const auto& [name, record] : other.sizes) {
     for (const auto kind : {&SizeRecord::checked, &SizeRecord::unchecked, &SizeRecord::loose})
       sizes[name].*kind += record.*kind;

@@ -65,7 +65,8 @@ struct OutOfReach {
 WAVEFUZZ_JSON_FIELDS(OutOfReach, tensor, power, reason)
 
 struct Thoroughness {
-  std::uint64_t on_device = 0, on_host = 0;  ///< Passing calls that had something to compute.
+  std::uint64_t on_device = 0, on_host = 0;  ///< Passing calls that had an output.
+  std::uint64_t idle = 0;  ///< Those on the host that had nothing to change, and so to launch.
   std::map<std::string, SizeRecord> sizes{};
   std::map<std::string, OutputRecord> outputs{};
   std::map<std::string, OptionRecord> options{};  ///< By name and value, as in `dtype=bf16`.
@@ -81,7 +82,7 @@ struct Thoroughness {
   void add_out_of_reach(OutOfReach boundary);
   Thoroughness& operator+=(const Thoroughness& other);
 };
-WAVEFUZZ_JSON_FIELDS(Thoroughness, on_device, on_host, sizes, outputs, options, omissions,
+WAVEFUZZ_JSON_FIELDS(Thoroughness, on_device, on_host, idle, sizes, outputs, options, omissions,
                      out_of_reach, most_elements)
 
 /// The boundaries whose being out of reach is worth a line.

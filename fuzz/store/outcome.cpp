@@ -141,9 +141,9 @@ void add_problems(Outcome& outcome, const std::string& name, const TargetEvidenc
 }
 
 void add_omissions(Outcome& outcome, const std::string& name, const Thoroughness& t) {
-  if (t.on_host > 0 && t.on_device > 0) {
+  if (t.on_host > t.idle && t.on_device > 0) {
     outcome.warnings.push_back(fmt::format("{}: {} of {} that passed launched no device code", name,
-                                           count_text(t.on_host),
+                                           count_text(t.on_host - t.idle),
                                            counted(t.on_host + t.on_device, "call")));
   }
   for (const auto& [key, o] : t.omissions) {

@@ -125,7 +125,8 @@ class Reporter {
       for (const PreparedTensor& tensor : e.call->tensors) best = std::max(best, tensor.worth);
       if (!verdict.passed() || e.declined || best == Worth::empty) continue;
       if (best == Worth::loose) verdict.reason = "zeros would have met the bound";
-      if (!e.used_device) verdict.reason = "it launched no device code";
+      if (!e.used_device && e.call->changes_something())
+        verdict.reason = "it launched no device code";
     }
     if (verdict.status != Status::passed || !verdict.reason.empty())
       emit(event::GivenUnchecked{index, verdict});
