@@ -113,7 +113,8 @@ def test_a_damaged_finding_is_not_a_green_report():
     wavefuzz("run", faulty("withholds"), "--cases", 100, "--seed", 1, status=1)
     min(Path().glob("wavefuzz-out/findings/*/finding.json")).write_text("{")
     wavefuzz("report", "wavefuzz-out", status=2)
-    assert 'errors="1"' in Path("wavefuzz-out/junit.xml").read_text()
+    junit = Path("wavefuzz-out/junit.xml").read_text()
+    assert 'errors="2"' in junit and "finding.json" in junit and "no finding holds it" in junit
 
 
 def test_a_folder_with_other_uses_is_left_alone():
