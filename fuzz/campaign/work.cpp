@@ -85,7 +85,9 @@ void Campaign::warm(const Runner& runner, std::size_t index) {
   const BuiltTarget& target = targets_[index];
   const auto release = gsl::finally([&] { hold(target, -1); });
   if (target.user_file.empty()) return;
-  const Warm::Result warmed = ask(runner, caches_.cached(target), Warm{});
+  Warm::Result warmed = ask(runner, caches_.cached(target), Warm{});
+  // Otherwise all runners would start at once in the empty directories that replace those.
+  if (caches_.is_spoilt(target)) warmed = ask(runner, caches_.cached(target), Warm{});
   if (warmed.skips_huge_cases) {
     progress_.warn(
         target.name,

@@ -47,6 +47,12 @@ BuiltTarget Caches::cached(const BuiltTarget& target) {
   return with_caches_in(target, generation(home, last + 1));
 }
 
+bool Caches::is_spoilt(const BuiltTarget& target) const {
+  if (target.code->cache_variables().empty()) return false;
+  const std::vector<fs::path> caches = list_directory(folder_ / target.slug());
+  return !caches.empty() && has_dead_builder(caches.back());
+}
+
 BuiltTarget with_caches_in(BuiltTarget target, const fs::path& folder) {
   if (auto cached = target.code->with_caches_in(folder)) target.code = std::move(cached);
   return target;

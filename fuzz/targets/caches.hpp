@@ -23,6 +23,9 @@ class Caches {
   /// building, they are new ones; others may still be using the old, which the next run removes.
   BuiltTarget cached(const BuiltTarget& target);
 
+  /// Whether a worker has died while it was building in the target's present directories.
+  bool is_spoilt(const BuiltTarget& target) const;
+
  private:
   fs::path folder_;
   OnDiscard on_discard_;

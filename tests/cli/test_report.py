@@ -65,4 +65,9 @@ def test_it_says_what_is_new_and_what_is_gone(night):
     later = Path(shutil.copytree(night, "later"))
     shutil.rmtree(min(later.glob("findings/*-exception-*")))
     wavefuzz("report", later, "--since", night, status=1)
+    assert read(later / "report.json")["gone"] == []  # Its cases still failed.
+
+    progress = later / "progress/local.json"
+    progress.write_text(re.sub(r'"failed":\d+', '"failed":0', progress.read_text()))
+    wavefuzz("report", later, "--since", night, status=1)
     assert [finding["kind"] for finding in read(later / "report.json")["gone"]] == ["exception"]
