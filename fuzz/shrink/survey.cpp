@@ -216,10 +216,18 @@ bool lie_apart(const Case& earlier, const Case& later, const Evaluate& evaluate)
   for (const double share : shares) add(on_the_way(lower, upper, slots, share));
   if (slots.size() == 1) add(step_down(upper, slots.front()));
   std::vector<bool> passes;
+  std::optional<Case> spared;
   for (const Case& c : between) {
-    if (const Verdict verdict = evaluate(c); verdict.checked()) passes.push_back(verdict.passed());
+    const Verdict verdict = evaluate(c);
+    if (verdict.checked()) passes.push_back(verdict.passed());
+    if (verdict.passed()) spared = c;
   }
-  if (stretches(passes) != 1) return false;
+  if (!spared || stretches(passes) != 1) return false;
+  // A failure that depends on the data spares a case now and then, whatever its sizes.
+  for (int other_seeds = 8; other_seeds > 0; --other_seeds) {
+    spared->seed += max_calls;
+    if (evaluate(*spared).failed()) return false;
+  }
   // Across several sizes, a product may land on a multiple of a tile once or twice by chance.
   return slots.size() == 1 ? !edge_repeats(lower, upper, slots.front(), evaluate)
                            : std::ranges::count(passes, true) >= 3;

@@ -70,6 +70,15 @@ TEST_CASE("a bug that comes back with every tile, or every power of two, is one 
   CHECK_FALSE(lie_apart(with_rows(3), with_rows(5), failing_where(is_uneven)));
 }
 
+TEST_CASE("a failure that needs certain data is one bug, though it spares a size by chance") {
+  const Case spared = with_rows(4);
+  const Evaluate mostly = [&](const Case& c) {
+    return c == spared ? passing() : failing({"mismatch"});
+  };
+  CHECK_FALSE(lie_apart(with_rows(3), with_rows(5), mostly));
+  CHECK(lie_apart(with_rows(3), with_rows(5), failing_where([](auto rows) { return rows != 4; })));
+}
+
 TEST_CASE("two places on the curve of one product are one bug") {
   const Evaluate large = [](const Case& c) {
     return rows_of(c) * c.calls.back().params["columns"] >= 60000 ? failing({"mismatch"})

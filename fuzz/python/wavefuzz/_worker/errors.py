@@ -59,7 +59,9 @@ def stop_if_ours(error: BaseException) -> None:
     # These two pass on the target's calls and results, so an error there is about those.
     relays = "wavefuzz._worker.launch", "wavefuzz._worker.device_tensors"
     is_hook = module.startswith("wavefuzz._worker.") and module not in relays
-    if is_hook and not isinstance(error, LaunchFailed | MemoryError):
+    # A hook raises these on the device's behalf. PyTorch's own is no MemoryError.
+    is_answer = isinstance(error, LaunchFailed) or type(error).__name__.endswith("MemoryError")
+    if is_hook and not is_answer:
         raise unsupported(error) from None
 
 
