@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "fuzz/model/case.hpp"
 #include "fuzz/base/files.hpp"
+#include "fuzz/model/case.hpp"
 #include "fuzz/model/plan.hpp"
 
 extern "C" int LLVMFuzzerInitialize(int*, char***) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fuzz/base/process.hpp"
 #include "fuzz/base/files.hpp"
+#include "fuzz/base/process.hpp"
 
 namespace wavefuzz {
 

@@ -3,9 +3,9 @@
 
 #include <mutex>
 
-#include "fuzz/store/progress.hpp"
 #include "fuzz/base/screen.hpp"
 #include "fuzz/protocol/events.hpp"
+#include "fuzz/store/progress.hpp"
 
 namespace wavefuzz {
 

@@ -1,8 +1,8 @@
 // What `wavefuzz mutate` prints.
 #pragma once
 
-#include "fuzz/mutation/trial.hpp"
 #include "fuzz/cli/verbs.hpp"
+#include "fuzz/mutation/trial.hpp"
 
 namespace wavefuzz {
 

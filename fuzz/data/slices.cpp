@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fuzz/model/dtype.hpp"
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/random.hpp"
+#include "fuzz/model/dtype.hpp"
 
 namespace wavefuzz {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "fuzz/oracles/checking.hpp"
 #include "fuzz/model/plan.hpp"
+#include "fuzz/oracles/checking.hpp"
 
 namespace wavefuzz {
 

@@ -1,8 +1,8 @@
 // The probes behind `wavefuzz doctor`, one to a process.
 #include <string_view>
 
-#include "fuzz/doctor/conformance.hpp"
 #include "fuzz/device/mapping.hpp"
+#include "fuzz/doctor/conformance.hpp"
 
 namespace wavefuzz {
 namespace {

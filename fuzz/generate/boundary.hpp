@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "fuzz/model/plan.hpp"
 #include "fuzz/base/random.hpp"
+#include "fuzz/model/plan.hpp"
 
 namespace wavefuzz {
 

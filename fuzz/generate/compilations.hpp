@@ -4,8 +4,8 @@
 #include <mutex>
 #include <set>
 
-#include "fuzz/model/case.hpp"
 #include "fuzz/base/random.hpp"
+#include "fuzz/model/case.hpp"
 
 namespace wavefuzz {
 

@@ -1,10 +1,10 @@
 // The structured mutator. Whatever it returns is a valid case.
 #pragma once
 
-#include "fuzz/model/case.hpp"
+#include "fuzz/base/random.hpp"
 #include "fuzz/generate/frontier.hpp"
 #include "fuzz/generate/pace.hpp"
-#include "fuzz/base/random.hpp"
+#include "fuzz/model/case.hpp"
 
 namespace wavefuzz {
 

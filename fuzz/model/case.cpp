@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "fuzz/model/dtype.hpp"
 #include "fuzz/base/error.hpp"
+#include "fuzz/model/dtype.hpp"
 #include "fuzz/model/plan.hpp"
 #include "fuzz/model/rules.hpp"
 

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "fuzz/model/random_params.hpp"
 #include "fuzz/base/error.hpp"
 #include "fuzz/model/plan.hpp"
+#include "fuzz/model/random_params.hpp"
 #include "fuzz/model/registry.hpp"
 #include "fuzz/model/rules.hpp"
 

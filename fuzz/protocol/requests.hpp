@@ -3,9 +3,9 @@
 
 #include <variant>
 
-#include "fuzz/shrink/cause.hpp"
 #include "fuzz/oracles/checking.hpp"
 #include "fuzz/protocol/descriptions.hpp"
+#include "fuzz/shrink/cause.hpp"
 
 namespace wavefuzz {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fuzz/model/random_params.hpp"
 #include "fuzz/generate/pace.hpp"
+#include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
 
 namespace wavefuzz {

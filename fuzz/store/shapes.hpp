@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
-#include "fuzz/protocol/descriptions.hpp"
 #include "fuzz/base/files.hpp"
+#include "fuzz/protocol/descriptions.hpp"
 
 namespace wavefuzz {
 

@@ -5,9 +5,9 @@
 #include <array>
 #include <functional>
 
+#include "fuzz/protocol/tested.hpp"
 #include "fuzz/store/finding.hpp"
 #include "fuzz/store/progress.hpp"
-#include "fuzz/protocol/tested.hpp"
 
 namespace wavefuzz {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fuzz/targets/home.hpp"
 #include "fuzz/base/process.hpp"
+#include "fuzz/targets/home.hpp"
 
 namespace wavefuzz {
 

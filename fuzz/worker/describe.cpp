@@ -1,8 +1,8 @@
 // The jobs that only answer a question.
 #include <dlfcn.h>
 
-#include "fuzz/model/rules.hpp"
 #include "fuzz/device/hip.hpp"
+#include "fuzz/model/rules.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {

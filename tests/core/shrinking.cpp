@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "fuzz/shrink/cause.hpp"
 #include "fuzz/data/prepare.hpp"
+#include "fuzz/shrink/cause.hpp"
 #include "fuzz/shrink/search.hpp"
 #include "tests/core/support.hpp"
 

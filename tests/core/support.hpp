@@ -3,9 +3,9 @@
 
 #include <dlfcn.h>
 
-#include "fuzz/model/case.hpp"
 #include "fuzz/base/files.hpp"
 #include "fuzz/generate/generator.hpp"
+#include "fuzz/model/case.hpp"
 #include "tests/catch.hpp"
 
 namespace wavefuzz::testing {

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <list>
 
+#include "fuzz/device/mapping.hpp"
 #include "fuzz/repro/harness/prelude.hpp"
 #include "fuzz/repro/harness/step.hpp"
-#include "fuzz/device/mapping.hpp"
 
 #ifdef HIP_EMULATOR
 #include <hipemu/control.hpp>
