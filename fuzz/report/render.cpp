@@ -9,8 +9,11 @@ using Fields = kainjow::mustache::data;
 
 Fields fields_of(const Json& json) {
   if (json.is_boolean()) return json.get<bool>();
-  if (json.is_null() || json == "") return false;
-  if (!json.is_structured()) return json.is_string() ? json.get<std::string>() : dump(json);
+  if (json.is_null()) return false;
+  if (!json.is_structured()) {
+    const std::string text = json.is_string() ? json.get<std::string>() : dump(json);
+    return text.empty() ? Fields(false) : Fields(text);
+  }
   Fields fields(json.is_array() ? Fields::type::list : Fields::type::object);
   for (const auto& [name, value] : json.items())
     json.is_array() ? fields.push_back(fields_of(value)) : fields.set(name, fields_of(value));

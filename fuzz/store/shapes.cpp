@@ -82,7 +82,7 @@ std::string simplified_name(std::string_view text) {
   return name;
 }
 
-std::string ShapeColumns::in_own_words(std::string error) const {
+std::string ShapeColumns::in_own_words(const std::string& error) const {
   for (const auto& [parameter, column] : used) {
     const std::string field = fmt::format("field \"calls[0].{}\"", parameter);
     if (error.starts_with(field)) return "column " + dump(column) + error.substr(field.size());

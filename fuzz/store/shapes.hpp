@@ -23,7 +23,7 @@ struct ShapeColumns {
   std::vector<std::string> ignored;
 
   /// An error about a field of a case, as one about a column.
-  std::string in_own_words(std::string error) const;
+  std::string in_own_words(const std::string& error) const;
 };
 
 class ShapeTable {

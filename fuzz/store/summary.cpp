@@ -123,6 +123,7 @@ Summary read_campaign(const fs::path& root, const Progress* run) {
       root, false, [&](const fs::path&, const std::string& why) { summary.damage.push_back(why); });
   summary.nodes = run != nullptr ? std::vector{*run} : store.all_progress();
   std::vector<const Progress*> by_age;
+  by_age.reserve(summary.nodes.size());
   for (const Progress& node : summary.nodes) by_age.push_back(&node);
   std::ranges::sort(by_age, {}, &Progress::updated);
   Names moved;
