@@ -225,7 +225,9 @@ std::optional<TriageTask> Campaign::admit(const Runner& runner, const BuiltTarge
   std::optional<TriageTask> task = triage_.admit(runner, target, failure, progress_.elapsed());
   if (!task) return std::nullopt;
   hold(target, 1);
-  if (settings_.stop_on_finding && !triage_.has_known(target.name)) fuzzing_ends_ = true;
+  if (settings_.stop_on_finding && !triage_.has_known(target.name) &&
+      task->finding.kind != "imprecise")
+    fuzzing_ends_ = true;
   return task;
 }
 
@@ -239,7 +241,9 @@ void Campaign::do_task(const Runner& runner, TriageTask task) {
       if (task.kind == TriageTask::Kind::fresh) check_health(runner);
       const Triage::Result result = triage_.work(runner, task);
       if (result.regression) next = admit(runner, target, *result.regression);
-      if (result.is_reported && settings_.stop_on_finding) fuzzing_ends_ = true;
+      // An imprecise kernel may be wrong as well, which matters more.
+      if (result.is_reported && settings_.stop_on_finding && task.finding.kind != "imprecise")
+        fuzzing_ends_ = true;
     } catch (const Error& error) {
       check_health(runner);
       retire(target, error);

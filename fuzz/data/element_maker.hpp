@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "fuzz/base/random.hpp"
+#include "fuzz/data/hostile_values.hpp"
 #include "fuzz/data/values.hpp"
 #include "fuzz/model/dtype.hpp"
 
@@ -29,6 +30,19 @@ class ElementMaker {
   /// For floats only.
   std::uint64_t ordinary(std::uint64_t h) const {
     return signed_as(h, with_exponent(static_cast<int>(h / 2 % 8) - 5, fraction(h)));
+  }
+
+  std::uint64_t draw(const Structure& structure, std::uint64_t row_seed, std::int64_t row,
+                     std::int64_t column) const {
+    const std::uint64_t h = mix(row_seed, column);
+    if (dtype_ == DType::boolean) return !structure.covers(row, column);
+    if (!is_float())
+      return dtype_ != DType::fp8_e8m0 && structure.covers(row, column)
+                 ? 0
+                 : integer(Recipe::ordinary, h);
+    const double value = structure.value(f_.value(ordinary(h)), row, column);
+    if (std::isinf(value)) return f_.kind == Format::ieee ? limit_ | sign_ : 0;
+    return to_bits(dtype_, std::clamp(value, -f_.value(largest_), f_.value(largest_)));
   }
 
   std::uint64_t draw(Recipe recipe, std::uint64_t row_seed, std::int64_t column,
@@ -113,6 +127,8 @@ class ElementMaker {
   }
 
   std::uint64_t integer(Recipe recipe, std::uint64_t h) const {
+    if (dtype_ == DType::boolean) return recipe == Recipe::zeros ? h % 8 == 0 : h % 2;
+    if (dtype_ == DType::fp8_e8m0) return recipe == Recipe::wide ? h % 255 : 123 + h % 8;
     if (recipe == Recipe::integers) return h % 16;
     if (recipe == Recipe::zeros && h % 4 != 0) return 0;
     if (recipe == Recipe::infinities && h % 4 == 0) return sign_ - h / 4 % 2;

@@ -6,9 +6,10 @@
 
 #include "fuzz/base/error.hpp"
 #include "fuzz/data/slices.hpp"
+#include "fuzz/data/strided.hpp"
 #include "fuzz/data/values.hpp"
-#include "fuzz/model/ablation.hpp"
 #include "fuzz/model/dtype.hpp"
+#include "fuzz/model/layout.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -32,7 +33,7 @@ void check_folding(const Plan& plan) {
   for (std::size_t i = 0; i < plan.full.specs.size(); ++i) {
     const TensorSpec& spec = plan.full.specs[i];
     const bool is_tiled = spec.role != Role::scratch && spec.draw != TensorSpec::Draw::formula;
-    if (i >= folded.size() || spec.name != folded[i].name ||
+    if (plan.full.specs.size() != folded.size() || spec.name != folded[i].name ||
         (is_tiled && !std::ranges::equal(spec.parts, folded[i].parts, same_axes))) {
       throw input_error(
           "operator {}: the shape of \"{}\" depends on a repeating size, so it must be built from "
@@ -42,47 +43,23 @@ void check_folding(const Plan& plan) {
   }
 }
 
-Bytes draw_inputs(const Case& c, std::size_t call, const TensorSpec& spec) {
-  const int width = size_of(spec.dtype);
-  if (spec.role == Role::output || spec.role == Role::scratch)
-    return Bytes(bytes_of(spec), poisons[0]);
+/// `whole` is the same tensor, unfolded.
+Bytes draw_inputs(const Case& c, std::size_t call, const TensorSpec& spec,
+                  const TensorSpec& whole) {
+  if (!is_read(spec)) return Bytes(bytes_of(spec), poisons[0]);
   Bytes memory(bytes_of(spec));
-  if (const auto listed = c.calls[call].values.find(spec.name);
-      listed != c.calls[call].values.end()) {
-    for (std::size_t i = 0; i < listed->second.size(); ++i) {
-      std::memcpy(&memory.at(i * width), &listed->second[i], width);
-    }
-  } else {
-    draw_tensor(spec, c.seed_of(call), c.recipe, memory);
-  }
+  draw_tensor(spec, c.seed_of(call), c.recipe, memory);
+  const auto listed = c.calls[call].values.find(spec.name);
+  if (listed != c.calls[call].values.end()) apply_listing(listed->second, spec.dtype, memory);
+  broadcast(whole, memory);
   return memory;
 }
 
-/// What the reference writes does not depend on what was there before.
-std::vector<Bytes> find_specified(const Tensors& tensors, const std::vector<Bytes>& before,
-                                  const std::vector<Bytes>& after) {
-  std::vector<Bytes> again(after.size());
-  if (std::ranges::none_of(tensors.specs, &TensorSpec::padded)) return again;
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    const Role role = tensors.specs[i].role;
-    again[i] = role == Role::inout ? before[i] : after[i];
-    if (role == Role::output) std::ranges::fill(again[i], poisons[1]);
-  }
-  run_reference(tensors, again);
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    if (!tensors.specs[i].padded) again[i].clear();
-    std::ranges::transform(again[i], after[i], again[i].begin(), std::equal_to{});
-  }
-  return again;
-}
-
-Contract contract_for(const TensorSpec& spec, bool is_exact) {
-  if (spec.role == Role::input) return {.format = {.bytes = size_of(spec.dtype)}};
-  if (ablation() == Ablation::oracles)
-    return {Contract::bounded, format_of(spec.dtype), 1e-2, 1e-2};
-  const bool is_bounded = spec.absolute_error > 0 || spec.relative_error > 0;
-  const auto kind = is_bounded ? Contract::bounded : is_exact ? Contract::exact : Contract::ordered;
-  return {kind, format_of(spec.dtype), spec.absolute_error, spec.relative_error};
+Contract contract_for(const PreparedTensor& tensor, bool is_exact) {
+  const TensorSpec& spec = tensor.spec;
+  if (!tensor.after) return {.format = {.bytes = size_of(spec.dtype)}};
+  if (!tensor.after->bounds[0].empty()) return {Contract::bounded, format_of(spec.dtype)};
+  return {is_exact || spec.is_exact ? Contract::exact : Contract::ordered, format_of(spec.dtype)};
 }
 
 /// One telling element is enough, and the first usually is one.
@@ -95,71 +72,88 @@ Worth worth_of(const PreparedTensor& tensor) {
   const bool is_bounded = contract.kind == Contract::bounded;
   // A sliced output has blocks of its own, which do not line up with what it held before.
   const Bytes* before = tensor.before && after.sliced_bytes == 0 ? &tensor.before->folded : nullptr;
-  Worth worth = Worth::unspecified;
+  Worth worth = tensor.ill_posed > 0 ? Worth::not_finite : Worth::unspecified;
   bool zeros_pass = true, old_values_pass = before != nullptr;
   for (std::size_t at = 0; at < after.folded.size(); at += format.bytes) {
     if (!after.specified.empty() && after.specified[at] == 0) continue;
-    const std::uint64_t bits = load_bits(&after.folded[at], format.bytes);
-    const bool is_infinite =
-        format.kind != Format::integer && format.magnitude(bits) > format.largest();
+    const auto bits_of = [&](const Bytes& plane) { return load_bits(&plane[at], format.bytes); };
+    const std::uint64_t bits = bits_of(after.folded);
     worth = std::max(worth, Worth::not_finite);
-    if (format.is_nan(bits) || (is_bounded && is_infinite)) continue;
+    if (format.is_nan(bits)) continue;
+    if (!is_bounded) return Worth::telling;
+    const auto accepts = [&](std::uint64_t other) {
+      return contract.accepts(bits, other, bits_of(after.bounds[0]), bits_of(after.bounds[1]));
+    };
     worth = Worth::loose;
-    zeros_pass = zeros_pass && contract.accepts(bits, 0);
-    old_values_pass =
-        old_values_pass && contract.accepts(bits, load_bits(&(*before)[at], format.bytes));
-    if (!is_bounded || (!zeros_pass && !old_values_pass)) return Worth::telling;
+    zeros_pass = zeros_pass && accepts(0);
+    old_values_pass = old_values_pass && accepts(bits_of(*before));
+    if (!zeros_pass && !old_values_pass) return Worth::telling;
   }
   return worth;
 }
 
-PreparedCall prepare_call(const Case& c, std::size_t call, Plan planned, double device_bytes) {
+/// A check is worth something only if it rejects outputs that were never written.
+void weigh_check(PreparedCall& call) {
+  if (call.plan.is_sliced()) throw TooLarge(Limit::reference, "a check cannot judge slices");
+  std::vector<Bytes> unwritten = call.drawn;
+  const Worth worth = run_check(call.plan.folded(), unwritten) ? Worth::telling : Worth::loose;
+  for (PreparedTensor& tensor : call.tensors) {
+    if (tensor.spec.has_property && tensor.bytes > 0) tensor.worth = std::max(tensor.worth, worth);
+  }
+}
+
+PreparedTensor tensor_of(const Plan& plan, const TensorSpec& spec, Bytes before, Bytes after,
+                         Expectation expected) {
+  PreparedTensor tensor{spec, bytes_of(spec), {}, {}, {}};
+  const auto image = [&](Bytes& folded) {
+    return Image{tensor.bytes, size_of(spec.dtype), blocks_of(spec, spec.parts), std::move(folded)};
+  };
+  if (spec.role == Role::inout) tensor.before = image(before);
+  if (spec.role == Role::scratch) return tensor;
+  Image& last = (spec.role == Role::input ? tensor.before : tensor.after).emplace(image(after));
+  if (spec.formula && plan.folded_tensors) {
+    last.formula = spec.formula;
+    return tensor;
+  }
+  tensor.ill_posed = expected.ill_posed;
+  tensor.bounded = expected.bounds[0].size() / size_of(spec.dtype);
+  last.specified = std::move(expected.specified);
+  last.bounds = std::move(expected.bounds);
+  return tensor;
+}
+
+PreparedCall prepare_call(const Case& c, std::size_t call, Plan planned, double device_bytes,
+                          const Leniency& leniency) {
   PreparedCall prepared{std::move(planned), {}};
   const Plan& plan = prepared.plan;
   if (const std::optional<TooLarge> why = why_too_large(plan, device_bytes)) throw TooLarge(*why);
   check_folding(plan);
+  const auto& specs = plan.full.specs;
+  if (std::ranges::none_of(specs, is_written))
+    throw input_error("operator {} declares no output, so nothing would be checked", c.op().name);
 
   std::vector<Bytes> before, after;
-  for (const TensorSpec& spec : plan.folded().specs) {
-    after.push_back(draw_inputs(c, call, spec));
-    before.push_back(spec.role == Role::inout ? after.back() : Bytes{});
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    after.push_back(draw_inputs(c, call, plan.folded().specs[i], specs[i]));
+    before.push_back(specs[i].role == Role::inout ? after.back() : Bytes{});
   }
-  std::vector<Bytes> specified(after.size());
-  if (!plan.is_sliced()) {
-    run_reference(plan.folded(), after);
-    specified = find_specified(plan.folded(), before, after);
+  if (c.op().check && std::ranges::any_of(specs, &TensorSpec::has_property)) prepared.drawn = after;
+  const auto expect_of = [&](const Tensors& seen, std::vector<Bytes>& memory) {
+    return expect(plan, seen, c.recipe, leniency, memory);
+  };
+  std::vector<Expectation> expected(specs.size());
+  if (!plan.is_sliced()) expected = expect_of(plan.folded(), after);
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    prepared.tensors.push_back(tensor_of(plan, specs[i], std::move(before[i]), std::move(after[i]),
+                                         std::move(expected[i])));
   }
-
-  for (std::size_t i = 0; i < plan.full.specs.size(); ++i) {
-    const TensorSpec& spec = plan.full.specs[i];
-    PreparedTensor tensor{
-        spec, bytes_of(spec), {}, {}, contract_for(spec, plan.full.is_exact || spec.is_exact)};
-    const auto image = [&](Bytes& folded) {
-      return Image{tensor.bytes, size_of(spec.dtype), blocks_of(spec), std::move(folded)};
-    };
-    if (spec.role == Role::inout) tensor.before = image(before[i]);
-    if (spec.role != Role::scratch) {
-      Image& last =
-          (spec.role == Role::input ? tensor.before : tensor.after).emplace(image(after[i]));
-      if (spec.formula && plan.folded_tensors) {
-        last.formula = spec.formula;
-      } else {
-        last.specified = std::move(specified[i]);
-      }
-    }
-    prepared.tensors.push_back(std::move(tensor));
+  if (plan.is_sliced()) expect_slices(prepared, expect_of);
+  for (PreparedTensor& tensor : prepared.tensors) {
+    tensor.contract = contract_for(tensor, plan.full.is_exact);
+    tensor.worth = worth_of(tensor);
+    lay_out(tensor);
   }
-  if (std::ranges::none_of(prepared.tensors, [](const auto& t) { return t.after.has_value(); })) {
-    throw input_error("operator {} declares no output, so nothing would be checked", c.op().name);
-  }
-  if (plan.is_sliced()) {
-    expect_slices(prepared, [](const Tensors& slice, std::vector<Bytes>& memory) {
-      const std::vector<Bytes> drawn = memory;
-      run_reference(slice, memory);
-      return find_specified(slice, drawn, memory);
-    });
-  }
-  for (PreparedTensor& tensor : prepared.tensors) tensor.worth = worth_of(tensor);
+  if (!prepared.drawn.empty()) weigh_check(prepared);
   return prepared;
 }
 
@@ -179,26 +173,8 @@ std::optional<TooLarge> why_too_large(const Plan& plan, double device_bytes) {
   return std::nullopt;
 }
 
-void run_reference(const Tensors& tensors, std::vector<Bytes>& memory) {
-  static unsigned char nothing = 0;  // An empty tensor is present, so its address is not null.
-  Arguments arguments(tensors);
-  arguments.slicing = tensors.slicing;
-  for (std::size_t i = 0; i < memory.size(); ++i) {
-    const TensorSpec& spec = tensors.specs[i];
-    arguments.tensors.push_back(
-        {spec.name, memory[i].empty() ? &nothing : memory[i].data(), sizes_of(spec.shape)});
-  }
-  std::vector<Bytes> inputs(memory.size());
-  for (std::size_t i = 0; i < memory.size(); ++i) {
-    if (tensors.specs[i].role == Role::input) inputs[i] = memory[i];
-  }
-  tensors.op->reference(arguments);
-  for (std::size_t i = 0; i < memory.size(); ++i) {
-    if (tensors.specs[i].role != Role::input || inputs[i] == memory[i]) continue;
-    throw input_error(
-        "operator {}: the reference changes its input {}; copy it first, or declare it with inout",
-        tensors.op->name, tensors.specs[i].name);
-  }
+Worth PreparedCall::worth() const {
+  return std::ranges::max_element(tensors, {}, &PreparedTensor::worth)->worth;
 }
 
 bool PreparedCall::changes_something() const {
@@ -207,19 +183,22 @@ bool PreparedCall::changes_something() const {
   });
 }
 
-std::vector<PreparedCall> prepare(const Case& c, double device_bytes) {
+std::vector<PreparedCall> prepare(const Case& c, double device_bytes, const Leniency& leniency) {
   std::vector<PreparedCall> calls;
   calls.reserve(c.calls.size());
   for (std::size_t i = 0; i < c.calls.size(); ++i)
-    calls.push_back(prepare_call(c, i, Plan(c.calls[i].params, c.seed_of(i)), device_bytes));
+    calls.push_back(
+        prepare_call(c, i, Plan(c.calls[i].params, c.seed_of(i)), device_bytes, leniency));
   return calls;
 }
 
 std::optional<PreparedCall> prepare_as_if_huge(const Case& c) {
-  Plan plan(c.calls.front().params, c.seed_of(0), true);
+  Params params = c.calls.front().params;
+  make_contiguous(params);
+  Plan plan(params, c.seed_of(0), true);
   if (!plan.folded_tensors) return std::nullopt;
   try {
-    return prepare_call(c, 0, std::move(plan), INFINITY);
+    return prepare_call(c, 0, std::move(plan), INFINITY, {});
   } catch (const TooLarge&) {
     return std::nullopt;
   }

@@ -82,13 +82,16 @@ Cut cut_of(const PreparedTensor& tensor, const detail::TensorSpec& part, const S
 /// What the reference left in one tensor for one span.
 struct Piece {
   Cut cut;
-  Bytes bytes, specified;
+  Bytes bytes{};
+  Expectation expected{};
 };
 
 /// A gap is a block like any other, in which no byte is specified.
 Image join(const PreparedTensor& tensor, const std::vector<Piece>& pieces) {
   constexpr std::uint64_t most_runs = 1 << 14, gap_period = 256;
   Image image{tensor.bytes, size_of(tensor.spec.dtype)};
+  const bool is_bounded =
+      std::ranges::any_of(pieces, [](const Piece& p) { return !p.expected.bounds[0].empty(); });
   std::uint64_t done = 0;
   const auto add_block = [&](std::uint64_t bytes, std::uint64_t period) {
     image.blocks.push_back(
@@ -96,6 +99,7 @@ Image join(const PreparedTensor& tensor, const std::vector<Piece>& pieces) {
     done += bytes;
     image.folded.resize(image.folded.size() + period + bytes % period);
     image.specified.resize(image.folded.size());
+    for (Bytes& bound : image.bounds) bound.resize(is_bounded ? image.folded.size() : 0);
   };
   const auto skip_to = [&](std::uint64_t offset) {
     if (offset > done) add_block(offset - done, std::min(offset - done, gap_period));
@@ -104,14 +108,16 @@ Image join(const PreparedTensor& tensor, const std::vector<Piece>& pieces) {
     throw TooLarge(Limit::reference,
                    fmt::format("its slices of {} lie in too many places", tensor.spec.name));
   for (std::uint64_t run = 0; run < pieces.front().cut.count; ++run) {
-    for (const auto& [cut, bytes, specified] : pieces) {
+    for (const auto& [cut, bytes, expected] : pieces) {
       if (cut.bytes == 0) continue;
       skip_to(run * cut.stride + cut.offset);
       add_block(cut.bytes, cut.bytes);
       const std::uint64_t from = run * cut.bytes, to = image.blocks.back().source;
       for (std::uint64_t i = 0; i < cut.bytes; ++i) {
         image.folded[to + i] = bytes[from + i];
-        image.specified[to + i] = specified.empty() ? 1 : specified[from + i];
+        image.specified[to + i] = expected.specified.empty() ? 1 : expected.specified[from + i];
+        for (int side = 0; is_bounded && side < 2; ++side)
+          image.bounds[side][to + i] = expected.bounds[side][from + i];
       }
       image.sliced_bytes += cut.bytes;
     }
@@ -150,11 +156,13 @@ void expect_slices(PreparedCall& call, const RunReference& run_reference) {
         tensor.before->read(run * cut.stride + cut.offset, cut.bytes,
                             bytes.data() + run * cut.bytes);
     }
-    std::vector<Bytes> specified = run_reference(part, memory);
+    std::vector<Expectation> expected = run_reference(part, memory);
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
       if (!call.tensors[i].after) continue;
       pieces[i].back().bytes = std::move(memory[i]);
-      pieces[i].back().specified = std::move(specified[i]);
+      call.tensors[i].ill_posed += expected[i].ill_posed;
+      call.tensors[i].bounded += expected[i].bounds[0].size() / size_of(part.specs[i].dtype);
+      pieces[i].back().expected = std::move(expected[i]);
     }
   }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {

@@ -6,8 +6,9 @@
 
 namespace wavefuzz {
 
-/// Runs the reference over `memory`, and returns each tensor's `Image::specified`.
-using RunReference = std::function<std::vector<Bytes>(const Tensors&, std::vector<Bytes>& memory)>;
+/// Runs the reference over `memory`, as `expect` does.
+using RunReference =
+    std::function<std::vector<Expectation>(const Tensors&, std::vector<Bytes>& memory)>;
 
 /// Gives each output of `call` an `after` that specifies its slices, and nothing between them.
 void expect_slices(PreparedCall& call, const RunReference& run_reference);

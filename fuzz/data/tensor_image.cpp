@@ -45,6 +45,11 @@ void Image::read_specified(std::uint64_t offset, std::uint64_t bytes, void* to) 
   unfold(blocks, specified, offset, bytes, to);
 }
 
+void Image::read_bounds(std::uint64_t offset, std::uint64_t bytes, void* low, void* high) const {
+  unfold(blocks, bounds[0], offset, bytes, low);
+  unfold(blocks, bounds[1], offset, bytes, high);
+}
+
 std::uint64_t Image::skip_unspecified(std::uint64_t offset) const {
   if (specified.empty() || sliced_bytes > 0) return offset;
   auto block = std::ranges::upper_bound(blocks, offset, {}, &Block::offset);
@@ -55,10 +60,10 @@ std::uint64_t Image::skip_unspecified(std::uint64_t offset) const {
   return matters ? offset : block->offset + block->bytes;
 }
 
-std::vector<Block> blocks_of(const detail::TensorSpec& spec) {
+std::vector<Block> blocks_of(const detail::TensorSpec& spec, const std::vector<Shape>& parts) {
   std::vector<Block> blocks;
   std::uint64_t offset = 0, source = 0;
-  for (const Shape& part : spec.parts) {
+  for (const Shape& part : parts) {
     Block block{offset, 1, source, 1, {{1, 1, 0}}};
     std::uint64_t folded_bytes = 1;
     const auto add = [&](const Extent& extent) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "fuzz/base/error.hpp"
 #include "fuzz/data/element_maker.hpp"
 
 namespace wavefuzz {
@@ -55,10 +56,55 @@ void draw_by_recipe(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
           [&, row_seed = mix(seed, row)](std::int64_t column) { return element(row_seed, column); };
     });
   };
+  if (has_structure(recipe)) {
+    return for_each_element(spec, memory, [&](std::int64_t row, std::int64_t columns) {
+      return [&, row, row_seed = mix(seed, row), structure = Structure(recipe, seed, columns)](
+                 std::int64_t column) { return maker.draw(structure, row_seed, row, column); };
+    });
+  }
   // Half of all cases take this loop, which chooses no recipe for each element.
   if (recipe == Recipe::ordinary && maker.is_float())
     return fill([&](auto row_seed, auto column) { return maker.ordinary(mix(row_seed, column)); });
   fill([&](auto row_seed, auto column) { return maker.draw(recipe, row_seed, column, seed); });
+}
+
+/// The nearest value to `wanted` that the tensor's type and range both have.
+std::uint64_t bits_in_range(const TensorSpec& spec, double wanted) {
+  const Format& f = format_of(spec.dtype);
+  const double largest = f.value(f.largest());
+  const std::uint64_t bits = to_bits(spec.dtype, std::clamp(wanted, -largest, largest));
+  const double value = f.value(bits);
+  const std::int64_t rank = f.rank(bits) + (value < spec.least) - (value > spec.most);
+  const std::uint64_t moved = rank < 0 ? f.sign() | static_cast<std::uint64_t>(-rank) : rank;
+  if (admits(spec, to_number(spec.dtype, moved))) return moved;
+  throw input_error("\"{}\": {} has no value from {} to {}", spec.name, name_of(spec.dtype),
+                    spec.least, spec.most);
+}
+
+/// Moves each value that the declaration rules out, and puts a few on the ends of the range.
+void keep_in_range(const TensorSpec& spec, std::uint64_t seed, std::span<unsigned char> memory) {
+  const int width = size_of(spec.dtype);
+  const double span = spec.most - spec.least;
+  const ElementMaker& maker = maker_for(spec.dtype);
+  for (std::size_t at = 0; at < memory.size(); at += width) {
+    const std::uint64_t h = mix(~seed, at);
+    double value = to_number(spec.dtype, load_bits(&memory[at], width));
+    if (const double end = h % 2 == 0 ? spec.least : spec.most;
+        h / 2 % 64 == 0 && std::isfinite(end)) {
+      value = end;
+    } else if (admits(spec, value)) {
+      continue;
+    } else if (!std::isfinite(value)) {
+      value = to_number(spec.dtype, maker.ordinary(mix(h)));
+    }
+    if (!admits(spec, value)) {
+      value = std::isfinite(span) ? spec.least + span * static_cast<double>(h >> 11) * 0x1p-53
+              : std::isfinite(spec.least) ? spec.least + std::abs(value)
+                                          : spec.most - std::abs(value);
+    }
+    const std::uint64_t bits = bits_in_range(spec, value);
+    std::memcpy(&memory[at], &bits, width);
+  }
 }
 
 void draw_from_range(const TensorSpec& spec, std::uint64_t seed, std::span<unsigned char> memory) {
@@ -89,14 +135,22 @@ std::uint64_t Values::random(std::int64_t row, std::int64_t column) const {
 }
 
 std::uint64_t Values::bits(DType dtype, std::int64_t row, std::int64_t column) const {
-  return maker_for(dtype).draw(static_cast<Recipe>(recipe_), mix(seed_, row), column, seed_);
+  constexpr std::int64_t assumed_columns = 64;
+  const auto recipe = static_cast<Recipe>(recipe_);
+  if (!has_structure(recipe)) return maker_for(dtype).draw(recipe, mix(seed_, row), column, seed_);
+  return maker_for(dtype).draw(Structure(recipe, seed_, assumed_columns),
+                               mix(mix(seed_, row), column / assumed_columns), row,
+                               column % assumed_columns);
 }
 
 void draw_tensor(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
                  std::span<unsigned char> memory) {
   seed = hash_text(spec.name, seed);
   switch (spec.draw) {
-    case TensorSpec::Draw::recipe: return draw_by_recipe(spec, seed, recipe, memory);
+    case TensorSpec::Draw::recipe:
+      draw_by_recipe(spec, seed, recipe, memory);
+      if (is_float(spec.dtype) && !admits(spec, NAN)) keep_in_range(spec, seed, memory);
+      return;
     case TensorSpec::Draw::integers:
     case TensorSpec::Draw::powers_of_two: return draw_from_range(spec, seed, memory);
     case TensorSpec::Draw::constant: {
@@ -112,6 +166,22 @@ void draw_tensor(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
         return [&](std::int64_t) { return spec.formula(next++); };
       });
     }
+  }
+}
+
+void apply_listing(const Listing& listing, DType dtype, std::span<unsigned char> memory) {
+  const int width = size_of(dtype);
+  const std::uint64_t constant = to_bits(dtype, listing.rest == Listing::Rest::ones);
+  auto run = listing.runs.begin();
+  for (std::int64_t i = 0; i < std::ssize(memory) / width; ++i) {
+    if (run != listing.runs.end() && i == run->first + run->count) ++run;
+    std::optional<std::uint64_t> bits = constant;
+    if (run != listing.runs.end() && i >= run->first) {
+      bits = run->bits;
+    } else if (listing.rest == Listing::Rest::arange) {
+      bits = to_bits(dtype, static_cast<double>(i % Listing::arange_period));
+    }
+    if (bits) std::memcpy(&memory[i * width], &*bits, width);
   }
 }
 

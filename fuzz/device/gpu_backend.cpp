@@ -67,7 +67,11 @@ class GpuBackend final : public Backend {
     if (const hipError_t last = hipDeviceSynchronize(); last != hipSuccess) status = last;
     if (status != hipSuccess && !fault_)
       fault_ = {"fault", fmt::format("a kernel faulted: {}", hipGetErrorName(status))};
-    if (any_wrong != 0 && !fault_) std::ranges::for_each(unsettled, read_result);
+    for (const Unsettled& one : unsettled) {
+      // Bounded elements that pass still say how much of their bounds they used.
+      if (!fault_ && (any_wrong != 0 || one.check->contract.kind == Contract::bounded))
+        read_result(one);
+    }
     any_wrong_ = nullptr;
     is_settled_ = true;
     return fault_;
@@ -77,7 +81,7 @@ class GpuBackend final : public Backend {
 
  private:
   struct Staged {
-    const unsigned char *folded, *specified;
+    const unsigned char *folded, *specified, *low = nullptr, *high = nullptr;
   };
   struct Unsettled {
     Check* check;
@@ -124,7 +128,9 @@ class GpuBackend final : public Backend {
     if (const auto found = staged_.find(&image); found != staged_.end()) return found->second;
     if (!image.formula) {
       return staged_[&image] = {stage_all<unsigned char>(image.folded),
-                                stage_all<unsigned char>(image.specified)};
+                                stage_all<unsigned char>(image.specified),
+                                stage_all<unsigned char>(image.bounds[0]),
+                                stage_all<unsigned char>(image.bounds[1])};
     }
     const Staging::Place place = staging_.reserve(image.size);
     image.read(0, image.size, place.host);
@@ -140,8 +146,9 @@ class GpuBackend final : public Backend {
         image != nullptr ? flat_block(contents.bytes, 1) : flat_block(1, contents.bytes);
     for (const Block& block :
          image != nullptr && !image->formula ? std::span(image->blocks) : std::span(&flat, 1)) {
-      const Task task{contents.data,     block,    source.folded, source.specified,
-                      contents.constant, contract, picture,       mismatches};
+      const Task task{contents.data,     block,      source.folded, source.specified,
+                      contents.constant, source.low, source.high,   contract,
+                      picture,           mismatches};
       const auto [period, repeats, tail] = block.axes[0];
       const std::uint64_t period_bytes = block.bytes / (period * repeats + tail) * period;
       const std::uint64_t stride = repeats > 1 ? stride_of(period_bytes, repeats) : 0;

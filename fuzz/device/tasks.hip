@@ -117,11 +117,66 @@ __device__ bool are_whole_and_identical(const unsigned char* first, const Pieces
   return differences == 0;
 }
 
+/// What goes with each expected element.
+struct Allowed {
+  Piece specified{~0ULL, ~0ULL}, low{0, 0}, high{0, 0};
+
+  __device__ Allowed(const Task& task, const Pieces& pieces) {
+    if (task.specified != nullptr)
+      specified = unfold(task.block, task.specified, pieces.at, pieces.bytes);
+    if (task.low == nullptr) return;
+    low = unfold(task.block, task.low, pieces.at, pieces.bytes);
+    high = unfold(task.block, task.high, pieces.at, pieces.bytes);
+  }
+};
+
+/// As Format::rank for element `i` of a piece of IEEE floats, in 32-bit arithmetic.
+template <int width>
+__device__ int rank_in(const Piece& piece, int i) {
+  const std::uint64_t half = i * width < 8 ? piece.low : piece.high;
+  const auto top =
+      static_cast<int>(static_cast<unsigned>(half >> i * width % 8 * 8) << (32 - 8 * width));
+  return top < 0 ? -(top & 0x7fffffff) : top;
+}
+
+/// The usual case under bounds. It never accepts what Contract::accepts would not.
+template <int width>
+__device__ bool are_whole_and_bounded(const unsigned char* first, const Pieces& pieces,
+                                      const Allowed& allowed) {
+  constexpr int count = 16 / width;
+  int low[count];
+  unsigned span[count];
+#pragma unroll
+  for (int i = 0; i < count; ++i) {
+    low[i] = rank_in<width>(allowed.low, i);
+    const unsigned high = rank_in<width>(allowed.high, i);
+    span[i] = allowed.specified.get(i * width, 1) == 0 ? ~0U : high - low[i];
+  }
+  bool any_outside = false;
+#pragma unroll 4
+  for (unsigned copy = 0; copy < pieces.copies; ++copy) {
+    const Piece actual = *reinterpret_cast<const Piece*>(first + copy * pieces.stride);
+#pragma unroll
+    for (int i = 0; i < count; ++i)
+      any_outside |= static_cast<unsigned>(rank_in<width>(actual, i)) - low[i] > span[i];
+  }
+  return !any_outside;
+}
+
+/// A stretch with no copies is short, so it is left to the loop that also measures errors.
+__device__ bool passes_quickly(const Task& task, const Pieces& pieces, const Allowed& allowed) {
+  if ((allowed.specified.low | allowed.specified.high) == 0) return true;
+  const Format& format = task.contract.format;
+  if (task.low == nullptr || task.copies == 1 || pieces.bytes != 16 || format.kind != Format::ieee)
+    return false;
+  const unsigned char* first = task.tensor + task.block.offset + pieces.at;
+  if (format.bytes == 2) return are_whole_and_bounded<2>(first, pieces, allowed);
+  return format.bytes == 4 && are_whole_and_bounded<4>(first, pieces, allowed);
+}
+
 /// Returns how many elements the contract rejects.
-__device__ unsigned count_mismatches(const Task& task, const Pieces& pieces) {
-  const Piece specified = task.specified != nullptr
-                              ? unfold(task.block, task.specified, pieces.at, pieces.bytes)
-                              : Piece{~0ULL, ~0ULL};
+__device__ unsigned count_mismatches(const Task& task, const Pieces& pieces,
+                                     const Allowed& allowed) {
   const int width = task.contract.format.bytes;
   Mismatches& mismatches = task.mismatches->mismatches;
   unsigned wrong = 0;
@@ -130,8 +185,15 @@ __device__ unsigned count_mismatches(const Task& task, const Pieces& pieces) {
     const Piece actual = load(task.tensor + at, pieces.bytes);
     for (unsigned i = 0; i < pieces.bytes; i += width) {
       const std::uint64_t bits = actual.get(i, width);
-      if (specified.get(i, 1) == 0 || task.contract.accepts(pieces.expected.get(i, width), bits))
+      const std::uint64_t wanted = pieces.expected.get(i, width);
+      if (allowed.specified.get(i, 1) == 0 || bits == wanted) continue;
+      const std::uint64_t low = allowed.low.get(i, width), high = allowed.high.get(i, width);
+      if (task.contract.accepts(wanted, bits, low, high)) {
+        const auto used = static_cast<unsigned>(
+            task.contract.share_of_bound(wanted, bits, low, high) * Mismatches::whole_bound);
+        if (used > mismatches.worst) atomicMax(&mismatches.worst, used);
         continue;
+      }
       const unsigned long long element = (at + i) / width;
       unsigned* const band = &mismatches.picture[task.picture.row_band(element)];
       const unsigned bit = task.picture.column_bit(element);
@@ -151,8 +213,11 @@ __device__ unsigned count_mismatches(const Task& task, const Pieces& pieces) {
 template <class Tasks>
 __global__ void __launch_bounds__(Task::threads) compare(Tasks tasks, unsigned* any_wrong) {
   for_each_share(tasks, [=](const Task& task, const Pieces& pieces) {
-    if (are_whole_and_identical(task.tensor + task.block.offset + pieces.at, pieces)) return;
-    const unsigned long long wrong = count_mismatches(task, pieces);
+    const unsigned char* first = task.tensor + task.block.offset + pieces.at;
+    if (task.low == nullptr && are_whole_and_identical(first, pieces)) return;
+    const Allowed allowed(task, pieces);
+    if (passes_quickly(task, pieces, allowed)) return;
+    const unsigned long long wrong = count_mismatches(task, pieces, allowed);
     if (wrong == 0) return;
     atomicAdd(&task.mismatches->mismatches.count, wrong);
     if (*any_wrong == 0) atomicOr(any_wrong, 1U);

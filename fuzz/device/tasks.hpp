@@ -29,6 +29,7 @@ struct Task {
   const unsigned char* folded;     ///< Null: every byte is `constant`.
   const unsigned char* specified;  ///< Null: every element is.
   unsigned char constant;
+  const unsigned char *low = nullptr, *high = nullptr;  ///< Under the bounded contract.
 
   Contract contract{};
   Picture picture{};
@@ -60,7 +61,7 @@ struct StagedTasks {
 
 /// These travel as a kernel's arguments. A copy to the device would take as long as the launch.
 struct FewTasks {
-  static constexpr unsigned most = 14;
+  static constexpr unsigned most = 13;
 
   Task all[most];
   unsigned count;

@@ -6,6 +6,7 @@
 #include "fuzz/base/error.hpp"
 #include "fuzz/generate/boundary.hpp"
 #include "fuzz/model/ablation.hpp"
+#include "fuzz/model/layout.hpp"
 #include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
 
@@ -17,7 +18,14 @@ constexpr int attempts = 1000;
 
 void redraw_data(Case& c, Rng& rng) {
   c.seed = rng.below(1 << 20);
-  c.recipe = rng.one_in(2) ? Recipe::ordinary : static_cast<Recipe>(rng.below(recipe_names.size()));
+  using enum Recipe;
+  // The others reach the ends of fp32, where few results are well posed.
+  static constexpr std::array fair{ordinary, ordinary, ordinary, normal, normal, integers, integers,
+                                   ties,     clusters, zeros,    nans,   masks,  masks,    holes,
+                                   offset,   offset,   spikes,   scales, scales, halves};
+  c.recipe = c.op().has_bounds ? rng.pick(fair)
+             : rng.one_in(2)   ? ordinary
+                               : static_cast<Recipe>(rng.below(recipe_names.size()));
 }
 
 void change_parameter(Params& params, std::size_t p, Rng& rng) {
@@ -73,7 +81,7 @@ Params fit(Params params, std::uint64_t seed, double limit, Rng& rng) {
     if (spec.is_list && (!is_size(spec) || rng.one_in(2))) {
       values.resize(scaled(std::ssize(values), spec.min_length));
     } else {
-      for (std::int64_t& v : values) v = scaled(v, spec.min);
+      for (std::int64_t& v : values) v = v < 0 ? v : scaled(v, simplest_size(spec));
     }
     std::optional<Params> valid = smaller == params ? std::nullopt : repair(std::move(smaller));
     const double lighter = valid ? weight_of(declare(*valid, seed)) : weight;
@@ -91,7 +99,7 @@ Params fit(Params params, std::uint64_t seed, double limit, Rng& rng) {
 double small_limit(const Params& params, std::uint64_t seed, Rng& rng) {
   Params least = params;
   for (const std::size_t p : size_parameters(*params.op)) {
-    std::ranges::fill(least.values[p], params.op->parameters[p].min);
+    std::ranges::fill(least.values[p], simplest_size(params.op->parameters[p]));
   }
   const std::optional<Params> valid = repair(std::move(least));
   const double floor = valid ? weight_of(declare(*valid, seed)) : 0;
@@ -124,6 +132,10 @@ Case Generator::fresh(Rng& rng) const {
     Case c{.calls = {{Params(*op_)}}};
     redraw_data(c, rng);
     for (std::size_t p = 0; p < op_->parameters.size(); ++p) redraw(c.calls[0].params, p, rng);
+    if (!examples_.empty() && rng.one_in(3)) {
+      c.calls = rng.pick(examples_).calls;
+      for (std::int64_t n = rng.log_between(1, 4); n > 0; --n) change(c, rng);
+    }
     if (rng.one_in(6)) add_call(c, rng);
     if (std::optional<Case> valid = finish(std::move(c), rng)) return std::move(*valid);
   }
@@ -183,6 +195,7 @@ std::optional<Case> Generator::grow(Growth growth, Rng& rng) const {
 /// a boundary, which keeps its options.
 std::optional<Case> Generator::finish(Case c, Rng& rng) const {
   for (std::size_t i = 0; i < c.calls.size(); ++i) {
+    make_contiguous(c.calls[i].params, Layout::huge_stride);  // It makes a case large.
     std::optional<Params> params = repair(std::move(c.calls[i].params));
     if (!params) return std::nullopt;
     const double limit = small_limit(*params, c.seed_of(i), rng);
@@ -193,9 +206,25 @@ std::optional<Case> Generator::finish(Case c, Rng& rng) const {
   const bool large = pace_->large_case_is_due() && rng.one_in(4);
   if (!large && !rng.one_in(12)) return c;
   Params& last = c.calls.back().params;
-  if (std::optional<Params> moved = at_boundary(last, c.seed_of(c.calls.size() - 1), large, rng))
+  if (std::optional<Params> far =
+          large && rng.one_in(3) ? with_huge_stride(last, c.seed, rng) : std::nullopt) {
+    last = std::move(*far);
+  } else if (std::optional<Params> moved =
+                 at_boundary(last, c.seed_of(c.calls.size() - 1), large, rng))
     last = std::move(*moved);
   return c;
+}
+
+std::optional<Params> Generator::with_huge_stride(Params params, std::uint64_t seed,
+                                                  Rng& rng) const {
+  std::vector<std::size_t> layouts;
+  for (std::size_t p = 0; p < params.values.size(); ++p) {
+    if (op_->parameters[p].is_layout) layouts.push_back(p);
+  }
+  if (layouts.empty()) return std::nullopt;
+  params.values[rng.pick(layouts)] = {static_cast<std::int64_t>(Layout::huge_stride)};
+  const std::optional<Params> valid = repair(std::move(params));
+  return valid && pace_->affords(Plan(*valid, seed)) ? valid : std::nullopt;
 }
 
 /// Now and then it keeps a configuration that is not offered, to test the refusal and the tuner.

@@ -12,7 +12,7 @@ class Generator {
  public:
   /// `pace` must outlive it.
   Generator(const OperatorSpec& op, Target target, const Pace& pace)
-      : op_(&op), target_(std::move(target)), pace_(&pace) {}
+      : op_(&op), target_(std::move(target)), pace_(&pace), examples_(examples_of(op)) {}
 
   Case fresh(Rng& rng) const;
   Case mutate(const Case& parent, Rng& rng) const;
@@ -22,6 +22,7 @@ class Generator {
 
  private:
   std::optional<Case> finish(Case c, Rng& rng) const;
+  std::optional<Params> with_huge_stride(Params params, std::uint64_t seed, Rng& rng) const;
   std::optional<Params> tune(const Params& params, Rng& rng) const;
   std::optional<Params> at_boundary(const Params& params, std::uint64_t seed, bool large,
                                     Rng& rng) const;
@@ -29,6 +30,7 @@ class Generator {
   const OperatorSpec* op_;
   Target target_;
   const Pace* pace_;
+  std::vector<Case> examples_;
 };
 
 }  // namespace wavefuzz

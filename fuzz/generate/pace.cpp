@@ -11,7 +11,8 @@ bool has_long_tables(const Plan& plan) { return plan.table_elements > 1 << 19; }
 
 double weight_of(const Tensors& tensors) {
   double elements = 0;
-  for (const detail::TensorSpec& spec : tensors.specs) elements += elements_of(spec);
+  for (const detail::TensorSpec& spec : tensors.specs)
+    elements += std::max(elements_of(spec), stored_elements_of(spec));
   return elements + tensors.declared_work / 16;
 }
 

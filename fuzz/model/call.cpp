@@ -1,8 +1,10 @@
 #include "wavefuzz/call.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "fuzz/base/error.hpp"
+#include "fuzz/model/plan.hpp"
 #include "fuzz/model/rules.hpp"
 #include "fuzz/model/tensor_names.hpp"
 
@@ -13,6 +15,32 @@ void* Arguments::address_of(std::string_view name) const {
   if (found != tensors.end()) return found->data;
   check_tensor_name(*this, name);
   return nullptr;
+}
+
+/// Reading a widened tensor in its own type would give nonsense, and the kernel would be blamed.
+void Arguments::check_width(std::string_view name, std::size_t bytes) const {
+  const auto found = std::ranges::find(tensors, name, &Bound::name);
+  if (found == tensors.end() || !found->widened || bytes == sizeof(double)) return;
+  throw input_error("operator {} has an approximate output, so its reference gets \"{}\" as double",
+                    op->name, name);
+}
+
+std::int64_t Arguments::stride(std::string_view name, std::size_t axis) const {
+  dim(name, axis);
+  const Bound& bound = *std::ranges::find(tensors, name, &Bound::name);
+  if (!bound.strides.empty()) return bound.strides[axis];
+  return std::reduce(bound.shape.begin() + axis + 1, bound.shape.end(), std::int64_t{1},
+                     std::multiplies{});
+}
+
+std::int64_t Arguments::count(std::string_view size, std::int64_t item) const {
+  op->index_of(size);
+  const auto fold = declared->folds.find(size);
+  return fold != declared->folds.end() && item < fold->second.period ? fold->second.repeats : 1;
+}
+
+void Arguments::require(bool holds, std::string_view what) const {
+  if (!holds) throw BrokenProperty(std::string(what));
 }
 
 const Arithmetic& Arguments::arithmetic() const { return op->arithmetic; }

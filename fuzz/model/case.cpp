@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
+#include <bit>
 #include <cmath>
 
 #include "fuzz/base/error.hpp"
@@ -41,6 +41,12 @@ std::int64_t value_from_json(const ParameterSpec& spec, const Json& json, const 
     if (number && *number >= spec.min && *number <= spec.max) return *number;
     throw wrong(call + spec.name, json,
                 fmt::format("give a whole number from {} to {}", spec.min, spec.max));
+  }
+  if (spec.low <= spec.high) {
+    if (json.is_number() && json >= spec.low && json <= spec.high)
+      return std::bit_cast<std::int64_t>(json.get<double>());
+    throw wrong(call + spec.name, json,
+                fmt::format("give a number from {} to {}", spec.low, spec.high));
   }
   for (const std::int64_t option : spec.options) {
     if (value_to_json(spec, option) == json) return option;
@@ -81,27 +87,10 @@ Params params_from_json(const Json& json, const OperatorSpec& op, const std::str
   throw input_error("field \"{}{}\": {}", call, rules.broken_field, rules.complaint);
 }
 
-std::uint64_t element_from_json(DType dtype, const Json& json, const std::string& field) {
-  const bool is_float = format_of(dtype).kind != Format::integer;
-  if (json.is_number() && (is_float || whole_number(json))) {
-    const std::uint64_t bits = to_bits(dtype, json.get<double>());
-    if (is_float || to_text(dtype, bits) == fmt::to_string(*whole_number(json))) return bits;
-  } else if (json.is_string() && json.get_ref<const std::string&>().starts_with("0x")) {
-    const auto& text = json.get_ref<const std::string&>();
-    std::uint64_t bits = 0;
-    const auto [end, error] = std::from_chars(text.data() + 2, text.data() + text.size(), bits, 16);
-    const bool fits = bits / 2 < format_of(dtype).sign();
-    if (error == std::errc{} && end == text.data() + text.size() && fits) return bits;
-  }
-  throw wrong(field, json,
-              fmt::format("give a number of type {}, or its bits, such as \"{}\"", name_of(dtype),
-                          to_hex(dtype, to_bits(dtype, 1))));
-}
-
 std::string listable_in(const Plan& plan) {
   std::vector<std::string_view> names;
   for (const TensorSpec& spec : plan.full.specs) {
-    if (plan.may_list(spec)) names.emplace_back(spec.name);
+    if (may_list(spec)) names.emplace_back(spec.name);
   }
   return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
 }
@@ -112,17 +101,19 @@ void read_values(const Json& json, const std::string& field, std::uint64_t seed,
   for (const auto& [name, list] : json.items()) {
     const std::string place = fmt::format("{}.{}", field, name);
     const auto spec = std::ranges::find(plan.full.specs, name, &TensorSpec::name);
-    if (spec == plan.full.specs.end() || !plan.may_list(*spec)) {
+    if (spec == plan.full.specs.end() || !may_list(*spec)) {
       throw input_error(
-          "field {}: remove it; only inputs of a small call that may hold any value can be listed, "
-          "and here that leaves {}",
+          "field {}: remove it; only inputs whose values are drawn can be listed, and here that "
+          "leaves {}",
           excerpt(place), listable_in(plan));
     }
-    if (!list.is_array() || static_cast<double>(list.size()) != elements_of(*spec)) {
-      throw wrong(place, list, fmt::format("give a list of {} elements", elements_of(*spec)));
+    if (!is_valid(call.values[name] = listing_from_json(list, *spec, place), *spec, plan)) {
+      throw wrong(
+          place, list,
+          plan.folded_tensors
+              ? R"(a huge call takes only "zeros" or "ones", where the operator allows them)"
+              : "the operator does not allow it those values");
     }
-    std::vector<std::uint64_t>& bits = call.values[name];
-    for (const Json& item : list) bits.push_back(element_from_json(spec->dtype, item, place));
   }
 }
 
@@ -184,9 +175,20 @@ Case case_from_json(const Json& json, const OperatorSpec& op) {
   return c;
 }
 
+std::vector<Case> examples_of(const OperatorSpec& op) {
+  std::vector<Case> cases;
+  for (const std::string& text : op.examples) {
+    const Json call = parse_json(text);
+    if (!call.is_object()) throw wrong("example", call, "give an object of parameters");
+    cases.push_back({.calls = {{params_from_json(call, op, "example.")}}});
+  }
+  return cases;
+}
+
 Json value_to_json(const ParameterSpec& spec, std::int64_t value) {
   if (spec.kind == Kind::word) return spec.words[value];
   if (spec.kind == Kind::flag) return value != 0;
+  if (spec.kind == Kind::real) return std::bit_cast<double>(value);
   return value;
 }
 
@@ -211,10 +213,9 @@ Json to_json(const Case& c) {
     Json& object = calls.emplace_back(params_json(call.params));
     if (call.values.empty()) continue;
     const Plan plan(call.params, c.seed_of(calls.size() - 1));
-    for (const auto& [name, elements] : call.values) {
-      const DType dtype = std::ranges::find(plan.full.specs, name, &TensorSpec::name)->dtype;
-      Json& list = object["values"][name] = Json::array();
-      for (const std::uint64_t bits : elements) list.push_back(to_hex(dtype, bits));
+    for (const auto& [name, listing] : call.values) {
+      object["values"][name] =
+          listing_json(listing, *std::ranges::find(plan.full.specs, name, &TensorSpec::name));
     }
   }
   return json;

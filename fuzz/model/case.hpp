@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fuzz/base/json.hpp"
+#include "fuzz/model/listing.hpp"
 #include "fuzz/model/recipe.hpp"
 #include "fuzz/model/registry.hpp"
 
@@ -17,8 +18,7 @@ inline constexpr std::size_t max_calls = 64;
 
 struct CaseCall {
   Params params;
-  /// Tensors whose elements are listed outright, as bits.
-  std::map<std::string, std::vector<std::uint64_t>> values{};
+  std::map<std::string, Listing> values{};  ///< By tensor.
 
   bool operator==(const CaseCall&) const = default;
 };
@@ -41,6 +41,9 @@ std::string operator_of(const Json& json);
 
 /// Errors name the field and the remedy; the caller adds the file.
 Case case_from_json(const Json& json, const OperatorSpec& op);
+
+/// The operator's examples, each as a case.
+std::vector<Case> examples_of(const OperatorSpec& op);
 
 /// Every parameter is written out.
 Json to_json(const Case& c);

@@ -23,6 +23,7 @@ struct Format {
   int mantissa = 0;
   int bias = 0;
   bool is_signed = true;
+  bool is_packed = false;  ///< An integer whose halves are two numbers of fp4.
 
   WAVEFUZZ_ANYWHERE std::uint64_t sign() const { return std::uint64_t{1} << (8 * bytes - 1); }
   WAVEFUZZ_ANYWHERE std::uint64_t magnitude(std::uint64_t x) const { return x & (sign() - 1); }
@@ -37,46 +38,65 @@ struct Format {
 
   /// The value of a finite float.
   WAVEFUZZ_ANYWHERE double value(std::uint64_t x) const {
-    const std::uint64_t one = std::uint64_t{1} << mantissa;
-    const int exponent = static_cast<int>(magnitude(x) >> mantissa);
-    const auto digits = static_cast<double>((x & (one - 1)) | (exponent != 0 ? one : 0));
-    double result = digits / static_cast<double>(one);
-    for (int e = exponent != 0 ? exponent : 1; e != bias; e += e < bias ? 1 : -1) {
-      result *= e < bias ? 0.5 : 2.0;
-    }
-    return (x & sign()) != 0 ? -result : result;
+    if (bytes == 8) return from_bits(x);
+    const std::uint64_t one = std::uint64_t{1} << mantissa, field = magnitude(x) >> mantissa;
+    const auto digits = static_cast<std::int32_t>((x & (one - 1)) | (field != 0 ? one : 0));
+    const double last_place = from_bits(((field != 0 ? field : 1) + 1023 - bias - mantissa) << 52);
+    return ((x & sign()) != 0 ? -last_place : last_place) * digits;
+  }
+
+  /// Rises with the value, and is 0 for either zero.
+  WAVEFUZZ_ANYWHERE std::int64_t rank(std::uint64_t x) const {
+    if (kind == integer) return static_cast<std::int64_t>(is_signed ? (x ^ sign()) - sign() : x);
+    const auto size = static_cast<std::int64_t>(magnitude(x));
+    return (x & sign()) != 0 ? -size : size;
+  }
+
+  WAVEFUZZ_ANYWHERE static double from_bits(std::uint64_t bits) {
+    double value = 0;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
   }
 };
 
-/// When two elements count as the same. NaN equals NaN under every contract.
+/// When two elements count as the same.
 struct Contract {
   enum Kind : std::uint8_t { ordered, exact, bounded };
   Kind kind = ordered;
   Format format{};
-  double absolute = 0, relative = 0;
 
-  WAVEFUZZ_ANYWHERE bool accepts(std::uint64_t expected, std::uint64_t actual) const {
+  /// `low` and `high` are the element's bounds, and count only if it is `bounded`. Otherwise NaN
+  /// equals NaN.
+  WAVEFUZZ_ANYWHERE bool accepts(std::uint64_t expected, std::uint64_t actual,
+                                 std::uint64_t low = 0, std::uint64_t high = 0) const {
     if (expected == actual) return true;
-    if (format.kind == Format::integer) return kind == bounded && is_near(expected, actual);
+    if (kind != ordered && format.is_packed) {
+      if (kind == exact) low = high = expected;
+      return nibble_is_between(actual, low, high) &&
+             nibble_is_between(actual >> 4, low >> 4, high >> 4);
+    }
+    if (kind == bounded) {
+      const std::int64_t rank = format.rank(actual);
+      return !format.is_nan(actual) && format.rank(low) <= rank && rank <= format.rank(high);
+    }
+    if (format.kind == Format::integer) return false;
     if (format.is_nan(expected) || format.is_nan(actual)) {
       return format.is_nan(expected) && format.is_nan(actual);
     }
-    if (kind == ordered) return false;
-    if (kind == exact) return format.magnitude(expected | actual) == 0;
-    if (format.magnitude(expected) > format.largest()) return false;
-    if (format.magnitude(actual) > format.largest()) return false;
-    const double error = format.value(actual) - format.value(expected);
-    const double bound = absolute + relative * format.value(format.magnitude(expected));
-    return -bound <= error && error <= bound;
+    return kind == exact && format.magnitude(expected | actual) == 0;
   }
 
-  /// For integers. Their distance is taken in 64 bits, since a double would round it away.
-  WAVEFUZZ_ANYWHERE bool is_near(std::uint64_t expected, std::uint64_t actual) const {
-    // Flipping the sign bit puts signed numbers in the order of unsigned ones.
-    const std::uint64_t zero = format.is_signed ? format.sign() : 0;
-    const std::uint64_t e = expected ^ zero, a = actual ^ zero;
-    const auto size = static_cast<double>(e < zero ? zero - e : e - zero);
-    return static_cast<double>(e < a ? a - e : e - a) <= absolute + relative * size;
+  /// How much of the way to its bound a float that is accepted has gone, from 0 to 1.
+  WAVEFUZZ_ANYWHERE double share_of_bound(std::uint64_t expected, std::uint64_t actual,
+                                          std::uint64_t low, std::uint64_t high) const {
+    if (kind != bounded || format.kind == Format::integer) return 0;
+    const double middle = format.value(expected), error = format.value(actual) - middle;
+    return error == 0 ? 0 : error / (format.value(error < 0 ? low : high) - middle);
+  }
+
+  WAVEFUZZ_ANYWHERE static bool nibble_is_between(unsigned x, unsigned low, unsigned high) {
+    const auto rank = [](unsigned n) { return static_cast<int>(n & 7) * ((n & 8) != 0 ? -1 : 1); };
+    return rank(low) <= rank(x) && rank(x) <= rank(high);
   }
 };
 

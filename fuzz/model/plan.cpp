@@ -1,8 +1,10 @@
 #include "fuzz/model/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "fuzz/base/error.hpp"
+#include "fuzz/model/layout.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -15,6 +17,7 @@ constexpr double most_elements_without_period = 1 << 20;
 Tensors declare(const Params& params, std::uint64_t seed, bool periodic) {
   Tensors tensors(params, seed, periodic);
   params.op->tensors(tensors);
+  assign_storage(tensors);
   return tensors;
 }
 
@@ -24,11 +27,9 @@ double total_elements(const Tensors& tensors) {
   return total;
 }
 
-}  // namespace
-
-double elements_of(const TensorSpec& spec) {
+double elements_in(const TensorSpec& spec, const std::vector<Shape>& parts) {
   double total = 0;
-  for (const Shape& part : spec.parts) {
+  for (const Shape& part : parts) {
     double product = 1;
     for (const Extent& extent : part) {
       if (extent.size() < 0) throw input_error("tensor \"{}\" has a negative size", spec.name);
@@ -37,6 +38,32 @@ double elements_of(const TensorSpec& spec) {
     total += product;
   }
   return total;
+}
+
+}  // namespace
+
+double elements_of(const TensorSpec& spec) { return elements_in(spec, spec.parts); }
+
+double stored_elements_of(const TensorSpec& spec) {
+  return elements_in(spec, spec.storage ? spec.storage->parts : spec.parts);
+}
+
+bool admits(const TensorSpec& spec, double value) {
+  const auto low = static_cast<double>(spec.low), high = static_cast<double>(spec.high);
+  switch (spec.draw) {
+    case TensorSpec::Draw::integers:
+      if (spec.nonzeros > 0) return value == 0;
+      return value == std::floor(value) && low <= value && value <= high;
+    case TensorSpec::Draw::powers_of_two:
+      return value > 0 && value == std::exp2(std::logb(value)) && low <= std::logb(value) &&
+             std::logb(value) <= high;
+    case TensorSpec::Draw::recipe:
+      if (spec.dtype == DType::boolean) return value == 0 || value == 1;
+      if (std::isnan(value))
+        return !spec.is_finite && std::isinf(spec.least) && std::isinf(spec.most);
+      return spec.least <= value && value <= spec.most && (std::isfinite(value) || !spec.is_finite);
+    default: return false;
+  }
 }
 
 std::vector<std::int64_t> sizes_of(const Shape& shape) {
@@ -93,17 +120,23 @@ Plan::Plan(const Params& params, std::uint64_t seed, bool always_repeats)
     : full(declare(params, seed)) {
   if (always_repeats || total_elements(full) > most_elements_without_period) {
     full = declare(params, seed, true);
-    if (full.folded != params) folded_tensors = declare(full.folded, seed, true);
+    if (full.folded != params) {
+      folded_tensors = declare(full.folded, seed, true);
+      folded_tensors->folds = full.folds;
+      folded_tensors->longest_sum = full.longest_sum;
+    }
   }
   for (const TensorSpec& spec : full.specs) {
     const double count = elements_of(spec);
     elements += count;
-    bytes += count * size_of(spec.dtype);
+    bytes += stored_elements_of(spec) * size_of(spec.dtype);
     if (spec.formula) table_elements += count;
   }
   work = std::max(full.declared_work, elements);
   folded_elements = total_elements(folded());
   folded_work = std::max(folded().declared_work, folded_elements);
+  // An error budget runs the reference several times, and converts each element each time.
+  if (is_approximate()) folded_work = 4 * folded_work + 100 * folded_elements;
   if (is_sliced()) {  // The slices come to a few periods, or more where items are small.
     const double periods = std::max(4.0, 0x1p18 / folded_elements);
     folded_elements *= periods;
@@ -111,10 +144,8 @@ Plan::Plan(const Params& params, std::uint64_t seed, bool always_repeats)
   }
 }
 
-bool Plan::may_list(const TensorSpec& spec) const {
-  const bool is_input =
-      spec.role == TensorSpec::Role::input || spec.role == TensorSpec::Role::inout;
-  return is_input && spec.draw == TensorSpec::Draw::recipe && !folded_tensors;
+bool Plan::is_approximate() const {
+  return std::ranges::any_of(full.specs, &TensorSpec::is_approximate);
 }
 
 }  // namespace wavefuzz

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,27 @@ namespace wavefuzz {
 
 /// Sizes are doubles wherever they are only weighed, since a generated one may pass 2^63.
 double elements_of(const detail::TensorSpec& spec);
+/// With the gaps of a strided one.
+double stored_elements_of(const detail::TensorSpec& spec);
 std::vector<std::int64_t> sizes_of(const Shape& shape);
+
+inline bool is_read(const detail::TensorSpec& spec) {
+  return spec.role == detail::TensorSpec::Role::input ||
+         spec.role == detail::TensorSpec::Role::inout;
+}
+inline bool is_written(const detail::TensorSpec& spec) {
+  return spec.role == detail::TensorSpec::Role::output ||
+         spec.role == detail::TensorSpec::Role::inout;
+}
+
+/// Whether an input's declaration allows it this value.
+bool admits(const detail::TensorSpec& spec, double value);
+
+/// Thrown by an operator's check.
+class BrokenProperty : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// A quantity of a call whose powers of two are worth reaching.
 struct Measure {
@@ -47,8 +68,7 @@ struct Plan {
   /// Whether the reference runs on slices, and not on the folded tensors.
   bool is_sliced() const { return folded_tensors && full.slicing.step != 0; }
 
-  /// Whether any values are valid for this tensor, so that a case may list them.
-  bool may_list(const detail::TensorSpec& spec) const;
+  bool is_approximate() const;
 };
 
 }  // namespace wavefuzz

@@ -22,7 +22,15 @@ std::int64_t near_tile(std::int64_t value, std::int64_t tile, Rng& rng) {
 }
 
 std::int64_t draw_value(const Params& params, const ParameterSpec& spec, Rng& rng) {
+  // Half of all tensors are contiguous, so that calls with several of them still often are.
+  if (spec.is_layout && rng.one_in(2)) return spec.options.front();
   if (!is_size(spec)) return rng.pick(spec.options);
+  if (spec.min < 0) {
+    const bool is_negative = spec.max < 0 || rng.one_in(2);
+    const ParameterSpec side{.min = is_negative ? std::max<std::int64_t>(-spec.max, 1) : 0,
+                             .max = is_negative ? -spec.min : spec.max};
+    return draw_value(params, side, rng) * (is_negative ? -1 : 1);
+  }
   const auto up_to = [&](std::int64_t span) { return std::min(spec.max, spec.min + span); };
   std::int64_t value = 0;
   switch (rng.below(8)) {
@@ -38,7 +46,7 @@ std::int64_t draw_value(const Params& params, const ParameterSpec& spec, Rng& rn
 
 void draw_ragged(const Params& params, const ParameterSpec& spec, List& list, Rng& rng) {
   const auto any = [&] { return draw_value(params, spec, rng); };
-  const auto slight = [&] { return spec.min + rng.log_between(0, 8); };
+  const auto slight = [&] { return simplest_size(spec) + rng.log_between(0, 8); };
   const std::int64_t a = any(), b = rng.one_in(2) ? slight() : any();
   const std::int64_t tile = draw_tile(params, rng), run = rng.log_between(1, 8);
   const std::size_t giant = rng.below(std::max<std::size_t>(list.size(), 1));
@@ -72,7 +80,7 @@ std::int64_t nudged(const ParameterSpec& spec, std::int64_t value, Rng& rng) {
     case 0: value *= 2; break;
     case 1: value /= 2; break;
     case 2: value += rng.one_in(2) ? 1 : -1; break;
-    default: value += rng.log_between(1, 1 + value) * (rng.one_in(2) ? 1 : -1);
+    default: value += rng.log_between(1, 1 + std::abs(value)) * (rng.one_in(2) ? 1 : -1);
   }
   return std::clamp(value, spec.min, spec.max);
 }

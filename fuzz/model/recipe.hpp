@@ -21,10 +21,17 @@ enum class Recipe : std::uint8_t {
   rows,
   normal,
   payloads,
+  masks,
+  holes,
+  offset,
+  spikes,
+  scales,
+  halves,
 };
 
-inline constexpr std::array<std::string_view, 13> recipe_names{
-    "ordinary", "integers", "ties",  "clusters", "subnormals", "zeros",   "infinities",
-    "nans",     "wide",     "mixed", "rows",     "normal",     "payloads"};
+inline constexpr std::array<std::string_view, 19> recipe_names{
+    "ordinary", "integers", "ties",   "clusters", "subnormals", "zeros",    "infinities",
+    "nans",     "wide",     "mixed",  "rows",     "normal",     "payloads", "masks",
+    "holes",    "offset",   "spikes", "scales",   "halves"};
 
 }  // namespace wavefuzz

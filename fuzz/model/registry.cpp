@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "fuzz/base/error.hpp"
+#include "fuzz/model/layout.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -52,9 +53,11 @@ const OperatorSpec* find_operator(std::string_view name) {
     OperatorSpec defined{.name = std::string(name)};
     Operator op(defined);
     define(op);
-    if (!defined.tensors || !defined.reference) {
+    if (!defined.tensors || (!defined.reference && !defined.check)) {
       throw input_error("operator {} needs both op.tensors(...) and op.reference(...)", name);
     }
+    if (!defined.reference) defined.reference = [](const Arguments&) {};
+    complete_definition(defined);
     spec = std::move(defined);
   }
   return &*spec;

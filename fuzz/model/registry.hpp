@@ -19,6 +19,8 @@ struct Target {
   void (*rules)(Rules&) = nullptr;
   /// It adds in an order of its own, so only data of small whole numbers can judge it.
   bool needs_integers = false;
+  /// Nobody has stated its preconditions, so the run learns them from what it declines.
+  bool may_refuse = false;
 };
 
 /// Null if there is none. An operator is defined on first use, so that its errors can be reported.

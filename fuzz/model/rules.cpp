@@ -24,6 +24,8 @@ void enforce(Rules& rules, std::string_view name, std::size_t item, std::string_
              std::int64_t operand, std::string_view why, Holds holds, Repaired repaired) {
   const std::size_t index = rules.op->index_of(name);
   const ParameterSpec& spec = rules.op->parameters[index];
+  if (spec.kind == ParameterSpec::Kind::real)
+    throw input_error("\"{}\" is real, so state its rule with `require`", name);
   std::vector<std::int64_t>& values = rules.values[index];
   for (std::size_t i = 0; i < values.size(); ++i) {
     if ((item != Rules::every_item && item != i) || holds(values[i])) continue;
@@ -52,7 +54,7 @@ void resize(Rules& rules, std::size_t index, std::int64_t length) {
     return;
   }
   const std::size_t known = values.size();
-  values.resize(length, is_size(spec) ? spec.min : spec.options.front());
+  values.resize(length, is_size(spec) ? simplest_size(spec) : spec.options.front());
   for (std::size_t i = known; known != 0 && i < values.size(); ++i) values[i] = values[i - known];
 }
 

@@ -7,6 +7,7 @@
 
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/random.hpp"
+#include "fuzz/model/dtype.hpp"
 #include "wavefuzz/operator.hpp"
 
 namespace wavefuzz {
@@ -24,6 +25,7 @@ Tensor add(Tensors& tensors, std::string name, Role role, DType dtype, Shape sha
   TensorSpec& spec = tensors.specs.emplace_back();
   spec.name = std::move(name);
   spec.role = role;
+  spec.seed = tensors.seed;
   spec.dtype = dtype;
   spec.parts = {shape};
   spec.shape = std::move(shape);
@@ -40,6 +42,7 @@ Extent fold_size(Tensors& t, std::size_t index, std::int64_t step, std::size_t i
   if (!t.periodic || length < period) return length;
   const Extent extent(period, length / period, length % period);
   t.folded.values[index][item] = extent.folded_size();
+  t.folds[t.op->parameters[index].name] = extent;
   return extent;
 }
 
@@ -50,6 +53,45 @@ Tensor Tensor::aligned(std::int64_t bytes) {
     throw input_error("\"{}\": an alignment is a power of two up to 4096", spec_->name);
   }
   spec_->alignment = std::max<std::int64_t>(bytes, size_of(spec_->dtype));
+  return *this;
+}
+
+Tensor Tensor::any_layout() {
+  spec_->has_any_layout = true;
+  return *this;
+}
+
+Tensor Tensor::range(double least, double most) {
+  if (!(least <= most)) throw input_error("\"{}\": {} to {} is empty", spec_->name, least, most);
+  if (!is_float(spec_->dtype)) {
+    const Format& f = format_of(spec_->dtype);
+    const double top = std::min(std::ldexp(1, 8 * f.bytes - f.is_signed) - 1, 0x1p53);
+    return integers(std::llround(std::ceil(std::max(least, f.is_signed ? -top - 1 : 0))),
+                    std::llround(std::floor(std::min(most, top))));
+  }
+  spec_->least = least;
+  spec_->most = most;
+  return *this;
+}
+
+Tensor Tensor::finite() {
+  spec_->is_finite = true;
+  return *this;
+}
+
+Tensor Tensor::may_change() {
+  spec_->may_change = true;
+  return *this;
+}
+
+Tensor Tensor::approximate(Precision precision) {
+  spec_->is_approximate = true;
+  spec_->precision = precision;
+  return *this;
+}
+
+Tensor Tensor::checked() {
+  spec_->has_property = spec_->padded = true;
   return *this;
 }
 
@@ -137,17 +179,16 @@ Tensor Tensors::scratch(std::string name, DType dtype, Shape shape) {
   return add(*this, std::move(name), Role::scratch, dtype, std::move(shape));
 }
 
-Tensor Tensors::indices(std::string name, DType dtype, Extent count, Extent below) {
-  const Picks chosen = picks(name, count, below);
-  return input(std::move(name), dtype, {count}).formula([chosen](std::int64_t i) {
-    return chosen.at(i);
-  });
-}
-
 Extent Tensors::repeating(std::string_view name, std::int64_t step, std::size_t item) {
   if (slicing.step != 0) throw sliced_with_others(*this);
   has_repeating = true;
   return fold_size(*this, op->index_of(name), step, item);
+}
+
+Extent Tensors::reduced(std::string_view name) {
+  const Extent extent = repeating(name);
+  longest_sum = std::max(longest_sum, static_cast<double>(extent.size()));
+  return extent;
 }
 
 SlicedExtent Tensors::sliced(std::string_view name, std::int64_t step) {

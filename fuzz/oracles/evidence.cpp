@@ -51,7 +51,7 @@ std::optional<Failure> first_failure(const Evidence& e) {
   for (std::size_t i = 0; i < e.checked.size() && !failure; ++i) {
     failure = judge_contents(*e.checked[i], e.checks[i], e.run, e.ending.order);
   }
-  return failure;
+  return failure ? failure : e.broken_property;
 }
 
 Failure impossible_allocation(std::uint64_t bytes) {
@@ -98,6 +98,13 @@ Verdict judge(const Evidence& e) {
   if (e.ending.abandoned) return skipped_as_abandoned(e.ending);
 
   const double share = share_compared(e.checks);
+  if (!e.call->drawn.empty() && e.ending.sampled)
+    return skipped(Limit::emulator_time,
+                   "only some workgroups ran, so its check cannot be applied");
+  if (!e.call->drawn.empty() && e.call->plan.folded_tensors) {
+    return {.status = Status::partial,
+            .checked_share = e.call->plan.folded_elements / e.call->plan.elements};
+  }
   if (!e.ending.sampled && (!e.call->plan.is_sliced() || share == 1)) return passing();
   if (share == 0)
     return skipped(Limit::emulator_time, "the workgroups that were sampled wrote nothing");

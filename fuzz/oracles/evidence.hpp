@@ -37,6 +37,7 @@ struct Evidence {
   /// Naming kernels takes time, so it is left until a call has failed.
   std::function<std::vector<std::string>()> describe_launches{};
   Ending ending{};
+  std::optional<Failure> broken_property{};  ///< What the operator's check objects to.
 
   std::vector<Check> checks{};  ///< Of each tensor in `checked`, and then of the canaries.
   std::vector<const PreparedTensor*> checked{};

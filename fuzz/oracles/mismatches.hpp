@@ -13,6 +13,9 @@ struct Mismatches {
   unsigned long long count = 0;
   unsigned long long first = ~0ULL;  ///< An element's index.
   unsigned picture[bands] = {};
+  /// The most of its bounds that an accepted element has used, in parts of `whole_bound`.
+  unsigned worst = 0;
+  static constexpr unsigned whole_bound = 1 << 20;
 };
 
 /// A tensor seen as rows and columns, each cut into at most 32 bands.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "fuzz/model/dtype.hpp"
+#include "fuzz/model/layout.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -26,7 +27,9 @@ std::string contract_text(const PreparedTensor& tensor) {
   if (c.kind != Contract::bounded) {
     return c.kind == Contract::exact ? "bit for bit, but for the sign of zero" : "bit for bit";
   }
-  return fmt::format("within {} + {} × |expected|", c.absolute, c.relative);
+  if (tensor.spec.is_approximate) return "within the error budget";
+  return fmt::format("within {} + {} × |expected|", tensor.spec.absolute_error,
+                     tensor.spec.relative_error);
 }
 
 Difference difference_of(const PreparedTensor& tensor, const Check& check, std::uint64_t expected) {
@@ -36,6 +39,19 @@ Difference difference_of(const PreparedTensor& tensor, const Check& check, std::
   std::int64_t rest = check.mismatches.first;
   for (std::size_t axis = d.shape.size(); axis-- > 0; rest /= d.shape[axis]) {
     d.coordinate[axis] = rest % d.shape[axis];
+  }
+  d.place = check.mismatches.first;
+  if (tensor.spec.storage) {
+    if (auto coordinate = coordinate_at(tensor.spec, static_cast<std::int64_t>(d.place))) {
+      d.shape = sizes_of(tensor.spec.shape);
+      d.coordinate = std::move(*coordinate);
+    }
+  }
+  if (tensor.contract.kind == Contract::bounded) {
+    std::uint64_t low = 0, high = 0;
+    tensor.after->read_bounds(d.place * size_of(dtype), size_of(dtype), &low, &high);
+    d.low = to_text(dtype, low);
+    d.high = to_text(dtype, high);
   }
   d.dtype = name_of(dtype);
   d.contract = contract_text(tensor);
@@ -137,6 +153,15 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
     failure.message = fmt::format("the input {} was changed", name);
     return failure;
   }
+  if (tensor.spec.storage &&
+      !coordinate_at(tensor.spec, static_cast<std::int64_t>(check.mismatches.first))) {
+    return Failure{
+        "out-of-bounds",
+        fmt::format(
+            "{} has strides ({}), and element {} of its buffer, which lies in a gap, was written",
+            name, fmt::join(tensor.spec.storage->strides, ", "), check.mismatches.first),
+        name};
+  }
   failure.kind = run == 0 ? "mismatch" : "nondeterministic";
   failure.message = fmt::format("{} differs from the reference", name);
   if (run > 0) {
@@ -153,7 +178,7 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
              format.magnitude(expected | check.first_actual) == 0 &&
              !format.is_nan(expected | check.first_actual)) {
     failure.notes.emplace_back("that element differs only in the sign of zero");
-  } else if (format.kind != Format::integer &&
+  } else if (format.kind != Format::integer && tensor.contract.kind != Contract::bounded &&
              (expected + 1 == check.first_actual || expected == check.first_actual + 1)) {
     failure.notes.emplace_back("that element is off by one last place, as from another rounding");
   }

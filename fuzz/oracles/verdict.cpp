@@ -32,10 +32,13 @@ std::string describe_changes(const Json& earlier, const Json& later) {
 
 }  // namespace
 
-std::string describe_call(const Json& call) {
+std::string describe_call(const Json& call, bool shows_contiguous) {
   std::vector<std::string> settings;
-  for (const auto& [name, value] : call.items())
-    settings.push_back(name + "=" + describe_value(value));
+  for (const auto& [name, value] : call.items()) {
+    if (name != "values" &&
+        (shows_contiguous || !name.ends_with("_layout") || value != "contiguous"))
+      settings.push_back(name + "=" + describe_value(value));
+  }
   return fmt::format("{}", fmt::join(settings, " "));
 }
 
@@ -50,6 +53,7 @@ std::string describe(const Failure& failure, const Json& c) {
          describe_call(calls[i]) + (calls.size() > 1 && i == failure.call ? "  <- fails" : ""));
   }
   if (calls.size() == 2) line("changes", describe_changes(calls[0], calls[1]));
+  for (const std::string& values : failure.inputs) line("input", values);
   line("what", failure.message);
   if (failure.message.find(failure.location) == std::string::npos) line("where", failure.location);
   if (const Difference& d = failure.difference; d.count > 0) {
@@ -57,6 +61,7 @@ std::string describe(const Failure& failure, const Json& c) {
                               d.dtype, fmt::join(d.shape, ", ")));
     line("expected", fmt::format("{} ({})", d.expected_bits, d.expected));
     line("actual", fmt::format("{} ({})", d.actual_bits, d.actual));
+    if (!d.low.empty()) line("allowed", fmt::format("{} to {}", d.low, d.high));
     line("differ", fmt::format("{} of {} elements compared, {}", d.count, d.compared, d.contract));
   }
   for (const std::string& note : failure.notes) line("note", note);

@@ -16,13 +16,16 @@ struct Difference {
   std::vector<std::int64_t> shape{}, coordinate{};
   std::string dtype{}, contract{};
   std::string expected_bits{}, expected{}, actual_bits{}, actual{};
+  std::string low{}, high{};  ///< The element's bounds, if it has any.
+  std::uint64_t place = 0;    ///< Of the element in its buffer.
   std::uint64_t count = 0, compared = 0;
   /// Up to 32 bands of rows by 32 of columns; a set bit marks a band with a wrong element.
   std::vector<std::uint32_t> picture{};
   int picture_columns = 0;
 };
 WAVEFUZZ_JSON_FIELDS(Difference, shape, coordinate, dtype, contract, expected_bits, expected,
-                     actual_bits, actual, count, compared, picture, picture_columns)
+                     actual_bits, actual, low, high, place, count, compared, picture,
+                     picture_columns)
 
 struct Failure {
   std::string kind{};
@@ -32,8 +35,9 @@ struct Failure {
   std::size_t call = 0;
   Difference difference{};
   std::vector<std::string> notes{};
+  std::vector<std::string> inputs{};  ///< The values that the case lists, or that are few.
 };
-WAVEFUZZ_JSON_FIELDS(Failure, kind, message, tensor, location, call, difference, notes)
+WAVEFUZZ_JSON_FIELDS(Failure, kind, message, tensor, location, call, difference, notes, inputs)
 
 enum class Status : std::uint8_t {
   skipped,   ///< Nothing is known.
@@ -88,6 +92,6 @@ inline bool is_fatal(std::string_view kind) {
 std::string describe(const Failure& failure, const Json& c);
 
 /// Such as `tokens=8 hidden=3`, with long lists cut.
-std::string describe_call(const Json& call);
+std::string describe_call(const Json& call, bool shows_contiguous = false);
 
 }  // namespace wavefuzz

@@ -77,9 +77,17 @@ struct Minimization {
   std::vector<std::string> crossings{};
   int evaluations = 0;
   Cause cause{};
+  Json control{};                       ///< The nearest passing case, even if it was only sampled.
+  Json sized{};                         ///< As in Shrunk. Null if it is `minimized`.
+  std::string condition{};              ///< Such as "cols is not a power of two".
+  std::string precondition{};           ///< The line that would rule that out.
+  std::vector<std::string> relevant{};  ///< The parameters that matter.
+
+  /// The case to vary, since plain data may hide the bug at other sizes.
+  const Json& representative() const { return sized.is_null() ? minimized : sized; }
 };
 WAVEFUZZ_JSON_FIELDS(Minimization, minimized, nearest_passing, failure, crossings, evaluations,
-                     cause)
+                     cause, control, sized, condition, precondition, relevant)
 
 struct Shrink : Searching {
   static constexpr std::string_view tag = "shrink";

@@ -54,12 +54,11 @@ SizeValues& SizeValues::operator+=(const SizeValues& other) {
 }
 
 void Thoroughness::add_pass(const PreparedCall& call, bool used_device) {
-  Worth best = Worth::empty;
+  const Worth best = call.worth();
   for (const PreparedTensor& tensor : call.tensors) {
     double& most = most_elements[tensor.spec.name];
     most = std::max(most, elements_of(tensor.spec));
     if (tensor.worth == Worth::empty) continue;
-    best = std::max(best, tensor.worth);
     OutputRecord& output = outputs[tensor.spec.name];
     output.unspecified += tensor.worth == Worth::unspecified;
     output.not_finite += tensor.worth == Worth::not_finite;

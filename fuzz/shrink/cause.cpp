@@ -85,8 +85,8 @@ std::size_t find_cause(const std::vector<Cause>& known, const Case& c, const Fai
 Cause cause_of(const Shrunk& shrunk) {
   const Failure& failure = shrunk.verdict.failure;
   Cause cause{.kind = failure.kind, .tensor = failure.tensor, .location = failure.location};
-  cause.calls = shrunk.minimized.calls.size();
-  const Params& params = shrunk.minimized.calls.back().params;
+  cause.calls = shrunk.sized.calls.size();
+  const Params& params = shrunk.sized.calls.back().params;
   for (std::size_t p = 0; p < params.values.size(); ++p) {
     const detail::ParameterSpec& spec = params.op->parameters[p];
     for (const std::int64_t v : params.values[p]) {

@@ -19,7 +19,8 @@ std::optional<Case> halved(const Case& c) {
     if (values.empty()) continue;
     if (is_size(spec)) {
       Case& smaller = candidates.emplace_back(std::ranges::max(values), c).second;
-      for (std::int64_t& v : smaller.calls.back().params.values[p]) v = std::max(v / 2, spec.min);
+      for (std::int64_t& v : smaller.calls.back().params.values[p])
+        v = std::clamp(v / 2, spec.min, spec.max);
     }
     if (spec.is_list) {
       Case& shorter = candidates.emplace_back(std::ssize(values), c).second;

@@ -11,30 +11,35 @@ namespace {
 
 std::vector<std::int64_t> complexity(const Case& c) {
   std::vector<std::int64_t> lengths{std::ssize(c.calls)}, options, sizes{0};
-  std::int64_t unlisted = 0, not_zero = 0, not_zero_or_plain = 0;
+  std::int64_t unlisted = 0, marked = 0, drawn = 0, rests = 0, places = 0, digits = 0;
   for (const CaseCall& call : c.calls) {
     for (std::size_t p = 0; p < call.params.values.size(); ++p) {
       const detail::ParameterSpec& spec = c.op().parameters[p];
       lengths.push_back(std::ssize(call.params.values[p]));
       for (const std::int64_t v : call.params.values[p]) {
         if (is_size(spec)) {
-          sizes.front() += v > spec.min;
-          sizes.push_back(v);
+          sizes.front() += v != simplest_size(spec);
+          sizes.push_back(std::abs(v));
         } else {
           options.push_back(std::ranges::find(spec.options, v) - spec.options.begin());
         }
       }
     }
     unlisted -= std::ssize(call.values);
-    for (const auto& [name, elements] : call.values) {
-      not_zero += std::ranges::count_if(elements, std::identity{});
-      for (const std::uint64_t bits : elements) not_zero_or_plain += std::popcount(bits);
+    for (const auto& [name, listing] : call.values) {
+      rests += static_cast<std::int64_t>(listing.rest);
+      for (const auto& [first, count, bits] : listing.runs) {
+        marked += count;
+        drawn += bits ? 0 : count;
+        places += first;
+        digits += std::popcount(bits.value_or(0));
+      }
     }
   }
   lengths.insert(lengths.end(), options.begin(), options.end());
   lengths.insert(lengths.end(), sizes.begin(), sizes.end());
-  lengths.insert(lengths.end(), {static_cast<std::int64_t>(c.recipe), c.seed != 1, unlisted,
-                                 not_zero, not_zero_or_plain});
+  lengths.insert(lengths.end(), {static_cast<std::int64_t>(c.recipe), c.seed != 1, unlisted, marked,
+                                 drawn, rests, places, digits});
   return lengths;
 }
 
@@ -70,11 +75,9 @@ std::optional<Case> repaired(Case c) {
     decltype(call.values) kept;
     for (const detail::TensorSpec& spec : plan.full.specs) {
       const auto listed = call.values.find(spec.name);
-      if (listed == call.values.end() || !plan.may_list(spec)) continue;
-      std::vector<std::uint64_t>& elements = kept[spec.name] = std::move(listed->second);
-      elements.resize(static_cast<std::size_t>(elements_of(spec)));
-      for (std::uint64_t& bits : elements)
-        bits &= ~std::uint64_t{0} >> (64 - 8 * size_of(spec.dtype));
+      if (listed == call.values.end()) continue;
+      Listing listing = fitted(listed->second, spec);
+      if (is_valid(listing, spec, plan)) kept[spec.name] = std::move(listing);
     }
     call.values = std::move(kept);
   }
@@ -103,7 +106,7 @@ std::vector<Slot> size_slots(const Case& c, std::size_t call) {
   for (const std::size_t p : size_parameters(c.op())) {
     int taken = 0;
     for (Slot slot{call, p, 0}; slot.value_in(c) >= 0 && taken < most_items; ++slot.item) {
-      if (slot.item > 0 && slot.value_in(c) == c.op().parameters[p].min) continue;
+      if (slot.item > 0 && slot.value_in(c) == simplest_size(c.op().parameters[p])) continue;
       slots.push_back(slot);
       ++taken;
     }
@@ -112,7 +115,8 @@ std::vector<Slot> size_slots(const Case& c, std::size_t call) {
 }
 
 std::optional<Case> step_down(const Case& c, const Slot& slot) {
-  const std::int64_t value = slot.value_in(c), min = c.op().parameters[slot.parameter].min;
+  const std::int64_t value = slot.value_in(c),
+                     min = simplest_size(c.op().parameters[slot.parameter]);
   for (std::int64_t step = 1; value - step / 2 > min; step *= 2) {
     std::optional<Case> lower = repaired(slot.lowered(c, std::max(value - step, min)));
     if (lower && slot.value_in(*lower) < value) return lower;
@@ -133,9 +137,9 @@ bool Search::fails_alike(const Case& c) {
   return verdict.failed() && verdict.failure.kind == verdict_.failure.kind;
 }
 
-bool Search::attempt(Case candidate) {
+bool Search::attempt(Case candidate, bool must_be_simpler) {
   std::optional<Case> valid = repaired(std::move(candidate));
-  if (!valid || !simpler(*valid, best_) || !fails_alike(*valid)) return false;
+  if (!valid || (must_be_simpler && !simpler(*valid, best_)) || !fails_alike(*valid)) return false;
   verdict_ = verdict_on(*valid);
   best_ = std::move(*valid);
   return true;

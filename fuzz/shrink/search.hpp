@@ -23,7 +23,8 @@ struct Slot {
   static constexpr std::size_t every_call = ~std::size_t{0};
   std::size_t call, parameter, item;
 
-  /// The largest over its calls, or -1 if no list is that long.
+  /// The largest over its calls, or -1 if no list is that long. The passes that lower sizes
+  /// therefore leave negative ones alone.
   std::int64_t value_in(const Case& c) const;
   Case set(Case c, std::int64_t value) const;
   /// Sets it only where it is larger.
@@ -49,7 +50,7 @@ class Search {
   int evaluations() const { return static_cast<int>(known_.size()); }
 
   /// Adopts the candidate if, once repaired, it is simpler and fails alike.
-  bool attempt(Case candidate);
+  bool attempt(Case candidate, bool must_be_simpler = true);
 
   /// Evaluates a valid case once at most. Past the limit every case is skipped.
   const Verdict& verdict_on(const Case& c);
@@ -70,7 +71,11 @@ void drop_sizes(Search& search);
 void simplify_options(Search& search);
 void trade_sizes(Search& search);
 void lower_sizes(Search& search);
+void raise_negative_sizes(Search& search);
 void swap_triggers(Search& search);
-void simplify_values(Search& search);
+/// Returns whether some value that matters has moved, so that sizes may shrink further.
+bool isolate_values(Search& search);
+void flatten_values(Search& search);
+void lighten(Search& search);
 
 }  // namespace wavefuzz

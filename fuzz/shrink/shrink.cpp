@@ -34,6 +34,18 @@ std::string factors_of(Measure measure, const Params& params, std::uint64_t seed
       }
     }
   }
+  // An option that is a number may multiply too. Its double need not be an option.
+  for (std::size_t p = 0; p < params.values.size(); ++p) {
+    const detail::ParameterSpec& spec = params.op->parameters[p];
+    if (spec.kind != detail::ParameterSpec::Kind::number || spec.is_list || spec.is_configuration ||
+        params.values[p][0] < 2)
+      continue;
+    Params scaled = params;
+    scaled.values[p][0] *= 2;
+    if (apply_rules(scaled).broken_field.empty() &&
+        std::abs(measure.of(declare(scaled, seed)) / base / 2 - 1) < 0.01)
+      factors.push_back(spec.name);
+  }
   return factors.empty() ? "" : fmt::format(" ({})", fmt::join(factors, " × "));
 }
 
@@ -114,18 +126,24 @@ Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluat
     search.attempt({1, search.best().recipe, search.best().calls});
     trade_sizes(search);
     lower_sizes(search);
+    raise_negative_sizes(search);
     if (search.best().calls == previous.calls) swap_triggers(search);
+    if (search.best().calls == previous.calls) isolate_values(search);
   } while (search.best().calls != previous.calls);
-  simplify_values(search);
 
-  Shrunk result{search.best(), search.verdict(), {}, {}};
-  for (const Case& near : neighbours(result.minimized)) {
+  Shrunk result{search.best(), search.best(), {}, {}, {}, {}};
+  for (const Case& near : neighbours(result.sized)) {
     const Verdict& verdict_near = search.verdict_on(near);
     if (!verdict_near.is_right()) continue;
-    result.crossings = crossings(near, result.minimized);
+    result.crossings = crossings(near, result.sized);
+    if (!result.control || verdict_near.status != Status::partial) result.control = near;
     if (verdict_near.status != Status::partial) result.nearest_passing = near;
     if (result.nearest_passing || !result.crossings.empty()) break;
   }
+  lighten(search);
+  flatten_values(search);
+  result.minimized = search.best();
+  result.verdict = search.verdict();
   result.evaluations = search.evaluations();
   return result;
 }

@@ -23,8 +23,10 @@ std::vector<Crossing> crossings(const Case& passing, const Case& failing);
 
 struct Shrunk {
   Case minimized;
+  Case sized;  ///< Before it was made lighter and its data plainer, which the bug does not need.
   Verdict verdict;
   std::optional<Case> nearest_passing;  ///< Never one that was only sampled, or emptied.
+  std::optional<Case> control;          ///< The same, or else one that was sampled.
   std::vector<Crossing> crossings;
   int evaluations = 0;
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fuzz/model/random_params.hpp"
+#include "fuzz/model/rules.hpp"
 #include "fuzz/shrink/search.hpp"
 
 namespace wavefuzz {
@@ -26,7 +27,7 @@ void bisect(Search& search, const Slot& slot, std::int64_t low) {
 }
 
 void lower_size(Search& search, const Slot& slot) {
-  const std::int64_t min = search.best().op().parameters[slot.parameter].min;
+  const std::int64_t min = simplest_size(search.best().op().parameters[slot.parameter]);
   const auto try_value = [&](std::int64_t v) {
     return search.attempt(slot.lowered(search.best(), v));
   };
@@ -51,7 +52,8 @@ void lower_whole_lists(Search& search) {
       Case scaled = search.best();
       do {
         for (CaseCall& call : scaled.calls) {
-          for (auto& v : call.params.values[p]) v = std::max(v / divisor, op.parameters[p].min);
+          for (auto& v : call.params.values[p])
+            v = std::clamp(v / divisor, op.parameters[p].min, op.parameters[p].max);
         }
       } while (scaled.calls.back().params.values[p].size() > 4 && search.attempt(scaled));
     }
@@ -112,11 +114,57 @@ void drop_sizes(Search& search) {
     const detail::ParameterSpec& spec = search.best().op().parameters[slot->parameter];
     if (spec.is_list || spec.is_configuration) continue;
     // A rule, or the bug itself, may need a little more than the minimum.
-    for (const std::int64_t value : {spec.min, 4 * spec.min}) {
+    for (const std::int64_t value : {simplest_size(spec), 4 * simplest_size(spec)}) {
       if (4 * value >= slot->value_in(search.best()) ||
           search.attempt(slot->lowered(search.best(), value)))
         break;
     }
+  }
+}
+
+void raise_negative_sizes(Search& search) {
+  const OperatorSpec& op = search.best().op();
+  for (std::size_t call = 0; call < search.best().calls.size(); ++call) {
+    for (const std::size_t p : size_parameters(op)) {
+      const auto items = [&] { return search.best().calls[call].params.values[p]; };
+      for (std::size_t item = 0; op.parameters[p].min < 0 && item < items().size(); ++item) {
+        const auto try_value = [&](std::int64_t v) {
+          return search.attempt(Slot{call, p, item}.set(search.best(), v));
+        };
+        std::int64_t failing = items()[item], passing = simplest_size(op.parameters[p]);
+        if (failing >= passing || try_value(passing)) continue;
+        while (passing - failing > 1) {
+          const std::int64_t middle = failing + (passing - failing) / 2;
+          (try_value(middle) ? failing : passing) = middle;
+        }
+      }
+    }
+  }
+}
+
+/// A huge case is only of use on a device that has the memory for it, and round sizes are easier
+/// to read. So this may take a later option, or a size that is up to 2% larger.
+void lighten(Search& search) {
+  constexpr double huge_bytes = 0x1p30;
+  const auto bytes = [](const Case& c) {
+    const std::optional<Case> valid = repaired(c);
+    return valid ? Plan(valid->calls.back().params, 0).bytes : INFINITY;
+  };
+  if (bytes(search.best()) < huge_bytes) return;
+  const OperatorSpec& op = search.best().op();
+  for (std::size_t p = 0; p < op.parameters.size(); ++p) {
+    if (op.parameters[p].is_list || op.parameters[p].is_layout) continue;
+    for (const std::int64_t option : op.parameters[p].options) {
+      const Case other = Slot{Slot::every_call, p, 0}.set(search.best(), option);
+      if (bytes(other) < 0.8 * bytes(search.best())) search.attempt(other, false);
+    }
+  }
+  for (const Slot& slot : size_slots(search.best(), Slot::every_call)) {
+    const auto value = static_cast<std::uint64_t>(slot.value_in(search.best()));
+    const auto round = static_cast<std::int64_t>(std::bit_ceil(value));
+    if (!std::has_single_bit(value) && round <= op.parameters[slot.parameter].max &&
+        static_cast<double>(round) <= 1.02 * static_cast<double>(value))
+      search.attempt(slot.set(search.best(), round), false);
   }
 }
 

@@ -1,9 +1,6 @@
-// The passes that remove things: calls, list items, options and values.
+// The passes that remove things: calls, list items and options.
 #include <algorithm>
-#include <cstring>
 
-#include "fuzz/data/values.hpp"
-#include "fuzz/model/dtype.hpp"
 #include "fuzz/model/rules.hpp"
 #include "fuzz/shrink/search.hpp"
 
@@ -47,23 +44,6 @@ void simplify_option(Search& search, const Slot& slot) {
     const Case candidate = slot.set(search.best(), option);
     if (candidate == search.best() || search.attempt(candidate)) return;
   }
-}
-
-/// Spells out the small inputs of a call, so that their elements can be simplified one by one.
-Case with_values_listed(Case c, std::size_t call) {
-  constexpr double most_listed = 256;
-  const Plan plan(c.calls[call].params, c.seed_of(call));
-  for (const detail::TensorSpec& spec : plan.full.specs) {
-    if (!plan.may_list(spec) || elements_of(spec) > most_listed) continue;
-    const int width = size_of(spec.dtype);
-    std::vector<unsigned char> memory(static_cast<std::size_t>(elements_of(spec)) * width);
-    draw_tensor(spec, c.seed_of(call), c.recipe, memory);
-    const auto [listed, is_new] = c.calls[call].values.try_emplace(spec.name);
-    for (std::size_t at = 0; is_new && at < memory.size(); at += width) {
-      listed->second.push_back(load_bits(&memory[at], width));
-    }
-  }
-  return c;
 }
 
 }  // namespace
@@ -116,30 +96,6 @@ void simplify_options(Search& search) {
       for (std::size_t call = 0; call < search.best().calls.size(); ++call) {
         simplify_option(search, {call, p, all.item});
       }
-    }
-  }
-}
-
-void simplify_values(Search& search) {
-  // A failure that small integers show as well does not depend on its values.
-  Case other = search.best();
-  other.recipe = Recipe::integers;
-  for (CaseCall& call : other.calls) call.values.clear();
-  const bool listed =
-      std::ranges::any_of(search.best().calls, [](const CaseCall& c) { return !c.values.empty(); });
-  if (!listed && search.best().recipe == Recipe::ordinary && search.fails_alike(other)) return;
-
-  for (std::size_t call = 0; call < search.best().calls.size(); ++call) {
-    search.attempt(with_values_listed(search.best(), call));
-    const auto tensors = search.best().calls[call].values;
-    for (const auto& tensor : tensors) {
-      try_ranges([&] { return tensor.second.size(); }, false,
-                 [&](std::size_t from, std::size_t to) {
-                   Case zeroed = search.best();
-                   std::vector<std::uint64_t>& elements = zeroed.calls[call].values[tensor.first];
-                   std::fill(elements.begin() + from, elements.begin() + to, 0);
-                   return zeroed == search.best() || search.attempt(zeroed);
-                 });
     }
   }
 }

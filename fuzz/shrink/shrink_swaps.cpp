@@ -32,8 +32,8 @@ std::vector<Case> refused_steps(const Case& c) {
         steps.push_back(all.set(c, specs[p].options[rank]));
       }
     } else if (!specs[p].is_list) {
-      steps.push_back(all.lowered(c, specs[p].min));
-      least_sizes = all.lowered(least_sizes, specs[p].min);
+      steps.push_back(all.lowered(c, simplest_size(specs[p])));
+      least_sizes = all.lowered(least_sizes, simplest_size(specs[p]));
     }
   }
   for (std::size_t p = 0; p < specs.size(); ++p) {

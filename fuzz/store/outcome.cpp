@@ -36,7 +36,7 @@ std::optional<std::string> hollow_output(const std::string& name, const OutputRe
           ? "the reference gave no element a value; with `padded`, it must assign and not add"
       : most == output.not_finite
           ? "it was NaN or infinite throughout; give the inputs values that keep it finite"
-          : "zeros or its old contents would have met its bound; narrow `within`";
+          : "zeros or its old contents would have met its bound, or its check; make that stricter";
   return fmt::format("next to nothing of {} was compared. In {} of {}, {}", name, count_text(most),
                      counted(output.calls(), "call"), why);
 }

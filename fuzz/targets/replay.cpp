@@ -11,9 +11,10 @@ std::string difference_of(const Json& passing, const Json& failing) {
   if (passing["calls"].size() != failing["calls"].size()) return "without its first call";
   Json changed = Json::object();
   for (const auto& [name, value] : passing["calls"].back().items()) {
-    if (failing["calls"].back().value(name, Json()) != value) changed[name] = value;
+    if (name != "values" && failing["calls"].back().value(name, Json()) != value)
+      changed[name] = value;
   }
-  return changed.empty() ? "with ordinary values" : "with " + describe_call(changed);
+  return changed.empty() ? "with ordinary values" : "with " + describe_call(changed, true);
 }
 
 }  // namespace
@@ -53,7 +54,7 @@ bool uses_device(const Runner& runner, const BuiltTarget& target,
 std::string describe(const Minimization& m) {
   std::string text = describe(m.failure, m.minimized);
   if (!m.nearest_passing.is_null()) {
-    text += labelled("passes", difference_of(m.nearest_passing, m.minimized));
+    text += labelled("passes", difference_of(m.nearest_passing, m.representative()));
   }
   if (m.crossings.empty()) return text;
   const char* const doubt =

@@ -98,7 +98,8 @@ bool are_one_bug(const Runner& runner, const BuiltTarget& target, const Finding&
       a.cause.floor == b.cause.floor)
     return true;
   try {
-    return !search(runner, target, LieApart{{b.minimized}, a.minimized}, most_seconds).yes;
+    return !search(runner, target, LieApart{{b.representative()}, a.representative()}, most_seconds)
+                .yes;
   } catch (const Error&) {
     return false;  // As when the operator no longer allows the earlier case.
   }

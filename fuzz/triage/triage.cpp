@@ -32,7 +32,8 @@ Json environment_of(const Runner& runner, const Device& device, const BuiltTarge
 /// Records the cases around a minimized finding that pass, and where its bug ends.
 void survey_around(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   Minimization& m = finding.minimization;
-  const SurveyAround request{{m.minimized, Effort::fuzzing}, m.nearest_passing, finding.kind};
+  const SurveyAround request{
+      {m.representative(), Effort::fuzzing}, m.nearest_passing, finding.kind};
   const SurveyAround::Result found = search(runner, target, request, most_surveying_seconds);
   m.cause.ceilings = found.ceilings;
   save_passing_cases(finding, found.passed);

@@ -69,6 +69,7 @@ Nothing answer(Job& job, const CheckHealth&) {
 OperatorFacts answer(Job& job, const DescribeOperator&) {
   const OperatorSpec& op = job.op();
   declare(repair(Params(op)).value_or(Params(op)), 0);
+  examples_of(op);
   OperatorFacts facts{op.summary};
   for (const auto& spec : op.parameters) facts.parameters.push_back(describe_parameter(spec));
   return facts;

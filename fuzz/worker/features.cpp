@@ -70,6 +70,14 @@ void note_features(const Case& c, const Trace& trace, Status status) {
     for (const auto& [name, value] : plan.full.measures) note(name, band(value), status);
     if (i > 0) note("growth", std::signbit(plan.elements - trace.calls[i - 1].plan.elements));
   }
+  // Cases that come nearer to their bounds are kept, so the search climbs towards an error.
+  for (const Evidence& e : trace.evidence) {
+    for (std::size_t i = 0; i < e.checked.size(); ++i) {
+      const double share = 1.0 * e.checks[i].mismatches.worst / Mismatches::whole_bound;
+      const detail::TensorSpec& spec = e.checked[i]->spec;
+      if (share > 0x1p-6) note(spec.name, spec.dtype, std::lround(-4 * std::log2(share)));
+    }
+  }
   for (const Launch& launch : trace.launches) {
     const std::size_t kernel = number_of(launch.kernel);
     const dim3 grid = launch.grid, block = launch.block;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/worker/evaluator.hpp"
+#include "fuzz/evaluate/evaluator.hpp"
 
 namespace wavefuzz {
 

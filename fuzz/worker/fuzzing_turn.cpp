@@ -121,8 +121,7 @@ class Reporter {
   static void report_given(std::size_t index, const PendingCase& started) {
     Verdict verdict = started.verdict;
     for (const Evidence& e : started.trace.evidence) {
-      Worth best = Worth::empty;
-      for (const PreparedTensor& tensor : e.call->tensors) best = std::max(best, tensor.worth);
+      const Worth best = e.call->worth();
       if (!verdict.passed() || e.declined || best == Worth::empty) continue;
       if (best == Worth::loose) verdict.reason = "zeros would have met the bound";
       if (!e.used_device && e.call->changes_something())
@@ -136,6 +135,7 @@ class Reporter {
     for (const Evidence& e : trace.evidence) {
       if (e.run != 0 || e.declined) continue;
       tested_.record(e.call->plan.full);
+      tested_.record_errors(e);
       thoroughness_.add_pass(*e.call, e.used_device);
       compared_rounding_ = compared_rounding_ || compares_rounding(*e.call);
       has_used_device_ = has_used_device_ || e.used_device;
@@ -210,6 +210,8 @@ Fuzz::Result answer(Job& job, const Fuzz& request) {
     if (job.target().needs_integers) c["data"] = "integers";
     fuzzer.seeds.push_back(dump(c));
   }
+  for (const Case& example : request.is_first ? examples_of(job.op()) : std::vector<Case>{})
+    fuzzer.seeds.push_back(dump(to_json(example)));
   fuzzer.seeds.insert(fuzzer.seeds.end(), corpus.begin(), corpus.end());
   Reporter reporter(job, request, fuzzer, !corpus.empty());
   fuzzer.pending.on_verdict = std::bind_front(&Reporter::report, &reporter);

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "fuzz/base/files.hpp"
+#include "fuzz/evaluate/device_reference.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -27,6 +28,8 @@ Job::Job(Assignment assignment, Journal& journal)
     if (target.name == subject().symbol) target_ = target;
   }
   if (target_ && target_->rules != nullptr) own_op_ = narrowed(op(), target_->rules);
+  const OperatorSpec* own = target_ ? find_operator(target_->operator_name) : nullptr;
+  if (own != nullptr && own->reference_is_on_device) own_op_ = with_reference_on_device(op());
 }
 
 const Target& Job::target() const {
@@ -42,7 +45,7 @@ Launcher& Job::launcher() {
 void Job::adopt(Target target, OperatorSpec op, std::unique_ptr<Launcher> launcher) {
   launcher_ = std::move(launcher);
   target_ = std::move(target);
-  own_op_ = std::move(op);
+  own_op_ = op.reference_is_on_device ? with_reference_on_device(std::move(op)) : std::move(op);
 }
 
 const OperatorSpec& Job::op() const {

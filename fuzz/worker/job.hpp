@@ -3,10 +3,10 @@
 
 #include <optional>
 
+#include "fuzz/evaluate/evaluator.hpp"
 #include "fuzz/generate/pace.hpp"
 #include "fuzz/protocol/events.hpp"
 #include "fuzz/protocol/requests.hpp"
-#include "fuzz/worker/evaluator.hpp"
 
 namespace wavefuzz {
 

@@ -40,12 +40,14 @@ Fuzzer::Fuzzer(Job& job, int reference_threads)
   job.evaluator().makes_third_runs = true;
   // A user's tuner may share state with its launcher, so the two must not run at once.
   const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
-  if (reference_threads > 0 && op_->is_thread_safe && !has_users_tuner)
+  if (reference_threads > 0 && op_->is_thread_safe && !op_->has_bounds && !has_users_tuner)
     ahead_.emplace(reference_threads);
 }
 
 void Fuzzer::run(std::vector<std::string> arguments) {
   running = this;
+  if (std::ranges::count(known, "imprecise", &Cause::kind) > 0)
+    job_->evaluator().allow_imprecision();
   // Later flags win. Huge cases map much more than they touch, and the runtime keeps what it pins.
   arguments.insert(arguments.begin() + 1, {fmt::format("-max_len={}", max_generated_bytes),
                                            "-rss_limit_mb=0", "-detect_leaks=0", "-print_funcs=0"});
@@ -163,7 +165,8 @@ bool Fuzzer::test(std::string_view text) {
   compilations_.record(*c);
   // Seeds, large cases and those near a known bug are the likeliest to fail. Their verdicts are
   // waited for, since libFuzzer must not keep a failing case in its corpus.
-  const bool alone = input.is_seed || input.may_be_large ||
+  // Bounds and checks are waited for as well, since their verdicts may take further runs.
+  const bool alone = input.is_seed || input.may_be_large || op_->has_bounds || op_->check ||
                      std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); });
   const PendingCase& started =
       pending.launch(text, {std::move(*c), {}, {}, input.is_seed}, std::move(input.calls),

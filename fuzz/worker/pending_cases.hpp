@@ -4,7 +4,7 @@
 #include <chrono>
 #include <functional>
 
-#include "fuzz/worker/evaluator.hpp"
+#include "fuzz/evaluate/evaluator.hpp"
 
 namespace wavefuzz {
 

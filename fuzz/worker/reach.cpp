@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fuzz/base/error.hpp"
 #include "fuzz/generate/boundary.hpp"
 #include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"

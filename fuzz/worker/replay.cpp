@@ -1,11 +1,11 @@
 // The requests that evaluate cases one by one. Each goes on after the verdicts of earlier workers.
 #include <algorithm>
 
+#include "fuzz/evaluate/other_arithmetic.hpp"
 #include "fuzz/generate/generator.hpp"
 #include "fuzz/shrink/endless.hpp"
 #include "fuzz/shrink/survey.hpp"
 #include "fuzz/worker/job.hpp"
-#include "fuzz/worker/other_arithmetic.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -74,6 +74,8 @@ Minimization answer(Job& job, const Shrink& request) {
       .evaluations = std::min(shrunk.evaluations, static_cast<int>(request.most_evaluations)),
       .cause = cause_of(shrunk)};
   if (shrunk.nearest_passing) result.nearest_passing = to_json(*shrunk.nearest_passing);
+  if (shrunk.control) result.control = to_json(*shrunk.control);
+  if (shrunk.sized != shrunk.minimized) result.sized = to_json(shrunk.sized);
   for (const Crossing& crossing : shrunk.crossings) result.crossings.push_back(crossing.text);
   return result;
 }

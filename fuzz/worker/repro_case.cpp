@@ -74,8 +74,9 @@ std::string image_text(const Image& image) {
     blocks.push_back(fmt::format("{{{}, {}, {}, {}, {{{}}}}}", b.offset, b.bytes, b.source, b.rank,
                                  fmt::join(axes, ", ")));
   }
-  return fmt::format("repro::repeating({{{}}}, {}, {})", fmt::join(blocks, ", "),
-                     hex_lines(image.folded), hex_lines(image.specified));
+  return fmt::format("repro::repeating({{{}}}, {}, {}, {}, {})", fmt::join(blocks, ", "),
+                     hex_lines(image.folded), hex_lines(image.specified),
+                     hex_lines(image.bounds[0]), hex_lines(image.bounds[1]));
 }
 
 std::string tensor_text(const PreparedTensor& tensor) {
@@ -84,10 +85,10 @@ std::string tensor_text(const PreparedTensor& tensor) {
   const Contract& c = tensor.contract;
   std::string text = fmt::format(
       "  {{\n    repro::Tensor& t = step->add({}, {{{}}}, {}, {});  // {}\n"
-      "    t.contract = {{Contract::{}, {{Format::{}, {}, {}, {}, {}}}, {}, {}}};\n",
+      "    t.contract = {{Contract::{}, {{Format::{}, {}, {}, {}, {}, {}}}}};\n",
       literal(tensor.spec.name), fmt::join(sizes_of(tensor.spec.shape), ", "), tensor.bytes,
       tensor.spec.alignment, name_of(tensor.spec.dtype), contracts[c.kind], formats[c.format.kind],
-      c.format.bytes, c.format.mantissa, c.format.bias, c.format.is_signed, c.absolute, c.relative);
+      c.format.bytes, c.format.mantissa, c.format.bias, c.format.is_signed, c.format.is_packed);
   if (tensor.spec.returned) text += "    t.returned = true;\n";
   if (tensor.before) text += fmt::format("    t.before = {};\n", image_text(*tensor.before));
   if (tensor.after) text += fmt::format("    t.after = {};\n", image_text(*tensor.after));

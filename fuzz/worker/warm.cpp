@@ -14,9 +14,8 @@ namespace {
 
 void copy_outputs(Call& call, Bytes& outputs) {
   if (call.declined || hipDeviceSynchronize() != hipSuccess) return;
-  for (const detail::TensorSpec& spec : *call.specs) {
-    using Role = detail::TensorSpec::Role;
-    if (spec.role != Role::output && spec.role != Role::inout) continue;
+  for (const detail::TensorSpec& spec : call.declared->specs) {
+    if (!is_written(spec)) continue;
     const auto given = std::ranges::find(call.given, spec.name, &Call::Given::name);
     const void* data = given != call.given.end() ? given->data : call.data(spec.name);
     Bytes bytes(static_cast<std::size_t>(elements_of(spec)) * size_of(spec.dtype));
@@ -37,7 +36,8 @@ std::optional<Observed> observe(Job& job, const Case& c) {
   job.journal().judged = job.journal().recorded.load();
   job.journal().record(dump(to_json(c)));
   const auto is_readable = [](const Verdict& verdict) {
-    return !verdict.failed() || verdict.failure.kind == "mismatch";
+    return !verdict.failed() || verdict.failure.kind == "mismatch" ||
+           verdict.failure.kind == "imprecise";
   };
   const Verdict verdict = evaluator.evaluate(c, Effort::fuzzing);
   if (!is_readable(verdict)) return std::nullopt;

@@ -57,8 +57,8 @@ TEST_CASE("formats have their published limits") {
 TEST_CASE("the contracts differ in the sign of zero and in their bound, and in nothing else") {
   const Format& f = format_of(DType::bf16);
   const Contract ordered{Contract::ordered, f}, exact{Contract::exact, f},
-      bounded{Contract::bounded, f, 0, 0.01};
-  for (const Contract& contract : {ordered, exact, bounded}) {
+      bounded{Contract::bounded, f};
+  for (const Contract& contract : {ordered, exact}) {
     CHECK(contract.accepts(0x7fc0, 0xffff));
     CHECK_FALSE(contract.accepts(0x7fc0, 0x7f80));
     CHECK_FALSE(contract.accepts(0x3f80, 0x7fc0));
@@ -68,7 +68,10 @@ TEST_CASE("the contracts differ in the sign of zero and in their bound, and in n
   CHECK_FALSE(ordered.accepts(0, 0x8000));
   CHECK(exact.accepts(0, 0x8000));
   CHECK_FALSE(exact.accepts(0x3f80, 0x3f81));
-  CHECK(bounded.accepts(0x3f80, 0x3f81));
+  CHECK(bounded.accepts(0x3f80, 0x3f81, 0x3f7e, 0x3f81));
+  CHECK(bounded.accepts(0x0001, 0x8001, 0x8002, 0x0004));
+  for (const std::uint64_t outside : {0x3f82, 0x3f7d, 0xbf80, 0x7f80, 0x7fc0, 0xffff})
+    CHECK_FALSE(bounded.accepts(0x3f80, outside, 0x3f7e, 0x3f81));
   CHECK_FALSE(Contract{Contract::exact, format_of(DType::int16)}.accepts(0, 0x8000));
 }
 

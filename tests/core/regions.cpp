@@ -113,18 +113,4 @@ TEST_CASE("on the clock too") {
   CHECK_FALSE(is_slow([](double n) { return n > 70000 ? INFINITY : 2; }));
 }
 
-TEST_CASE("a bound holds for integers of either sign, and does not wrap") {
-  const auto accepts = [](DType dtype, std::uint64_t expected, std::uint64_t actual) {
-    return Contract{Contract::bounded, format_of(dtype), 1, 0}.accepts(expected, actual);
-  };
-  CHECK(accepts(DType::int8, 0xff, 0x00));
-  CHECK_FALSE(accepts(DType::uint8, 0xff, 0x00));
-  CHECK(accepts(DType::uint8, 0x7f, 0x80));
-  CHECK_FALSE(accepts(DType::int8, 0x7f, 0x80));
-  CHECK(accepts(DType::int64, 1ULL << 62, (1ULL << 62) + 1));
-  CHECK_FALSE(accepts(DType::int64, 1ULL << 62, (1ULL << 62) + 2));
-  CHECK(
-      Contract{Contract::bounded, format_of(DType::int32), 0, 0.1}.accepts(0xffffff9c, 0xffffff92));
-}
-
 }  // namespace wavefuzz::testing

@@ -99,7 +99,7 @@ TEST_CASE("a failure that needs a value ends with that value listed among zeros"
   const Shrunk shrunk =
       shrink(start, as_target(needs_negative)(start), as_target(needs_negative), 1000);
   CHECK(shrunk.minimized.calls[0].values.at("x") ==
-        std::vector<std::uint64_t>{0, 0, 0, 0xff800000});
+        Listing{Listing::Rest::zeros, {{3, 1, 0xff800000}}});
 }
 
 TEST_CASE("the kind of failure is kept, and a sampled pass is never the nearest passing case") {

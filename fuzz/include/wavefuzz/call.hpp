@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -31,9 +32,17 @@ class Arguments : public Params {
   /// Null for a tensor that only other calls have. A name that no call has is an error.
   template <class T = void>
   T* data(std::string_view name) const {
+    if constexpr (!std::is_void_v<T>) check_width(name, sizeof(T));
     return static_cast<T*>(address_of(name));
   }
   std::int64_t dim(std::string_view name, std::size_t axis) const;
+  /// In elements. Only a target sees other strides than the contiguous ones.
+  std::int64_t stride(std::string_view name, std::size_t axis) const;
+
+  /// For a reference: how many items of a repeating size its item `item` stands for.
+  std::int64_t count(std::string_view size, std::int64_t item) const;
+  /// For a check: the target is wrong unless this holds.
+  void require(bool holds, std::string_view what) const;
 
   /// For a reference with a sliced size: where this slice starts, and the size of the whole.
   std::int64_t start() const { return slicing.start; }
@@ -47,11 +56,20 @@ class Arguments : public Params {
     std::string_view name;
     void* data;
     std::vector<std::int64_t> shape;
+    std::vector<std::int64_t> strides{};  ///< Empty if it is contiguous.
+    std::optional<DType> widened{};       ///< The type that it has in place of its own.
   };
   std::vector<Bound> tensors;
+  const Tensors* declared = nullptr;
+  /// For a reference that can follow them: the type to compute in, and the relative noise to put
+  /// on each intermediate value.
+  std::optional<DType> real_type;
+  double noise = 0;
+  std::uint64_t noise_seed = 0;
 
  private:
   void* address_of(std::string_view name) const;
+  void check_width(std::string_view name, std::size_t bytes) const;
 };
 
 /// One call of a target, with its tensors in device memory. What it gets from hipMalloc is guarded
@@ -88,7 +106,6 @@ class Call : public Arguments {
     void* data;
     std::vector<std::int64_t> shape, strides;
   };
-  const std::deque<detail::TensorSpec>* specs = nullptr;
   std::vector<Given> given;
   std::vector<std::string> notes;  ///< For the report, should the call fail.
   std::optional<std::string> declined;

@@ -14,9 +14,10 @@ namespace wavefuzz {
 
 namespace detail {
 
-/// Every value is held as a list of integers. A word is held as its place in `words`.
+/// Every value is held as a list of integers. A word is held as its place in `words`, and a real
+/// number as the bits of a double.
 struct ParameterSpec {
-  enum class Kind : std::uint8_t { size, number, word, flag };
+  enum class Kind : std::uint8_t { size, number, word, flag, real };
   std::string name{};
   Kind kind = Kind::size;
   std::int64_t min = 0, max = 0;
@@ -26,6 +27,8 @@ struct ParameterSpec {
   bool is_list = false;
   std::int64_t min_length = 1, max_length = 1;
   bool is_configuration = false, is_compile_time = false;
+  bool is_layout = false;     ///< The engine has added it, for a tensor of any layout.
+  double low = 0, high = -1;  ///< Of a real one that may also lie between its options.
 };
 
 struct OperatorSpec;
@@ -43,6 +46,7 @@ class Parameter {
   /// For case files that leave it out; otherwise its simplest value. Never change a default.
   Parameter defaults_to(std::int64_t value);
   Parameter defaults_to(std::initializer_list<std::int64_t> values);
+  Parameter defaults_to_real(double value);
   Parameter defaults_to_word(std::string_view word);
 
   /// A choice of the target's, such as a tile size, that its tuner may make.
@@ -62,6 +66,7 @@ class Params {
 
   /// A size, a number or a flag.
   std::int64_t operator[](std::string_view name) const;
+  double real(std::string_view name) const;
   std::span<const std::int64_t> list(std::string_view name) const;
   std::string_view word(std::string_view name, std::size_t item = 0) const;
   DType dtype(std::string_view name, std::size_t item = 0) const;

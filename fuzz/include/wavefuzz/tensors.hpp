@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <limits>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +37,14 @@ class Values {
 
 namespace detail {
 
+/// Where the elements of a tensor that is not contiguous lie in its buffer.
+struct Storage {
+  std::vector<Shape> parts{};  ///< The buffer, with its gaps.
+  std::int64_t offset = 0;     ///< Of the first element.
+  std::vector<std::int64_t> strides{}, folded_strides{};
+  bool has_huge_gaps = false;
+};
+
 struct TensorSpec {
   enum class Role : std::uint8_t { input, output, inout, scratch };
   enum class Draw : std::uint8_t { recipe, integers, powers_of_two, constant, writer, formula };
@@ -51,12 +62,21 @@ struct TensorSpec {
   bool padded = false, returned = false;
   bool any_strides = false;  ///< Of what a Python target returns in place of writing it.
   double absolute_error = 0, relative_error = 0;
-  bool is_exact = false;
+  bool is_exact = false, is_approximate = false;
+  Precision precision = Precision::own;
+  bool has_property = false;  ///< The operator's check judges it.
+  double least = -std::numeric_limits<double>::infinity();
+  double most = std::numeric_limits<double>::infinity();
+  bool is_finite = false, may_change = false, has_any_layout = false;
+  std::optional<Storage> storage{};
+  std::uint64_t seed = 0;  ///< Of its call.
+
+  bool has_tolerance() const { return absolute_error > 0 || relative_error > 0; }
 };
 
 }  // namespace detail
 
-/// Refines a tensor that was just declared. Tensors are row-major and contiguous.
+/// Refines a tensor that was just declared. It is row-major and contiguous, unless `any_layout`.
 class Tensor {
  public:
   explicit Tensor(detail::TensorSpec& spec) : spec_(&spec) {}
@@ -64,11 +84,23 @@ class Tensor {
   /// The least alignment of its base that the contract promises, in bytes; otherwise 256.
   Tensor aligned(std::int64_t bytes);
 
+  /// Adds the parameter NAME_layout: contiguous, padded, transposed, permuted, sliced, broadcast,
+  /// unaligned or huge_stride. The target reads Arguments::stride.
+  Tensor any_layout();
+
   /// Its memory is these arrays end to end, in place of one array of its shape.
   Tensor stored_as(std::vector<Shape> parts);
 
   // Data. Without any of these, an input follows the case's recipe.
 
+  /// Keeps the recipe's values between these. Either may be infinite.
+  Tensor range(double least, double most);
+  /// Never infinite or NaN.
+  Tensor finite();
+  /// For indices: some of them are this instead, such as -1 for "none".
+  Tensor sentinel(std::int64_t value);
+  /// An input that the target may overwrite.
+  Tensor may_change();
   /// Whole numbers from `low` to `high`, for the exact contract.
   Tensor integers(std::int64_t low, std::int64_t high);
   /// With `integers`: at most this many along the last axis are not zero, in places that rotate.
@@ -92,6 +124,10 @@ class Tensor {
   Tensor exact();
   /// The bounded contract: |actual - expected| <= absolute + relative * |expected|.
   Tensor within(double absolute, double relative);
+  /// Each element may be as far from the truth as a few roundings of the inputs would move it.
+  Tensor approximate(Precision precision = Precision::own);
+  /// The operator's check judges it, so the reference need not write it.
+  Tensor checked();
 
  private:
   detail::TensorSpec* spec_;
@@ -110,9 +146,20 @@ class Tensors : public Params {
   Tensor scratch(std::string name, DType dtype, Shape shape);
   /// An input of indices into an axis.
   Tensor indices(std::string name, DType dtype, Extent count, Extent below);
+  /// As `indices`, with no index twice along the last axis.
+  Tensor unique_indices(std::string name, DType dtype, const Shape& shape, Extent below);
+  /// Each of 0 to n - 1 once. `n` may repeat.
+  Tensor permutation(std::string name, DType dtype, Extent n);
+  /// A row for each sequence of `lengths`, with the pages that hold it and then `unused`. No page
+  /// is given twice.
+  Tensor page_table(std::string name, DType dtype, std::span<const std::int64_t> lengths,
+                    std::int64_t page_size, std::int64_t pages, std::int64_t unused = 0);
 
   /// A size along which outputs are independent, `step` items at a time, so that it may repeat.
   Extent repeating(std::string_view name, std::int64_t step = 1, std::size_t item = 0);
+  /// As `repeating`, for a size that outputs sum over. The reference weighs each item with
+  /// Arguments::count.
+  Extent reduced(std::string_view name);
   /// In place of any repeating size, where outputs also depend on their position. In a huge case
   /// the reference then gets a few slices of each axis of this size, in whole steps, with the
   /// parameter set to the slice's length. Only those slices are compared.
@@ -147,6 +194,9 @@ class Tensors : public Params {
   std::deque<detail::TensorSpec> specs;
   std::vector<std::pair<std::string, std::int64_t>> measures;
   Params folded;
+  /// How each repeating size repeats. For folded tensors, these are the whole call's.
+  std::map<std::string, Extent, std::less<>> folds;
+  double longest_sum = 0;  ///< As far as folded tensors cannot show it.
   std::uint64_t seed;
   bool periodic;
   bool is_exact = false, declinable = false, needs_offer = false, has_repeating = false;

@@ -17,9 +17,13 @@ void apply_python_rules(Rules& rules);
 
 Json spec_json(const detail::TensorSpec& spec);
 /// All that differs between the two runs of a call.
-Json addresses_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
+Json addresses_json(const Arguments& arguments);
 /// The addresses, the tensors and the parameters.
-Json call_json(const Arguments& arguments, const std::deque<detail::TensorSpec>& specs);
+Json call_json(const Arguments& arguments);
+
+/// Declares the tensors that Python has described. `question` is what it was asked.
+void declare_python_tensor(Tensors& t, const std::string& name, const Json& given,
+                           const Json& question);
 
 class PythonLauncher final : public Launcher {
  public:

@@ -1,7 +1,9 @@
 // An operator whose parameters, tensors and reference are written in Python.
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
+#include "fuzz/model/layout.hpp"
 #include "fuzz/python/bridge/bridge.hpp"
 
 namespace wavefuzz::python {
@@ -9,9 +11,9 @@ namespace {
 
 using detail::ParameterSpec;
 using detail::TensorSpec;
-using Numbers = std::vector<std::int64_t>;
+using Wholes = std::vector<std::int64_t>;
 
-void add_numbers(OperatorSpec& op, const std::string& name, const Numbers& numbers) {
+void add_numbers(OperatorSpec& op, const std::string& name, const Wholes& numbers) {
   Operator(op).one_of(name, {0});
   op.parameters.back().options = numbers;
   op.parameters.back().default_value = {numbers.front()};
@@ -24,10 +26,17 @@ void add_parameter(OperatorSpec& op, const std::string& name, const Json& given)
     if (given["items"].is_array()) size.list(given["items"][0], given["items"][1]);
   } else if (given["kind"] == "flag") {
     Operator(op).flag(name);
+  } else if (given["kind"] == "real" && options.empty()) {
+    Operator(op).real(name, given["low"], given["high"]);
+  } else if (given["kind"] == "real") {
+    Wholes bits;
+    for (const double option : options) bits.push_back(std::bit_cast<std::int64_t>(option));
+    add_numbers(op, name, bits);
+    op.parameters.back().kind = ParameterSpec::Kind::real;
   } else if (given["kind"] == "number") {
     add_numbers(op, name, options);
   } else {
-    Numbers places(options.size());
+    Wholes places(options.size());
     std::iota(places.begin(), places.end(), 0);
     add_numbers(op, name, places);
     op.parameters.back().kind = ParameterSpec::Kind::word;
@@ -36,83 +45,52 @@ void add_parameter(OperatorSpec& op, const std::string& name, const Json& given)
   op.parameters.back().is_compile_time = given["compile_time"];
 }
 
-Extent extent_of(const Json& parts) { return {parts[0], parts[1], parts[2]}; }
-
-/// Python computes many elements at a time, since each question costs microseconds.
-std::function<std::int64_t(std::int64_t)> formula_of(Json question, double elements) {
-  return [question = std::move(question), elements, begin = std::int64_t{0},
-          values = Numbers{}](std::int64_t i) mutable {
-    constexpr std::int64_t block = 4096;
-    if (i < begin || i >= begin + std::ssize(values)) {
-      question["begin"] = begin = i / block * block;
-      question["end"] = static_cast<std::int64_t>(std::min<double>(begin + block, elements));
-      values = ask("formula", question)["values"].get<Numbers>();
-    }
-    return values.at(i - begin);
-  };
-}
-
-void declare_tensor(Tensors& t, const std::string& name, const Json& given, const Json& question) {
-  const DType dtype = dtype_named(given["dtype"].get<std::string>());
-  const Json& role = given["role"];
-  Shape shape;
-  for (const Json& axis : given["shape"]) shape.push_back(extent_of(axis));
-  Tensor tensor = role == "input"    ? t.input(name, dtype, shape)
-                  : role == "output" ? t.output(name, dtype, shape)
-                  : role == "inout"  ? t.inout(name, dtype, shape)
-                                     : t.scratch(name, dtype, shape);
-  tensor.aligned(given["align"]).nonzeros_per_row(given.value("nonzeros", 0));
-  if (const Json range = given.value("integers", Json()); !range.is_null()) {
-    tensor.integers(range.at(0), range.at(1));
-  }
-  if (const Json bound = given.value("within", Json()); !bound.is_null()) {
-    tensor.within(bound.at(0), bound.at(1));
-  }
-  if (given.value("exact", false)) tensor.exact();
-  if (given.value("padded", false)) tensor.padded();
-  if (given.contains("formula")) {
-    Json about_it = question;
-    about_it["tensor"] = name;
-    tensor.formula(formula_of(std::move(about_it), elements_of(t.specs.back())));
-  }
-  if (given.contains("below")) {
-    const Picks picks = t.picks(name, extent_of(given["count"]), extent_of(given["below"]));
-    tensor.formula([picks](std::int64_t i) { return picks.at(i); });
-  }
-  if (given.contains("lengths")) {
-    Numbers starts{0};
-    for (const std::int64_t length : given["lengths"]) starts.push_back(starts.back() + length);
-    const std::int64_t count = std::max<std::int64_t>(std::ssize(starts) - 1, 1);
-    tensor.formula([=](std::int64_t i) { return i / count * starts.back() + starts[i % count]; });
-  }
-}
-
-/// `folding` has each size that is independent or sliced, and whether it is the latter.
-void declare_tensors(Tensors& t, const std::map<std::string, bool>& folding) {
+/// `folding` has the kind of each size that is independent, reduced or sliced.
+void declare_tensors(Tensors& t, const std::map<std::string, std::string>& folding) {
   Json extents = Json::object();
-  for (const auto& [name, sliced] : folding) {
-    const Extent extent = sliced ? t.sliced(name) : t.repeating(name);
+  for (const auto& [name, kind] : folding) {
+    const Extent extent = kind == "sliced"    ? t.sliced(name)
+                          : kind == "reduced" ? t.reduced(name)
+                                              : t.repeating(name);
     extents[name] = {extent.period, extent.repeats, extent.tail};
   }
   const Json question{{"params", params_json(t)}, {"extents", extents}};
   const Json reply = ask("tensors", question);
   t.work(reply["work"]);
   for (const auto& [name, given] : reply["tensors"].items())
-    declare_tensor(t, name, given, question);
+    declare_python_tensor(t, name, given, question);
 }
 
-void run_reference(const Arguments& arguments) {
-  Json call = call_json(arguments, declare(arguments, 0).specs);
+void ask_reference(const Arguments& arguments) {
+  Json call = call_json(arguments);
   call["slice"] = {{"start", arguments.start()}, {"total", arguments.total()}};
+  call["folds"] = Json::object();
+  for (const auto& [name, extent] : arguments.declared->folds)
+    call["folds"][name] = {extent.period, extent.repeats, extent.tail};
+  if (arguments.real_type)
+    call["arithmetic"] = {name_of(*arguments.real_type), arguments.noise,
+                          arguments.noise_seed >> 1};
   ask("reference", std::move(call));
 }
 
+void ask_check(const Arguments& arguments) {
+  const Json reply = ask("check", call_json(arguments));
+  arguments.require(!reply.contains("objection"), reply.value("objection", ""));
+}
+
 OperatorSpec own_operator(const Json& definition) {
-  OperatorSpec op{.name = definition["operator"], .reference = run_reference};
-  std::map<std::string, bool> folding;
+  OperatorSpec op{.name = definition["operator"],
+                  .reference = ask_reference,
+                  .reference_types = OperatorSpec::Types::any};
+  if (definition["reference_on_device"]) Operator(op).reference_on_device(ask_reference);
+  if (definition["has_check"]) op.check = ask_check;
+  for (const Json& example : definition["examples"]) op.examples.push_back(dump(example));
+  std::map<std::string, std::string> folding;
   for (const auto& [name, given] : definition["parameters"].items()) {
     add_parameter(op, name, given);
-    if (given["independent"] || given["sliced"]) folding[name] = given["sliced"];
+    for (const char* kind : {"independent", "reduced", "sliced"}) {
+      if (given[kind]) folding[name] = kind;
+    }
   }
   op.tensors = [folding](Tensors& t) { declare_tensors(t, folding); };
   return op;
@@ -124,7 +102,7 @@ OperatorSpec define_operator(const Job& job, const Json& definition) {
   OperatorSpec op =
       definition["bundled"] ? job.operator_named(definition["operator"]) : own_operator(definition);
   op.arithmetic = {definition["accumulator"], definition["rounding"]};
-  if (Numbers configs(definition["configs"].get<std::size_t>()); configs.size() > 1) {
+  if (Wholes configs(definition["configs"].get<std::size_t>()); configs.size() > 1) {
     std::iota(configs.begin(), configs.end(), 0);
     add_numbers(op, "config", configs);
     op.parameters.back().is_configuration = true;
@@ -140,6 +118,7 @@ OperatorSpec define_operator(const Job& job, const Json& definition) {
       spec.returned = spec.any_strides = std::ranges::count(takes, spec.name) == 0;
     }
   };
+  complete_definition(op);
   return op;
 }
 
@@ -150,25 +129,34 @@ Json spec_json(const TensorSpec& spec) {
   json["role"] = roles.at(static_cast<std::size_t>(spec.role));
   json["dtype"] = name_of(spec.dtype);
   json["shape"] = sizes_of(spec.shape);
-  json["bytes"] = static_cast<std::uint64_t>(elements_of(spec)) * size_of(spec.dtype);
+  json["bytes"] = static_cast<std::uint64_t>(stored_elements_of(spec)) * size_of(spec.dtype);
+  if (spec.storage)
+    json["storage"] = {{"offset", spec.storage->offset}, {"strides", spec.storage->strides}};
   json["returned"] = spec.returned;
   json["any_strides"] = spec.any_strides;
   return json;
 }
 
-Json addresses_json(const Arguments& arguments, const std::deque<TensorSpec>& specs) {
-  Json call = object_with_room(5);
+Json addresses_json(const Arguments& arguments) {
+  Json call = object_with_room(8);
   Json& addresses = call["addresses"] = Json::array();
-  for (const TensorSpec& spec : specs)
+  for (const TensorSpec& spec : arguments.declared->specs)
     addresses.push_back(reinterpret_cast<std::uintptr_t>(arguments.data(spec.name)));
   return call;
 }
 
-Json call_json(const Arguments& arguments, const std::deque<TensorSpec>& specs) {
-  Json call = addresses_json(arguments, specs);
+Json call_json(const Arguments& arguments) {
+  Json call = addresses_json(arguments);
   call["params"] = params_json(arguments);
   Json& tensors = call["tensors"] = Json::array();
-  for (const TensorSpec& spec : specs) tensors.push_back(spec_json(spec));
+  for (TensorSpec spec : arguments.declared->specs) {
+    const auto bound = std::ranges::find(arguments.tensors, spec.name, &Arguments::Bound::name);
+    if (bound != arguments.tensors.end()) {
+      spec.dtype = bound->widened.value_or(spec.dtype);
+      if (bound->strides.empty()) spec.storage.reset();
+    }
+    tensors.push_back(spec_json(spec));
+  }
   return call;
 }
 

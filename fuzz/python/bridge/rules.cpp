@@ -32,6 +32,7 @@ void keep_to(Rules& rules, const std::string& name, const Json& allowed, const s
 class Demands {
  public:
   const Json& of(const Params& params) {
+    if (std::exchange(op_, params.op) != params.op) known_.clear();
     for (const auto& [read, answers] : known_) {
       const auto found = answers.find(values_at(params, read));
       if (found != answers.end()) return found->second;
@@ -58,6 +59,7 @@ class Demands {
 
   std::map<Places, std::map<Values, Json>> known_;
   std::size_t asked_ = 0;
+  const OperatorSpec* op_ = nullptr;
 };
 
 }  // namespace
@@ -69,9 +71,11 @@ void apply_python_rules(Rules& rules) {
       return demand[i].get_ref<const std::string&>();
     };
     const std::string &rule = text(0), &name = text(1), &why = text(3);
-    if (rule == "multiple_of") rules.multiple_of(name, demand[2], why);
-    if (rule == "at_least") rules.at_least(name, demand[2], why);
-    if (rule == "at_most") rules.at_most(name, demand[2], why);
+    const std::size_t item = demand.size() > 4 ? demand[4].get<std::size_t>() : Rules::every_item;
+    if (rule == "multiple_of") rules.multiple_of(name, demand[2], why, item);
+    if (rule == "at_least") rules.at_least(name, demand[2], why, item);
+    if (rule == "at_most") rules.at_most(name, demand[2], why, item);
+    if (rule == "length") rules.length(name, demand[2], why);
     if (rule == "length_at_most") rules.length_at_most(name, demand[2], why);
     if (rule == "one_of") keep_to(rules, name, demand[2], why);
     if (rule == "require") rules.require(demand[2], name, why);

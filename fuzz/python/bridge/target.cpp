@@ -20,7 +20,8 @@ void do_python_job(Job& job) {
   const OperatorSpec op = define_operator(job, definition);
   job.adopt({.name = job.subject().symbol,
              .operator_name = op.name,
-             .needs_integers = definition["exact"]},
+             .needs_integers = definition["exact"],
+             .may_refuse = definition["declines"]},
             op, std::make_unique<PythonLauncher>(job.journal()));
   do_job(job);
 }
@@ -29,7 +30,7 @@ void do_python_job(Job& job) {
 
 void PythonLauncher::launch(Call& call) {
   // Describing a call takes longer than a small kernel, so Python keeps it for the second run.
-  Json question = (journal_->run == 0 ? call_json : addresses_json)(call, *call.specs);
+  Json question = (journal_->run == 0 ? call_json : addresses_json)(call);
   question["index"] = journal_->call.load();
   const Json reply = ask("launch", std::move(question));
   if (reply.value("on_host", false)) call.on_host();

@@ -49,7 +49,7 @@ std::string PythonLauncher::write_case(const std::vector<PreparedCall>& prepared
       tensors.emplace_back(spec_json(tensor.spec))
           .update({{"align", tensor.spec.alignment},
                    {"any_zero", contract.kind != Contract::ordered},
-                   {"within", {contract.absolute, contract.relative}},
+                   {"within", {tensor.spec.absolute_error, tensor.spec.relative_error}},
                    {"poison", poisons[0]},
                    {"before", image_json(tensor.before, tables)},
                    {"after", image_json(tensor.after, tables)}});

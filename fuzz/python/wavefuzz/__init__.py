@@ -2,8 +2,9 @@
 
 from wavefuzz._calls import compiling, decline, emulated
 from wavefuzz._operators import Operator, bundled, operator
-from wavefuzz._parameters import Params, Rules, flag, one_of, size
-from wavefuzz._tensors import Tensor, indices, inout, input, offsets, output, scratch
+from wavefuzz._parameters import Params, Rules, flag, one_of, real, size
+from wavefuzz._tables import indices, offsets, page_table, permutation
+from wavefuzz._tensors import Tensor, inout, input, output, scratch
 from wavefuzz._testing import fuzz
 
 __all__ = [
@@ -24,6 +25,9 @@ __all__ = [
     "one_of",
     "operator",
     "output",
+    "page_table",
+    "permutation",
+    "real",
     "scratch",
     "size",
 ]

@@ -28,6 +28,7 @@ class Target:
     caches: Sequence[str]
     variants: Mapping[str, Mapping[str, str]]
     on_host: bool
+    declines: bool
 
 
 #: In the order of definition.
@@ -44,15 +45,60 @@ class Operator:
         self._parameters = parameters
         self._declare = declare  # None for a bundled operator.
         self._reference: Callable[..., Any] | None = None
+        self._reference_on_device = self._reference_declines = False
+        self._check: Callable[..., Any] | None = None
+        self._examples: list[dict[str, object]] = []
+        self._gradients: bool | Sequence[str] = False
+        self._is_exact = False
         self._rules: ApplyRules | None = None
         self._work: CountWork | None = None
 
-    def reference(self, function: Function) -> Function:
-        """Computes the expected outputs from CPU tensors, with PyTorch or NumPy."""
-        if self._declare is None or self._reference is not None:
-            raise ValueError(f"operator {self.name} has a reference already")
-        self._reference = function
+    @overload
+    def reference(self, function: Function, /) -> Function: ...
+
+    @overload
+    def reference(
+        self, /, *, on_device: bool = False, declines: bool = False
+    ) -> Callable[[Function], Function]: ...
+
+    def reference(
+        self,
+        function: Callable[..., Any] | None = None,
+        /,
+        *,
+        on_device: bool = False,
+        declines: bool = False,
+    ) -> Callable[..., Any]:
+        """Computes the expected outputs from CPU tensors, with PyTorch or NumPy.
+
+        on_device: it gets them on the device, in their own types, and may be another kernel.
+        declines: a case on which it raises is skipped, and is no mistake in the operator.
+        """
+
+        def register(function: Function) -> Function:
+            if self._declare is None or self._reference is not None:
+                raise ValueError(f"operator {self.name} has a reference already")
+            self._reference = function
+            self._reference_on_device, self._reference_declines = on_device, declines
+            return function
+
+        return register if function is None else register(function)
+
+    def check(self, function: Function) -> Function:
+        """Asserts a property of the outputs that it takes, where several answers are right.
+
+        It gets inputs and outputs on the CPU. The reference need not give those outputs.
+        """
+        if self._declare is None or self._check is not None:
+            raise ValueError(f"operator {self.name} has a check already, or is bundled")
+        self._check = function
         return function
+
+    def example(self, **parameters: object) -> None:
+        """Adds a call that runs first, and that fuzzing varies."""
+        if self._declare is None:
+            raise ValueError(f"operator {self.name} is bundled; pass its cases with --corpus")
+        self._examples.append(parameters)
 
     def rules(self, function: ApplyRules) -> ApplyRules:
         """States the preconditions."""
@@ -85,6 +131,7 @@ class Operator:
         caches: Sequence[str] = (),
         variants: Mapping[str, Mapping[str, str]] | None = None,
         on_host: bool = False,
+        declines: bool = False,
     ) -> Callable[[Function], Function]: ...
 
     def target(
@@ -101,6 +148,7 @@ class Operator:
         caches: Sequence[str] = (),
         variants: Mapping[str, Mapping[str, str]] | None = None,
         on_host: bool = False,
+        declines: bool = False,
     ) -> Callable[..., Any]:
         """Marks an implementation. It gets the tensors and parameters that it names.
 
@@ -113,6 +161,7 @@ class Operator:
         caches: environment variables that name its cache directories.
         variants: settings of the environment, by name, each fuzzed as `target@name`.
         on_host: it is meant to launch no device code, so that is no error.
+        declines: an assertion or another clear refusal declines the case, and is no finding.
         """
         for given, words in (accumulator, get_args(Accumulator)), (rounding, get_args(Rounding)):
             if given is not None and self._declare is not None:
@@ -131,27 +180,53 @@ class Operator:
             if not function.__name__.isidentifier():
                 raise ValueError("a target needs a name, so define it with def")
             arithmetic = exact, accumulator, rounding
-            state = reset, caches, variants or {}
-            target = Target(self, function, rules, *arithmetic, list(configs), *state, on_host)
+            state = reset, caches, variants or {}, on_host, declines
+            target = Target(self, function, rules, *arithmetic, list(configs), *state)
             targets.append(target)
             return function
 
         return register if function is None else register(function)
 
 
-def operator(**parameters: Parameter) -> Callable[[Declare], Operator]:
+def operator(
+    *,
+    gradients: bool | Sequence[str] | Parameter = False,
+    exact: bool | Parameter = False,
+    **parameters: Parameter,
+) -> Callable[[Declare], Operator]:
     """Defines an operator. The function maps parameters to a dict of tensors, by name.
 
     It runs many times for each case, on sizes of any magnitude, so it must only describe.
+    `gradients` also compares the target's autograd with the reference's, for all floating-point
+    tensors or those that it names. `exact` frees the sign of zero in every output.
     """
+    # Either name may also be a parameter's.
+    switches = {"gradients": gradients, "exact": exact}
+    parameters |= {name: v for name, v in switches.items() if isinstance(v, Parameter)}
+    if isinstance(gradients, str):
+        raise TypeError(f"gradients is True or a list, such as [{gradients!r}]")
     is_sliced = any(getattr(parameter, "sliced", False) for parameter in parameters.values())
     taken = ("config", "start", "total") if is_sliced else ("config",)
+    if (reduced := sum(getattr(p, "reduced", False) for p in parameters.values())) > 1:
+        raise ValueError("only one size may be reduced")
     for name, parameter in parameters.items():
         if not isinstance(parameter, Parameter):
             raise TypeError(f"{name} is {parameter!r}; give size(...), one_of(...) or flag()")
-        if name in taken or name.startswith("_") or hasattr(Rules, name):
+        if (
+            name in taken
+            or name.startswith("_")
+            or hasattr(Rules, name)
+            or (reduced and name == "counts")
+        ):
             raise ValueError(f"the parameter name {name!r} is taken")
-    return lambda declare: Operator(declare.__name__, parameters, declare)
+
+    def define(declare: Declare) -> Operator:
+        made = Operator(declare.__name__, parameters, declare)
+        made._gradients = False if isinstance(gradients, Parameter) else gradients
+        made._is_exact = exact is True
+        return made
+
+    return define
 
 
 def bundled(name: str) -> Operator:

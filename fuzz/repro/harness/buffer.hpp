@@ -98,10 +98,16 @@ struct Buffer {
       if (actual == expected) continue;
       Bytes specified(n, 1);
       if (!wanted.specified.empty()) wanted.unfold(wanted.specified, at, n, specified.data());
+      Bytes low(n), high(n);
+      if (!wanted.low.empty()) wanted.unfold(wanted.low, at, n, low.data());
+      if (!wanted.high.empty()) wanted.unfold(wanted.high, at, n, high.data());
       for (std::uint64_t i = 0; i < n; i += width) {
         const unsigned long long want = wavefuzz::load_bits(&expected[i], width);
         const unsigned long long have = wavefuzz::load_bits(&actual[i], width);
-        if (specified[i] == 0 || tensor.contract.accepts(want, have)) continue;
+        if (specified[i] == 0 ||
+            tensor.contract.accepts(want, have, wavefuzz::load_bits(&low[i], width),
+                                    wavefuzz::load_bits(&high[i], width)))
+          continue;
         char bits[80];
         std::snprintf(bits, sizeof bits, " is 0x%llx, and should be 0x%llx", have, want);
         bug("element " + std::to_string((at + i) / width) + " of " + tensor.name + bits);

@@ -27,7 +27,8 @@ using Numbers = std::vector<std::int64_t>;
 struct Data {
   std::vector<Block> blocks;
   Bytes folded;
-  Bytes specified;  ///< If not empty, zero at the bytes that may hold anything.
+  Bytes specified;      ///< If not empty, zero at the bytes that may hold anything.
+  Bytes low{}, high{};  ///< The bounds of each element, under the bounded contract.
 
   void unfold(const Bytes& from, std::uint64_t offset, std::uint64_t bytes, void* to) const {
     for (const Block& block : blocks) {
@@ -50,8 +51,9 @@ inline Bytes from_hex(std::string_view hex) {
   return bytes;
 }
 
-inline Data repeating(std::vector<Block> blocks, const char* folded, const char* specified) {
-  return {std::move(blocks), from_hex(folded), from_hex(specified)};
+inline Data repeating(std::vector<Block> blocks, const char* folded, const char* specified,
+                      const char* low, const char* high) {
+  return {std::move(blocks), from_hex(folded), from_hex(specified), from_hex(low), from_hex(high)};
 }
 
 /// Integers where item[i] = 2 item[i - lag] - item[i - 2 lag] + a correction, which is 0 unless

@@ -4,7 +4,7 @@ import hashlib
 import platform
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from wavefuzz._operators import Operator, Target
 from wavefuzz._parameters import Extent, Params, Rules, SlicedExtent
 from wavefuzz._tensors import Tensor
-from wavefuzz._worker import launch, reference, torch_compile
+from wavefuzz._worker import gradients, launch, reference, torch_compile
 from wavefuzz._worker.binding import Binding
 from wavefuzz._worker.cache import Cache
 from wavefuzz._worker.engine import Engine, Json
@@ -33,7 +33,7 @@ def describe(targets: Iterable[Target]) -> list[Json]:
     versions = [f"{module.__name__} {module.__version__}" for module in loaded]
     for target in targets:
         operator, name = target.operator, target.function.__name__
-        if operator._declare is not None and operator._reference is None:
+        if operator._declare is not None and not (operator._reference or operator._check):
             raise Stop(f"operator {operator.name} has no @{operator.name}.reference")
         for variant, variables in (target.variants or {"": {}}).items():
             described.append(
@@ -80,6 +80,7 @@ class Answers:
         self._function = Binding(target.function)
         self._calls: dict[int, launch.Call] = {}  # Of the present case.
         self._reference = self._operator._reference and Binding(self._operator._reference)
+        self._check = self._operator._check and Binding(self._operator._check)
 
     def answer(self, question: Json) -> Json:
         try:
@@ -93,6 +94,8 @@ class Answers:
             message = f"operator {self._operator.name}: an error in the {part}"
             if "params" in question:
                 message += f", with {question['params']}"
+            if "arithmetic" in question:
+                message += ". An output is approximate, so it gets its floats in fp64 and fp32"
             return {"error": f"{message}\n{explain(error)}", "status": BAD_INPUT}
         return reply
 
@@ -104,6 +107,10 @@ class Answers:
             "bundled": operator._declare is None,
             "parameters": {name: asdict(p) for name, p in operator._parameters.items()},
             "has_rules": bool(operator._rules or target.rules),
+            "has_check": bool(operator._check),
+            "reference_on_device": operator._reference_on_device,
+            "examples": operator._examples,
+            "declines": target.declines,
             "exact": target.exact,
             "accumulator": target.accumulator or "",
             "rounding": target.rounding or "",
@@ -130,12 +137,30 @@ class Answers:
         return {"values": [int(formula(i)) for i in range(question["begin"], question["end"])]}
 
     def on_reference(self, call: Json) -> Json:
-        assert self._reference is not None
-        declared = self._declare(call["params"])
+        if self._reference is None:
+            return {}
+        operator, params = self._operator, call["params"]
+        declared = self._declare(params)
+        folds = call["folds"] if operator._gradients else {}
+        folds = {n: self._declare(params | {n: Extent(*parts)}) for n, parts in folds.items()}
         if self._is_sliced:
-            call["params"] |= call["slice"]
-        reference.run(self._engine, self._reference, call, declared)
+            call["params"] = params | call["slice"]
+        for name in (name for name, p in operator._parameters.items() if p.reduced):
+            counts = reference.counts_of(*call["folds"].get(name, (params[name], 1, 0)))
+            call["params"] = params | {"counts": counts}
+        on_device = operator._reference_on_device
+        try:
+            reference.run(self._engine, self._reference, call, declared, on_device, folds)
+        except Exception as error:
+            if not operator._reference_declines:
+                raise
+            raise Skip("data", f"the reference raises {error!r:.200}") from None
         return {}
+
+    def on_check(self, call: Json) -> Json:
+        assert self._check is not None
+        found = reference.objection(self._engine, self._check, call, self._declare(call["params"]))
+        return {"objection": found} if found else {}
 
     def on_launch(self, question: Json) -> Json:
         index = question["index"]
@@ -144,7 +169,9 @@ class Answers:
                 self._target.reset()
         if "params" in question:
             declared = self._declare(question["params"])
-            self._calls[index] = launch.Call(self._function, question, declared)
+            self._calls[index] = launch.Call(
+                self._function, question, declared, self._target.declines
+            )
         call = self._calls[index]
         choice = call.params.get("config", 0)
         notes, extra = call.notes.copy(), {}
@@ -184,4 +211,18 @@ class Answers:
             raise Stop(f"{self._operator.name} must return a dict of wf.input, wf.output and such")
         if shared := declared.keys() & params.keys():
             raise Stop(f"in {self._operator.name}, {min(shared)} names a tensor and a parameter")
-        return declared
+        declared = {name: self._completed(name, tensor) for name, tensor in declared.items()}
+        named = self._operator._gradients
+        return gradients.declare(declared, named) if named else declared
+
+    def _completed(self, name: str, tensor: Tensor) -> Tensor:
+        """Adds what the operator says of all its outputs."""
+        if tensor.spec["role"] not in ("output", "inout"):
+            return tensor
+        if self._operator._is_exact:
+            tensor = replace(tensor, spec=tensor.spec | {"exact": True})
+        if self._check is not None and name in self._check.takes:
+            return replace(tensor, spec=tensor.spec | {"checked": True})
+        if self._reference is None:
+            raise Stop(f"{self._operator.name} has no reference, so its check must take {name}")
+        return tensor

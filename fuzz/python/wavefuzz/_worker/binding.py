@@ -10,7 +10,7 @@ import torch
 
 from wavefuzz._tensors import TORCH_NAMES, Tensor
 from wavefuzz._worker.engine import Json, Layout
-from wavefuzz._worker.errors import Stop
+from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
 
 
 class Binding:
@@ -42,7 +42,9 @@ class Binding:
 
 
 def dtype_of(spec: Json) -> torch.dtype:
-    dtype: torch.dtype = getattr(torch, TORCH_NAMES[spec["dtype"]])
+    dtype: torch.dtype | None = getattr(torch, TORCH_NAMES[spec["dtype"]], None)
+    if dtype is None:
+        raise Stop(f"PyTorch {torch.__version__} has no type {spec['dtype']}", MACHINE_CANNOT)
     return dtype
 
 
@@ -53,6 +55,8 @@ def shape_of(spec: Json) -> list[int]:
 
 
 def layout_of(spec: Json) -> Layout:
+    if storage := spec.get("storage"):
+        return Layout(dtype_of(spec), spec["shape"], storage["strides"])
     return Layout(dtype_of(spec), shape_of(spec))
 
 

@@ -40,10 +40,14 @@ _CODES = {torch.uint8: 1, torch.float16: 2, torch.float32: 2, torch.float64: 2, 
 
 
 class Layout:
-    """The type and shape of a contiguous tensor."""
+    """The type and shape of a tensor, and its strides unless it is contiguous."""
 
-    def __init__(self, dtype: torch.dtype, shape: Sequence[int]) -> None:
-        self.dtype, self.shape = dtype, shape
+    def __init__(
+        self, dtype: torch.dtype, shape: Sequence[int], strides: Sequence[int] = ()
+    ) -> None:
+        self.dtype, self.shape, self.strides = dtype, shape, strides
+        if strides:  # It travels flat, from its first element to its last.
+            shape = [1 + sum((n - 1) * step for n, step in zip(shape, strides, strict=True))]
         fields = _CODES.get(dtype, 0), 8 * dtype.itemsize, len(shape), *shape
         self.packed = struct.pack(f"{len(fields)}q", *fields)
 
@@ -132,9 +136,9 @@ class Engine:
             return torch.empty(layout.shape, dtype=layout.dtype, device=device)
         managed = self.c.wavefuzz_dlpack(address, layout.packed, device != "cpu", owned)
         tensor = torch.from_dlpack(_capsule(managed, _CAPSULE_NAME, None))
-        return (
-            tensor if tensor.dtype is layout.dtype else shaped(tensor, layout.dtype, layout.shape)
-        )
+        if tensor.dtype is layout.dtype and not layout.strides:
+            return tensor
+        return shaped(tensor, layout.dtype, layout.shape, layout.strides)
 
     def allocate(self, count: int, line: str) -> torch.Tensor:
         """Guarded, poisoned bytes. Reports name them by the line that asked."""

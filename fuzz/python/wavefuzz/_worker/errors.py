@@ -56,8 +56,8 @@ def stop_if_ours(error: BaseException) -> None:
     """Ends the job if a hook of the worker's has raised the error, which is never a finding."""
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     module = frame.f_globals.get("__name__", "")
-    # These two pass on the target's calls and results, so an error there is about those.
-    relays = "wavefuzz._worker.launch", "wavefuzz._worker.device_tensors"
+    # These pass on the target's calls and results, so an error there is about those.
+    relays = [f"wavefuzz._worker.{name}" for name in ("launch", "gradients", "device_tensors")]
     is_hook = module.startswith("wavefuzz._worker.") and module not in relays
     # A hook raises these on the device's behalf. PyTorch's own is no MemoryError.
     is_answer = isinstance(error, LaunchFailed) or type(error).__name__.endswith("MemoryError")

@@ -49,10 +49,11 @@ class Host(TorchDispatchMode):
 
     def admit(self, memory: torch.Tensor) -> None:
         """Fills one of the engine's buffers, if it is small enough."""
-        if memory.nbytes > MOST_HOST_BYTES:
+        size = memory.untyped_storage().nbytes()
+        if size > MOST_HOST_BYTES:
             self._is_huge = True
-        elif memory.nbytes > 0:
-            copy = ctypes.create_string_buffer(memory.nbytes)
+        elif size > 0:
+            copy = ctypes.create_string_buffer(size)
             self._copy(ctypes.addressof(copy), memory.data_ptr(), len(copy))
 
     def __torch_dispatch__(

@@ -9,10 +9,10 @@ import torch
 
 from wavefuzz._calls import Declined
 from wavefuzz._tensors import Tensor
+from wavefuzz._worker import gradients, refusals
 from wavefuzz._worker.binding import Binding, dtype_of, layout_of, viewed
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import Rejected, Skip, explain, stop_if_ours, users_frames
-from wavefuzz._worker.harness import by_name
 from wavefuzz._worker.host import Host
 
 #: How PyTorch says that the host is full, and that it would like to grow the engine's memory.
@@ -24,7 +24,10 @@ _IMPOSSIBLE_BYTES = 2**40
 class Call:
     """What both runs of a call share."""
 
-    def __init__(self, target: Binding, described: Json, declared: Mapping[str, Tensor]) -> None:
+    def __init__(
+        self, target: Binding, described: Json, declared: Mapping[str, Tensor], may_refuse: bool
+    ) -> None:
+        self.may_refuse = may_refuse
         specs = described["tensors"]
         self.params: Json = described["params"]
         self.declared = declared
@@ -58,8 +61,9 @@ def run(
     try:
         with host or contextlib.nullcontext():
             with engine.as_on_a_gpu():
-                returned = target.function(**arguments)
-            result = by_name(returned, list(wanted))
+                result = gradients.call(
+                    target.function, arguments, tensors, call.declared, list(wanted)
+                )
             given = [_hand_over(engine, spec, result.get(name)) for name, spec in wanted.items()]
         reply: Json = {"given": given}
     except Declined as declined:
@@ -68,6 +72,8 @@ def run(
         reply = {"failure": rejected.failure}
     except (Exception, SystemExit) as error:
         reply = {"failure": _exception_failure(error)}
+        if call.may_refuse and (reason := refusals.reason_in(error)):
+            return {"declined": reason}
     if host is not None:
         host.finish(engine.launches)
     return reply

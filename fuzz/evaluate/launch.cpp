@@ -1,6 +1,6 @@
 // The part of the evaluator that calls a target, and watches what it launches and allocates.
 #include "fuzz/device/hip.hpp"
-#include "fuzz/worker/evaluator.hpp"
+#include "fuzz/evaluate/evaluator.hpp"
 
 namespace wavefuzz {
 

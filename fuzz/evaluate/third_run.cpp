@@ -1,5 +1,5 @@
 // On the emulator, some cases that pass run a third time, under the checkers that cost time.
-#include "fuzz/worker/evaluator.hpp"
+#include "fuzz/evaluate/evaluator.hpp"
 
 namespace wavefuzz {
 

@@ -1,7 +1,7 @@
 // The part of the evaluator that deals with a call which outlasts the emulator's budget.
 #include <algorithm>
 
-#include "fuzz/worker/evaluator.hpp"
+#include "fuzz/evaluate/evaluator.hpp"
 
 namespace wavefuzz {
 

@@ -1,9 +1,10 @@
-#include "fuzz/worker/evaluator.hpp"
+#include "fuzz/evaluate/evaluator.hpp"
 
 #include <algorithm>
 
 #include "fuzz/device/hip.hpp"
 #include "fuzz/generate/pace.hpp"
+#include "fuzz/oracles/input_notes.hpp"
 #include "fuzz/oracles/oracles.hpp"
 
 namespace wavefuzz {
@@ -46,7 +47,7 @@ void summarize_calls(const Trace& trace, Verdict& verdict) {
   for (const Evidence& e : trace.evidence) {
     verdict.ran_on_device = verdict.ran_on_device || e.used_device;
     if (e.run == trace.evidence.back().run) verdict.seconds = std::max(verdict.seconds, e.seconds);
-    for (const PreparedTensor& tensor : e.call->tensors) best = std::max(best, tensor.worth);
+    best = std::max(best, e.call->worth());
   }
   verdict.specifies_nothing = best == Worth::unspecified;
 }
@@ -109,13 +110,23 @@ Verdict Evaluator::run_case(const Case& c, std::vector<PreparedCall> calls) {
   emulated_seconds_ += trace_.emulated_seconds;
   if (!verdict.failed() && !trace_.evidence.empty() && !trace_.evidence.back().ending.cost.ends)
     verdict = examine_overrun(c, std::move(verdict));
+  verdict = examine_error(c, std::move(verdict));
+  if (verdict.failed() && verdict.failure.call < trace_.calls.size())
+    describe_inputs(c.calls[verdict.failure.call], trace_.calls[verdict.failure.call],
+                    verdict.failure);
   summarize_calls(trace_, verdict);
   return verdict;
 }
 
 Verdict Evaluator::run_twice(const Case& c, std::vector<PreparedCall> calls) {
   trace_ = {};
-  const auto lists_values = [](const CaseCall& call) { return !call.values.empty(); };
+  const auto lists_values = [](const CaseCall& call) {
+    return std::ranges::any_of(call.values, [](const auto& entry) {
+      const auto has_bits = [](const Listing::Run& run) { return run.bits.has_value(); };
+      return entry.second.rest == Listing::Rest::arange ||
+             std::ranges::any_of(entry.second.runs, has_bits);
+    });
+  };
   if (target_.needs_integers &&
       (c.recipe != Recipe::integers || std::ranges::any_of(c.calls, lists_values))) {
     return skipped(Limit::data,
@@ -126,7 +137,7 @@ Verdict Evaluator::run_twice(const Case& c, std::vector<PreparedCall> calls) {
   try {
     journal_->enter(Journal::Stage::reference);
     stopwatch_.turn_to(Activity::reference);
-    trace_.calls = calls.empty() ? prepare(c, device_bytes()) : std::move(calls);
+    trace_.calls = calls.empty() ? prepare(c, device_bytes(), leniency_) : std::move(calls);
     trace_.evidence.reserve(3 * trace_.calls.size());
     verdict = run_sequence(0);
     if (verdict.passed()) verdict = run_sequence(1);
@@ -190,10 +201,10 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   stopwatch_.turn_to(Activity::filling);
   backend_->begin_call(prepared.plan, present_budget(prepared.plan), order_of(e.run, trace_));
   Call call(prepared.plan.full, state);
-  call.specs = &prepared.plan.full.specs;
+  call.declared = &prepared.plan.full;
   e.checks.reserve(3 * prepared.tensors.size());
   const auto expect = [&](const PreparedTensor& tensor, const Contents& initial) {
-    if (!tensor.before && !tensor.after) return;
+    if (!tensor.after && (!tensor.before || tensor.spec.may_change)) return;
     e.checks.push_back(check_for(tensor, initial));
     e.checked.push_back(&tensor);
   };
@@ -202,7 +213,12 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
     const Image* image = tensor.before ? &*tensor.before : nullptr;
     const Contents& initial =
         memory_.allocate(tensor.spec.name, tensor.bytes, tensor.spec.alignment, image).initial;
-    call.tensors.push_back({tensor.spec.name, initial.data, sizes_of(tensor.spec.shape)});
+    Call::Bound& bound =
+        call.tensors.emplace_back(tensor.spec.name, initial.data, sizes_of(tensor.spec.shape));
+    if (const auto& storage = tensor.spec.storage) {
+      bound.data = initial.data + storage->offset * size_of(tensor.spec.dtype);
+      bound.strides = storage->strides;
+    }
     expect(tensor, initial);
   }
   backend_->flush();
@@ -243,6 +259,7 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   e.ending = backend_->end_call(e.checks);
   trace_.emulated_seconds += e.ending.emulated_seconds;
   std::ranges::for_each(e.checks, count_only_slices);
+  if (!prepared.drawn.empty()) apply_check(e);
 
   // What the host made of unfinished work is not the target's fault.
   if ((e.ending.abandoned || e.ending.sampled) && e.failure && e.failure->kind == "exception") {

@@ -4,11 +4,11 @@
 #include "fuzz/data/prepare.hpp"
 #include "fuzz/device/interpose.hpp"
 #include "fuzz/device/memory.hpp"
+#include "fuzz/evaluate/launcher.hpp"
 #include "fuzz/oracles/checking.hpp"
 #include "fuzz/protocol/journal.hpp"
 #include "fuzz/protocol/timing.hpp"
 #include "fuzz/shrink/endless.hpp"
-#include "fuzz/worker/launcher.hpp"
 
 namespace wavefuzz {
 
@@ -53,6 +53,9 @@ class Evaluator final : private Watcher {
   /// Waits for the cases that were started. Returns a fault, which any of them may have caused.
   std::optional<Failure> settle();
 
+  /// Once a target is known to be imprecise, only its mismatches are worth looking for.
+  void allow_imprecision() { leniency_.precision = Precision::bf16; }
+
   /// For shrinking a hang, where a call that overruns is all but sure to be endless.
   void expect_hangs() { first_steps_ = first_workgroup_steps / 5; }
 
@@ -78,6 +81,13 @@ class Evaluator final : private Watcher {
   bool took_unchecked_edge();
   bool is_third_run_due();
   Verdict run_with_all_checkers(Verdict so_far);
+
+  // accuracy.cpp
+  Verdict examine_error(const Case& c, Verdict verdict);
+  Verdict judge_again(const Case& c, const Verdict& failed, const Leniency& leniency);
+
+  // property.cpp
+  void apply_check(Evidence& evidence);
 
   // overrun.cpp
   Verdict examine_overrun(const Case& c, Verdict verdict);
@@ -107,6 +117,8 @@ class Evaluator final : private Watcher {
   std::string geometry_error_;
   std::optional<Refusal> refusal_;
   std::size_t work_at_refusal_ = 0;
+
+  Leniency leniency_;  ///< Of the first try at each case.
 
   bool could_add_checkers_ = false;
   std::vector<EdgeCounter> counters_;

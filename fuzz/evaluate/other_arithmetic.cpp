@@ -1,4 +1,4 @@
-#include "fuzz/worker/other_arithmetic.hpp"
+#include "fuzz/evaluate/other_arithmetic.hpp"
 
 #include <fmt/ranges.h>
 
@@ -18,13 +18,11 @@ Case on_operator(Case c, const OperatorSpec& op) {
 /// here, without a call of the target.
 bool expects_actual(const PreparedCall& call, const Failure& failure) {
   const Difference& d = failure.difference;
-  std::uint64_t element = 0, expected = 0;
-  for (std::size_t axis = 0; axis < d.shape.size(); ++axis)
-    element = element * d.shape[axis] + d.coordinate[axis];
+  std::uint64_t expected = 0;
   return std::ranges::any_of(call.tensors, [&](const PreparedTensor& tensor) {
     if (tensor.spec.name != failure.tensor || !tensor.after) return false;
     const int width = size_of(tensor.spec.dtype);
-    tensor.after->read(element * width, width, &expected);
+    tensor.after->read(d.place * width, width, &expected);
     return tensor.contract.accepts(expected, std::stoull(d.actual_bits, nullptr, 16));
   });
 }
@@ -48,7 +46,9 @@ void note_other_arithmetic(Evaluator& evaluator, const Case& c, std::span<const 
   const auto is_dear = [](const CaseCall& call) {
     return Plan(call.params, 0).folded_work > most_work;
   };
-  if (failure.kind != "mismatch" || std::ranges::any_of(c.calls, is_dear)) return;
+  if (failure.kind != "mismatch" || !failure.difference.low.empty() ||
+      std::ranges::any_of(c.calls, is_dear))
+    return;
   static OperatorSpec op;  // The evaluator's trace will point to it.
   op = c.op();
   const auto passes = [&](const Case& tried) {

@@ -1,0 +1,190 @@
+#include "fuzz/data/error_budget.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "fuzz/base/error.hpp"
+#include "fuzz/base/random.hpp"
+#include "fuzz/model/dtype.hpp"
+#include "fuzz/model/limit.hpp"
+
+namespace wavefuzz {
+namespace {
+
+using detail::TensorSpec;
+using Types = detail::OperatorSpec::Types;
+
+// In roundings. docs/accuracy.md states each of these.
+constexpr double input_roundings = 8, step_roundings = 2, inner_roundings = 4, output_roundings = 4;
+
+/// Its values lie so far apart that they are steps, and not a rounding.
+bool has_steps(const TensorSpec& spec) { return !is_float(spec.dtype) || size_of(spec.dtype) == 1; }
+
+/// Of the coarsest type that a kernel could compute in.
+double own_roundoff(const Tensors& tensors) {
+  double roundoff = 0;
+  for (const TensorSpec& spec : tensors.specs) {
+    if (!has_steps(spec) && spec.role != TensorSpec::Role::scratch)
+      roundoff = std::max(roundoff, roundoff_of(spec.dtype));
+  }
+  return roundoff > 0 ? roundoff : 0x1p-24;
+}
+
+/// The relative error of the longest sum that may lie behind an element of output `index`.
+double summing_error(const Plan& plan, const Tensors& seen, std::size_t index, double roundoff) {
+  const auto per_output = [&](const Tensors& tensors, const TensorSpec& input) {
+    return elements_of(input) / std::max(elements_of(tensors.specs[index]), 1.0);
+  };
+  double terms = 1, whole_terms = plan.full.longest_sum;
+  for (std::size_t i = 0; i < seen.specs.size(); ++i) {
+    if (!is_read(seen.specs[i])) continue;
+    terms = std::max(terms, per_output(seen, seen.specs[i]));
+    whole_terms = std::max(whole_terms, per_output(plan.full, plan.full.specs[i]));
+    for (const Extent& axis : seen.specs[i].shape)
+      terms = std::max(terms, static_cast<double>(axis.size()));
+  }
+  // A sum over a repeating size meets the same terms again and again, and their errors add up.
+  const double repeats = whole_terms / terms;
+  return roundoff *
+         std::max(std::sqrt(std::max(terms, whole_terms)), std::min(repeats / 8, 0x1p14));
+}
+
+/// Whole numbers too large for 16 bits show that it only adds and multiplies, and has a long sum.
+bool is_exact_sum(const Numbers& truth) {
+  return std::ranges::all_of(truth, [](double t) { return t == std::floor(t); }) &&
+         std::ranges::any_of(truth, [](double t) { return std::abs(t) > 256; });
+}
+
+/// Relative errors.
+struct Allowance {
+  double nudge, noise, output;
+  double floor;  ///< Absolute.
+};
+
+Allowance allowance_for(const Plan& plan, const Tensors& seen, std::size_t index,
+                        const Numbers& truth, bool has_whole_numbers, Precision asked) {
+  const TensorSpec& spec = seen.specs[index];
+  const Precision precision = std::max(spec.precision, asked);
+  const double own = own_roundoff(seen), accumulator = std::min(own, 0x1p-24);
+  const double inner =
+      std::max(summing_error(plan, seen, index, accumulator), roundoff_of(precision));
+  const bool is_strict = precision == Precision::own;
+
+  double largest = 0, squares = 0;
+  for (const double t : truth) {
+    if (!std::isfinite(t)) continue;
+    largest = std::max(largest, std::abs(t));
+    squares += t * t / static_cast<double>(truth.size());
+  }
+  // Fast functions such as tanh are accurate to a share of 1, and not of their result. Where noise
+  // cannot be put inside the reference, this also stands for terms that cancel whatever the inputs.
+  const bool sees_inside = seen.op->reference_types == Types::any;
+  const double scale =
+      is_strict && sees_inside ? std::min(largest, 1.0) : std::max(std::sqrt(squares), 1.0);
+  const double floor = output_roundings * (is_strict ? accumulator : 0x1p-23) * scale +
+                       (own < 0x1p-24 ? 0 : 0x1p-126);
+
+  const double coarsest = std::max(own, inner), noise = inner_roundings * inner;
+  if (has_steps(spec))
+    return {is_strict ? std::max(step_roundings * own, input_roundings * inner)
+                      : input_roundings * coarsest,
+            noise, 0, 0};
+  if (is_strict && has_whole_numbers && seen.op->reference_types != Types::own &&
+      is_exact_sum(truth))
+    return {input_roundings * inner, noise, std::max(2 * own, output_roundings * inner), floor};
+  return {input_roundings * coarsest, noise, output_roundings * coarsest, floor};
+}
+
+/// Nothing if the reference refuses inputs that are off, as one that turns them into indices may.
+std::optional<std::vector<Numbers>> try_run(const WideReference& reference,
+                                            const WideReference::Way& way) {
+  try {
+    return reference.run(way);
+  } catch (const Error& error) {
+    if (error.status != bad_input) throw;
+  } catch (const TooLarge&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+WideReference::Way way_of(const Tensors& seen, int run, double nudge, double noise) {
+  const Types types = seen.op->reference_types;
+  const bool is_fp64 = types == Types::fp64 || own_roundoff(seen) < 0x1p-24;
+  // Noise inside the reference is slow, so the first runs go without.
+  const bool is_noisy = types == Types::any && run >= Leniency::few_runs && run % 2 == 0;
+  return {types == Types::own ? std::nullopt : std::optional(is_fp64 ? DType::fp64 : DType::fp32),
+          is_noisy ? 0 : nudge, is_noisy ? noise : 0, mix(seen.seed, run)};
+}
+
+void widen(Range& range, const Numbers& seen) {
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    // Once NaN, the low end stays so.
+    if (!std::isfinite(seen[i])) range.low[i] = NAN;
+    if (seen[i] < range.low[i]) range.low[i] = seen[i];
+    range.high[i] = std::max(range.high[i], seen[i]);
+  }
+}
+
+/// A few runs may all stray to one side, so a smooth output gets the larger distance on both.
+void add_margins(Range& range, const Numbers& truth, const Allowance& allowance) {
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    const double radius = std::max(truth[i] - range.low[i], range.high[i] - truth[i]) +
+                          allowance.output * std::abs(truth[i]) + allowance.floor;
+    range.low[i] = truth[i] - radius;
+    range.high[i] = truth[i] + radius;
+  }
+}
+
+}  // namespace
+
+std::vector<Range> error_budgets(const Plan& plan, const Tensors& seen,
+                                 const std::vector<Bytes>& drawn, const std::vector<Numbers>& truth,
+                                 bool has_whole_numbers, const Leniency& leniency) {
+  std::vector<Range> ranges(drawn.size());
+  std::vector<Allowance> allowances(drawn.size());
+  std::map<std::pair<double, double>, std::vector<std::size_t>> sharing_runs;
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    if (!seen.specs[i].is_approximate) continue;
+    ranges[i] = {truth[i], truth[i]};
+    allowances[i] = allowance_for(plan, seen, i, truth[i], has_whole_numbers, leniency.precision);
+    // Rounded up to a power of two, so that most outputs can share their runs.
+    const auto rounded = [](double x) { return std::exp2(std::ceil(std::log2(x))); };
+    sharing_runs[{rounded(allowances[i].nudge), rounded(allowances[i].noise)}].push_back(i);
+  }
+  const WideReference reference(seen, drawn);
+  for (const auto& [sizes, outputs] : sharing_runs) {
+    for (int run = 0; run < leniency.runs; ++run) {
+      const auto results = try_run(reference, way_of(seen, run, sizes.first, sizes.second));
+      if (!results) continue;
+      for (const std::size_t i : outputs) widen(ranges[i], (*results)[i]);
+    }
+    for (const std::size_t i : outputs) {
+      if (!has_steps(seen.specs[i])) add_margins(ranges[i], truth[i], allowances[i]);
+    }
+  }
+  return ranges;
+}
+
+std::vector<Numbers> errors_in_fp32(const Tensors& seen, const std::vector<Bytes>& drawn,
+                                    int runs) {
+  std::vector<Numbers> errors(drawn.size());
+  if (seen.op->reference_types != Types::any || own_roundoff(seen) < 0x1p-24) return errors;
+  const WideReference reference(seen, drawn);
+  const auto truth = try_run(reference, {DType::fp64});
+  for (int run = 0; truth && run < runs; ++run) {
+    const auto results =
+        try_run(reference, {DType::fp32, run == 0 ? 0 : 0x1p-23, 0, mix(seen.seed, run)});
+    for (std::size_t t = 0; results && t < errors.size(); ++t) {
+      errors[t].resize((*truth)[t].size());
+      for (std::size_t i = 0; i < errors[t].size(); ++i) {
+        const double error = std::abs((*results)[t][i] - (*truth)[t][i]);
+        errors[t][i] = std::isnan(error) ? INFINITY : std::max(errors[t][i], error);
+      }
+    }
+  }
+  return errors;
+}
+
+}  // namespace wavefuzz
