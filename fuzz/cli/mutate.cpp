@@ -98,10 +98,6 @@ int mutate_verb(const Options& given) {
   const std::uint64_t sample =
       options.sample == "all" ? UINT64_MAX : parse_count(options.sample, "--sample", 1);
   const std::vector<std::string> names = target_names(options);
-  for (const std::string& name : names) {
-    if (name.ends_with(".py") || name.find(".py:") != std::string::npos)
-      throw input_error("{}: only HIP source can be mutated, not a Python or Triton target", name);
-  }
   const Device device = announce_device(options);
   const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
   std::vector<Mutant> mutants = choose_mutants(options, targets, sample, settings.seed);

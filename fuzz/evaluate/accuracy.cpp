@@ -65,7 +65,13 @@ Verdict Evaluator::examine_error(const Case& c, Verdict verdict) {
   std::vector<Precision> coarser =
       precisions_between(trace_.calls[verdict.failure.call], tensor->spec);
 
-  verdict = judge_again(c, first, {Leniency::all_runs, Precision::bf16});
+  const auto judge_as = [&](Precision precision, const Verdict& failed) {
+    Verdict cheap = judge_again(c, failed, {leniency_.runs, precision});
+    return cheap.passed() ? cheap : judge_again(c, failed, {Leniency::all_runs, precision});
+  };
+  const bool is_widest = !is_approximate || leniency_.precision == Precision::bf16;
+  verdict = is_widest ? judge_again(c, first, {Leniency::all_runs, Precision::bf16})
+                      : judge_as(Precision::bf16, first);
   if (!verdict.passed() || !is_approximate) return verdict;
   if (leniency_.precision == Precision::own)
     verdict = judge_again(c, first, {Leniency::all_runs, Precision::own});
@@ -75,9 +81,7 @@ Verdict Evaluator::examine_error(const Case& c, Verdict verdict) {
     return verdict;
   }
 
-  const auto accepts = [&](Precision p) {
-    return judge_again(c, verdict, {Leniency::all_runs, p}).passed();
-  };
+  const auto accepts = [&](Precision p) { return judge_as(p, verdict).passed(); };
   const auto enough = std::ranges::find_if(coarser, accepts);
   const std::string_view name = name_of(enough != coarser.end() ? *enough : Precision::bf16);
   Failure& failure = verdict.failure;

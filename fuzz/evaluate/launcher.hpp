@@ -16,6 +16,9 @@ class Launcher {
   virtual std::string write_case(const std::vector<PreparedCall>& calls,
                                  const Failure& failure) const = 0;
 
+  /// Those of the kernels that it has launched, where they are changed as source.
+  virtual std::vector<Json> mutants() const { return {}; }
+
   /// The line of the target that is allocating memory now, if that is known.
   virtual std::string allocating_line() const { return ""; }
 

@@ -1,43 +1,42 @@
+// Learns what makes a target compile a kernel, and rations that, so that compiling cannot swamp a
+// run.
 #pragma once
 
-#include <algorithm>
 #include <mutex>
 #include <set>
 
-#include "fuzz/base/random.hpp"
 #include "fuzz/model/case.hpp"
 
 namespace wavefuzz {
 
-/// Rations new combinations of compile-time parameters, so that compiling cannot swamp a run.
 class Compilations {
  public:
-  bool affords(const Case& c) const {
-    constexpr std::size_t free_at_first = 3, cases_for_each = 64;
-    const std::scoped_lock lock(mutex_);
-    return seen_.size() < free_at_first + cases_ / cases_for_each ||
-           std::ranges::all_of(c.calls, [&](auto& call) { return seen_.contains(key(call)); });
-  }
+  /// Without `is_timed` it counts cases and reads no clock, so that a seed gives the same cases.
+  Compilations(const OperatorSpec& op, bool is_timed);
 
-  void record(const Case& c) {
-    const std::scoped_lock lock(mutex_);
-    ++cases_;
-    for (const CaseCall& call : c.calls) seen_.insert(key(call));
-  }
+  /// Whether the case needs no new kernel, as far as is known, or one more is due.
+  bool affords(const Case& c) const;
+
+  /// `compiling` is the part of `seconds` that went into compilers.
+  void record(const Case& c, double seconds, double compiling);
 
  private:
-  static std::uint64_t key(const CaseCall& call) {
-    std::uint64_t hash = 0;
-    for (std::size_t p = 0; p < call.params.values.size(); ++p) {
-      if (!call.params.op->parameters[p].is_compile_time) continue;
-      for (const std::int64_t value : call.params.values[p]) hash = mix(hash + p, value);
-    }
-    return hash;
-  }
+  /// What a compiler may specialize on: for each parameter its value, and for a size also its next
+  /// power of two, and whether it is 1 or a multiple of 16.
+  using Traits = std::vector<std::uint64_t>;
+  static constexpr std::size_t traits_each = 3;
 
+  static Traits traits_of(const Params& params);
+  std::uint64_t key(const Traits& traits) const;
+  void learn(const Traits& traits, bool compiled);
+
+  bool is_timed_, is_declared_;
   mutable std::mutex mutex_;
-  std::set<std::uint64_t> seen_;
-  std::size_t cases_ = 0;
+  std::vector<int> suspicion_;  ///< For each trait. It counts while this is positive.
+  std::vector<Traits> ready_;   ///< One call of each kind that has run.
+  std::set<std::uint64_t> keys_;
+  std::size_t cases_ = 0, compiled_ = 0;
+  double seconds_ = 0, compiling_ = 0;
 };
 
 }  // namespace wavefuzz

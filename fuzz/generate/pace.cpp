@@ -37,6 +37,10 @@ bool Pace::affords(const Plan& plan, bool is_rare) const {
   return plan.bytes <= device_bytes_ && seconds(plan) <= scale * (emulated_ ? 0.03 : 0.08);
 }
 
+bool Pace::affords_once(const Plan& plan) const {
+  return plan.bytes <= device_bytes_ && seconds(plan) <= 1;
+}
+
 void Pace::learn(const Plan& plan, bool skipped) {
   if (has_long_tables(plan)) table_credit_ = std::clamp(table_credit_ + (skipped ? -1 : 2), -2, 8);
 }

@@ -1,5 +1,6 @@
-// Shares a fuzzer's time between many small cases and a few large ones. Times are estimated from
-// sizes and never read from a clock, so that a seed gives the same cases on every machine.
+// Shares a fuzzer's time between many small cases and a few large ones. What may be generated
+// follows from sizes alone. A run that counts cases also estimates what it has spent, so that a
+// seed gives the same cases on every machine; a timed run measures it.
 #pragma once
 
 #include "fuzz/model/plan.hpp"
@@ -22,11 +23,16 @@ class Pace {
     return credit_ > 0 && (missed_chances_ < 64 || missed_chances_ % 16 == 0);
   }
 
+  bool has_credit() const { return credit_ > 0; }
+
   Pace for_small_cases() const;
   double device_bytes() const { return device_bytes_; }
 
   /// Whether a call is worth generating at all. `is_rare` is for the rare, largest ones.
   bool affords(const Plan& plan, bool is_rare = false) const;
+
+  /// The same, for the one call that first takes a tensor past a boundary.
+  bool affords_once(const Plan& plan) const;
 
   /// The cost of checking a call, but for what the emulator counts itself.
   double seconds(const Plan& plan) const;

@@ -122,9 +122,10 @@ Plan::Plan(const Params& params, std::uint64_t seed, bool always_repeats)
     full = declare(params, seed, true);
     if (full.folded != params) {
       folded_tensors = declare(full.folded, seed, true);
-      folded_tensors->folds = full.folds;
+      folded_tensors->folds = std::move(full.folds);
       folded_tensors->longest_sum = full.longest_sum;
     }
+    full.folds.clear();
   }
   for (const TensorSpec& spec : full.specs) {
     const double count = elements_of(spec);

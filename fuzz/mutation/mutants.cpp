@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "fuzz/base/random.hpp"
+#include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -21,15 +22,22 @@ std::string run_mutator(const char* verb, const BuiltTarget& target,
   return finished.output;
 }
 
+/// Triton compiles a kernel anew for many calls, so its source is changed and not its code.
+bool is_source(const BuiltTarget& target) { return target.code->language() == Language::python; }
+
 }  // namespace
 
 std::vector<Mutant> mutants_of(const BuiltTarget& target) {
-  auto mutants = Json::parse(run_mutator("list", target)).get<std::vector<Mutant>>();
+  const Json listed = is_source(target)
+                          ? Json(ask({target.platform}, target, ListMutants{}).mutants)
+                          : Json::parse(run_mutator("list", target));
+  auto mutants = listed.get<std::vector<Mutant>>();
   if (mutants.empty()) {
     throw input_error("{} has nothing to mutate{}", target.name,
                       target.user_file.extension() == ".so"
                           ? "; build the library with `wavefuzz cc --device emulator --coverage`"
-                          : " in its device code");
+                      : is_source(target) ? ": it launches no Triton kernel"
+                                          : " in its device code");
   }
   for (Mutant& mutant : mutants) mutant.target = target.name;
   return mutants;
@@ -42,12 +50,15 @@ void shuffle_mutants(std::vector<Mutant>& mutants, std::uint64_t seed) {
   });
 }
 
-void build_mutant(const BuiltTarget& target, const Mutant& mutant, const fs::path& out) {
+std::string build_mutant(const BuiltTarget& target, const Mutant& mutant, const fs::path& out) {
+  if (is_source(target)) return mutant.mutant;
   run_mutator("build", target, {mutant.mutant, out});
+  return out;
 }
 
 bool optimizes_to_original(const BuiltTarget& target, const Mutant& mutant) {
-  return run_mutator("digest", target, {mutant.mutant}) == run_mutator("digest", target, {"none"});
+  return !is_source(target) &&
+         run_mutator("digest", target, {mutant.mutant}) == run_mutator("digest", target, {"none"});
 }
 
 std::string source_line(const Mutant& mutant) {

@@ -20,8 +20,8 @@ std::vector<Mutant> mutants_of(const BuiltTarget& target);
 /// Puts them in an order that depends only on the seed, so that any first part is a fair sample.
 void shuffle_mutants(std::vector<Mutant>& mutants, std::uint64_t seed);
 
-/// Writes the device code for Runner::mutant.
-void build_mutant(const BuiltTarget& target, const Mutant& mutant, const fs::path& out);
+/// Returns Runner::mutant, after writing any device code to `out`.
+std::string build_mutant(const BuiltTarget& target, const Mutant& mutant, const fs::path& out);
 
 /// Whether the optimizer makes the same IR of both.
 bool optimizes_to_original(const BuiltTarget& target, const Mutant& mutant);

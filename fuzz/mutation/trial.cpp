@@ -62,15 +62,15 @@ Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSett
   constexpr int most_workers = 20;
   const Scratch scratch;
   Runner runner = settings.runner;
-  runner.mutant = fs::absolute(scratch.path() / "mutant.co");
-  build_mutant(target, mutant, runner.mutant);
+  runner.mutant = build_mutant(target, mutant, fs::absolute(scratch.path() / "mutant.co"));
 
   Trial trial;
   WorkerReports reports;
   for (int i = 0; i < most_workers && trial.seconds < settings.seconds; ++i) {
     std::vector<Json> cases = fuzz_until_failure(runner, target, settings.seconds - trial.seconds,
                                                  settings.seed + i, trial, reports);
-    trial.reached = reports.tested.edges.mutation_reached;
+    trial.reached =
+        reports.tested.edges.mutation_reached || target.code->language() == Language::python;
     if (cases.empty()) {
       if (i > 0) break;
       if (trial.counts.passes() == 0) throw machine_error("no case was checked");
@@ -89,6 +89,8 @@ Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSett
       killer = confirm(strict, target, cases, finding);
     }
     if (!killer) throw machine_error("a failure did not repeat in a fresh process");
+    if (killer->verdict.failure.message.starts_with("the target raised CompilationError"))
+      throw machine_error("it does not compile");
     strict.mutant.clear();
     const Verdict original = replay_one(strict, target, killer->c, Effort::shrinking);
     if (original.failed()) throw OriginalFails{target.name, killer->c};

@@ -5,7 +5,7 @@
 
 #include "fuzz/oracles/checking.hpp"
 #include "fuzz/protocol/descriptions.hpp"
-#include "fuzz/shrink/cause.hpp"
+#include "fuzz/shrink/explain.hpp"
 
 namespace wavefuzz {
 
@@ -82,12 +82,13 @@ struct Minimization {
   std::string condition{};              ///< Such as "cols is not a power of two".
   std::string precondition{};           ///< The line that would rule that out.
   std::vector<std::string> relevant{};  ///< The parameters that matter.
+  int distance = 0;                     ///< As in Explanation.
 
   /// The case to vary, since plain data may hide the bug at other sizes.
   const Json& representative() const { return sized.is_null() ? minimized : sized; }
 };
 WAVEFUZZ_JSON_FIELDS(Minimization, minimized, nearest_passing, failure, crossings, evaluations,
-                     cause, control, sized, condition, precondition, relevant)
+                     cause, control, sized, condition, precondition, relevant, distance)
 
 struct Shrink : Searching {
   static constexpr std::string_view tag = "shrink";
@@ -102,15 +103,18 @@ WAVEFUZZ_JSON_FIELDS(Shrink, start, effort, most_evaluations, verdict, avoid)
 struct SurveyAround : Searching {
   static constexpr std::string_view tag = "survey";
   Json nearest_passing{};
-  std::string kind{};
+  Cause cause{};
+  std::string boundary{};
 
   struct Result {
+    Explanation explanation{};
     std::vector<Json> passed{};
     std::map<std::string, std::int64_t> ceilings{};
   };
 };
-WAVEFUZZ_JSON_FIELDS(SurveyAround, start, effort, most_evaluations, nearest_passing, kind)
-WAVEFUZZ_JSON_FIELDS(SurveyAround::Result, passed, ceilings)
+WAVEFUZZ_JSON_FIELDS(SurveyAround, start, effort, most_evaluations, nearest_passing, cause,
+                     boundary)
+WAVEFUZZ_JSON_FIELDS(SurveyAround::Result, explanation, passed, ceilings)
 
 struct YesOrNo {
   bool yes = false;
@@ -141,6 +145,15 @@ struct UsesDevice {
   static constexpr std::string_view tag = "launches";
   using Result = YesOrNo;
 };
+
+/// The mutants of the Triton kernels that a few small cases launch.
+struct ListMutants {
+  static constexpr std::string_view tag = "mutants";
+  struct Result {
+    std::vector<Json> mutants{};
+  };
+};
+WAVEFUZZ_JSON_FIELDS(ListMutants::Result, mutants)
 
 /// Which of the known causes explains a failure. It is for a failure that killed its worker.
 struct Explain {
@@ -214,7 +227,7 @@ WAVEFUZZ_JSON_FIELDS(Fuzz::Result, seconds, compared_rounding, is_hopeless)
 
 using Request = std::variant<DescribeDevice, CheckHealth, ListTargets, DescribeOperator, Validate,
                              Replay, Shrink, SurveyAround, LieApart, IsMerelySlow, UsesDevice,
-                             Explain, WriteCase, Warm, Fuzz>;
+                             ListMutants, Explain, WriteCase, Warm, Fuzz>;
 
 /// The code that a worker loads, and the target in it.
 struct Subject {

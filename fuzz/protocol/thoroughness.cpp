@@ -29,7 +29,8 @@ void add_options(std::map<std::string, OptionRecord>& options, const Params& par
   }
 }
 
-/// A target's reasons often quote sizes, and there must not be one entry for each.
+}  // namespace
+
 std::string omission_key(const Omission& omission) {
   constexpr std::size_t longest = 80;
   if (omission.status == Status::skipped) return json_name(omission.limit);
@@ -37,8 +38,6 @@ std::string omission_key(const Omission& omission) {
   std::erase_if(key, [](unsigned char c) { return std::isdigit(c) != 0 || c > '~'; });
   return key.substr(0, longest);
 }
-
-}  // namespace
 
 void SizeValues::add(std::int64_t value) {
   least = empty() ? value : std::min(least, value);
@@ -113,6 +112,8 @@ void Thoroughness::add_omission(Omission omission) {
   if (is_one_too_many && omission.status == Status::declined) key = "declined";
   Omission& total = omissions[key];
   omission.count += total.count;
+  if (!omission.condition.empty()) total.condition = omission.condition;
+  omission.condition = total.condition;
   if (total.count == 0 || (omission.weight < total.weight && !omission.smallest.is_null())) {
     total = std::move(omission);
   } else {

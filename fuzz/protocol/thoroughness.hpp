@@ -52,9 +52,13 @@ struct Omission {
   std::uint64_t count = 0;
   std::string reason{};  ///< In the words given for the smallest.
   Json smallest{};
-  double weight = 0;  ///< Of the smallest.
+  double weight = 0;        ///< Of the smallest.
+  std::string condition{};  ///< Under which the target refuses, if the run has learnt that.
 };
-WAVEFUZZ_JSON_FIELDS(Omission, status, limit, count, reason, smallest, weight)
+WAVEFUZZ_JSON_FIELDS(Omission, status, limit, count, reason, smallest, weight, condition)
+
+/// A target's reasons often quote sizes, and there must not be one entry for each.
+std::string omission_key(const Omission& omission);
 
 /// A power of two that a tensor's elements may pass, and a limit that keeps them below it.
 struct OutOfReach {

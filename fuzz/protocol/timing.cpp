@@ -18,6 +18,7 @@ Timing& Timing::operator+=(const Timing& other) {
 
 void Stopwatch::turn_to(Activity next) {
   const Clock::time_point now = Clock::now();
+  if (activity_ == Activity::compiling) compiling_ += now - since_;
   spent_[static_cast<std::size_t>(std::exchange(activity_, next))] +=
       now - std::exchange(since_, now);
 }

@@ -26,6 +26,32 @@ void bisect(Search& search, const Slot& slot, std::int64_t low) {
   }
 }
 
+/// A huge case most often fails because a tensor passes a power of two. The least size at which
+/// one does is found without running anything, and then needs a single try.
+void jump_to_boundary(Search& search, const Slot& slot) {
+  const Case start = search.best();
+  const auto largest = [&](Measure::Kind kind, std::int64_t value) {
+    const std::optional<Case> valid = repaired(slot.lowered(start, value));
+    if (!valid) return 0.0;
+    const Tensors tensors = declare(valid->calls.back().params, 0);
+    return Measure{kind, std::ranges::max_element(tensors.specs, {}, elements_of)->name}.of(
+        tensors);
+  };
+  for (const double boundary : {0x1p31, 0x1p32}) {
+    for (const Measure::Kind kind : {Measure::elements, Measure::row_offset}) {
+      std::int64_t low = simplest_size(start.op().parameters[slot.parameter]),
+                   high = slot.value_in(start);
+      const double goal = boundary + (kind == Measure::elements);
+      if (largest(kind, high) < goal) continue;
+      while (high - low > 1) {
+        const std::int64_t middle = low + (high - low) / 2;
+        (largest(kind, middle) >= goal ? high : low) = middle;
+      }
+      if (search.attempt(slot.lowered(start, high))) return;
+    }
+  }
+}
+
 void lower_size(Search& search, const Slot& slot) {
   const std::int64_t min = simplest_size(search.best().op().parameters[slot.parameter]);
   const auto try_value = [&](std::int64_t v) {
@@ -34,6 +60,7 @@ void lower_size(Search& search, const Slot& slot) {
   for (std::int64_t v = min; v < min + 2; ++v) {
     if (v >= slot.value_in(search.best()) || try_value(v)) return;
   }
+  if (!is_small(search.best())) jump_to_boundary(search, slot);
   // A few refusals show that a size is settled, where a bisection would spend twenty. Some bugs
   // need a multiple of a tile and others a tail, so both even and odd values are tried.
   const std::int64_t span = slot.value_in(search.best()) - min;

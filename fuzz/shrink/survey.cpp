@@ -42,7 +42,9 @@ std::vector<Case> ladder(const Case& base, const Slot& slot, const Pace& pace) {
   std::set<std::int64_t> values{spec.min, own + 1, own + own / 16, own + own / 4, own + own / 2};
   for (int power = 0; power < 62 && spec.max >> power != 0; ++power) {
     const std::int64_t round = std::int64_t{1} << power;
-    const bool is_light = is_small(slot.set(base, round));
+    const std::optional<Case> valid =
+        round < spec.min ? std::nullopt : repaired(slot.set(base, round));
+    const bool is_light = valid && is_small(*valid);
     if (is_light || power % 4 == 3 || spec.max >> power == 1) values.insert({round, round + 1});
     if (is_light) values.insert(round + round / 2);
   }
@@ -59,13 +61,36 @@ std::vector<Case> ladder(const Case& base, const Slot& slot, const Pace& pace) {
   return cases;
 }
 
+/// Sizes of 1 make most layouts alike, so those are tried where every size has some room.
+std::vector<Case> other_options(const Case& minimized) {
+  Case roomy = minimized;
+  for (const Slot& slot : single_sizes(minimized)) {
+    const std::int64_t value = slot.value_in(minimized);
+    if (value < 3)
+      roomy =
+          slot.set(roomy, std::min<std::int64_t>(3, minimized.op().parameters[slot.parameter].max));
+  }
+  std::vector<Case> cases;
+  for (std::size_t p = 0; p < minimized.op().parameters.size(); ++p) {
+    const detail::ParameterSpec& spec = minimized.op().parameters[p];
+    const Slot slot{Slot::every_call, p, 0};
+    if (spec.is_layout && slot.value_in(minimized) == 0) continue;
+    for (const std::int64_t option :
+         std::span(spec.options).first(std::min<std::size_t>(spec.options.size(), 8))) {
+      if (auto valid = repaired(slot.set(spec.is_layout ? roomy : minimized, option)))
+        cases.push_back(std::move(*valid));
+    }
+  }
+  return cases;
+}
+
 /// `base` under each other option, and some cases that owe nothing to it.
 std::vector<Case> other_kinds(const Case& base, const Target& target, const Pace& pace) {
   constexpr int fresh_cases = 24;
   std::vector<Case> cases;
   for (std::size_t p = 0; p < base.op().parameters.size(); ++p) {
     const detail::ParameterSpec& spec = base.op().parameters[p];
-    if (spec.is_compile_time || spec.is_configuration) continue;
+    if (spec.is_compile_time || spec.is_configuration || spec.is_layout) continue;
     for (const std::int64_t option : spec.options) {
       if (auto valid = repaired(Slot{Slot::every_call, p, 0}.set(base, option)))
         cases.push_back(std::move(*valid));
@@ -165,20 +190,33 @@ Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
   const int failures = kind == "hang" ? 1 : is_fatal(kind) ? 2 : -1;
   const std::vector<Slot> slots = single_sizes(minimized);
   std::vector<Series> all;
-  all.reserve(2 * slots.size() + 1);
+  all.reserve(2 * slots.size() + 2);
   for (const Slot& slot : slots) all.push_back({ladder(minimized, slot, pace), failures});
   if (nearest_passing) {
     for (const Slot& slot : single_sizes(*nearest_passing))
       all.push_back({ladder(*nearest_passing, slot, pace), failures});
   }
   all.push_back({other_kinds(nearest_passing.value_or(minimized), target, pace), failures});
+  all.push_back({other_options(minimized), failures});
   // Each hang costs a timeout, so only the cases that are lighter than the failing one are tried.
   for (Series& series : all) {
     const auto may_hang = [&](const Case& c) { return last_weight(c) >= last_weight(minimized); };
     if (kind == "hang") std::erase_if(series.cases, may_hang);
   }
 
-  Survey result{run_series(all, evaluate), {}};
+  Samples samples;
+  if (nearest_passing && nearest_passing->calls.size() == minimized.calls.size())
+    samples.add(*nearest_passing, passing());
+  // Only cases with the same data say anything about the sizes at which it fails.
+  const auto sampling = [&](const Case& c) {
+    Verdict verdict = evaluate(c);
+    if (c.calls.size() == minimized.calls.size() && c.seed == minimized.seed &&
+        c.recipe == minimized.recipe)
+      samples.add(c, verdict);
+    return verdict;
+  };
+  Survey result{run_series(all, sampling), {}, {}};
+  result.samples = std::move(samples);
   for (std::size_t i = 0; i < slots.size() && has_plain_data(minimized); ++i) {
     if (const auto ceiling = ceiling_of(all[i], slots[i], slots[i].value_in(minimized)))
       result.ceilings[minimized.op().parameters[slots[i].parameter].name] = *ceiling;

@@ -5,7 +5,7 @@
 
 #include "fuzz/generate/pace.hpp"
 #include "fuzz/model/registry.hpp"
-#include "fuzz/shrink/shrink.hpp"
+#include "fuzz/shrink/explain.hpp"
 
 namespace wavefuzz {
 
@@ -13,6 +13,7 @@ struct Survey {
   /// Smaller and larger cases that pass, lightest first. A finding never excuses their failing.
   std::vector<Case> passed;
   std::map<std::string, std::int64_t> ceilings;  ///< As in Cause.
+  Samples samples;
 };
 
 /// As with `shrink`, the cases tried depend only on the verdicts so far.

@@ -18,7 +18,8 @@ Cause alias_for(const Finding& first, const Finding& duplicate, const Json& orig
   Cause alias{failure.kind, failure.tensor, failure.location};
   const Json& call = original["calls"][std::min(failure.call, original["calls"].size() - 1)];
   for (const auto& option : first.minimization.cause.options.items()) {
-    const Json value = call.value(option.key(), Json());
+    const Json value =
+        option.value() == "strided" ? option.value() : call.value(option.key(), Json());
     if (first.also.size() < most_aliases)
       alias.options[option.key()] = value.is_array() ? value.back() : value;
   }

@@ -149,13 +149,17 @@ void add_omissions(Outcome& outcome, const std::string& name, const Thoroughness
   for (const auto& [key, o] : t.omissions) {
     const bool is_skip = o.status == Status::skipped;
     (is_skip ? outcome.warnings : outcome.notes)
-        .push_back(fmt::format("{}: {} {}: {}; the smallest is {}", name, json_name(o.status),
-                               counted(o.count, "case"), o.reason, smallest_call(o)));
+        .push_back(o.condition.empty()
+                       ? fmt::format("{}: {} {}: {}; the smallest is {}", name, json_name(o.status),
+                                     counted(o.count, "case"), o.reason, smallest_call(o))
+                       : fmt::format("{}: refuses a call when {} ({}): {}", name, o.condition,
+                                     counted(o.count, "case"), o.reason));
     outcome.omissions.push_back({{"target", name},
                                  {"status", o.status},
                                  {"limit", is_skip ? Json(o.limit) : Json()},
                                  {"count", o.count},
                                  {"reason", o.reason},
+                                 {"condition", o.condition},
                                  {"smallest", o.smallest}});
   }
 }

@@ -84,8 +84,9 @@ void add_findings(Summary& summary, std::vector<Finding> findings,
       summary.findings[place->second].known |= finding.known;
     }
   }
-  std::ranges::sort(summary.findings, {},
-                    [](const Finding& f) { return std::tie(f.known, f.folder); });
+  std::ranges::sort(summary.findings, {}, [](const Finding& f) {
+    return std::tuple(f.known, f.kind == "imprecise", f.minimization.distance, f.folder);
+  });
 }
 
 void add_outcome(Summary& summary, const std::vector<Unfinished>& unfinished,

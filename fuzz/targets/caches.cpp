@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "fuzz/targets/compiler.hpp"
+#include "fuzz/targets/user_module.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -18,6 +19,16 @@ bool has_dead_builder(const fs::path& cache) {
 
 fs::path generation(const fs::path& home, std::int64_t number) {
   return home / fmt::format("{:06}", number);
+}
+
+/// Triton names a build by a hash of all that went into it, and renames it into place once it is
+/// whole. So campaigns and nodes can share those, even where a builder is killed.
+BuiltTarget with_shared_builds(const BuiltTarget& target, const fs::path& folder) {
+  const fs::path shared = cache_folder() / "triton";
+  make_directories(shared);
+  make_directories(folder);
+  fs::create_directory_symlink(fs::absolute(shared), folder / "TRITON_CACHE_DIR");
+  return with_caches_in(target, folder);
 }
 
 }  // namespace
@@ -40,11 +51,11 @@ BuiltTarget Caches::cached(const BuiltTarget& target) {
   const std::scoped_lock lock(mutex_);
   const fs::path home = folder_ / target.slug();
   const std::vector<fs::path> caches = list_directory(home);
-  if (caches.empty()) return with_caches_in(target, generation(home, 1));
+  if (caches.empty()) return with_shared_builds(target, generation(home, 1));
   if (!has_dead_builder(caches.back())) return with_caches_in(target, caches.back());
   on_discard_(target);
   const std::int64_t last = std::strtoll(caches.back().filename().c_str(), nullptr, 10);
-  return with_caches_in(target, generation(home, last + 1));
+  return with_shared_builds(target, generation(home, last + 1));
 }
 
 bool Caches::is_spoilt(const BuiltTarget& target) const {

@@ -18,8 +18,10 @@ struct Runner {
   int gpu = -1;  ///< Among the visible ones. With -1 the worker sees them all.
   Checking checking{};
   double hang_seconds = 30, compile_seconds = 600;
-  std::string mutant{};  ///< A file of device code that the emulator runs in place of the target's.
-  fs::path scratch{};    ///< For its temporary folders, if not the system's place.
+  /// A file of device code that the emulator runs in place of the target's, or a change to Triton
+  /// source.
+  std::string mutant{};
+  fs::path scratch{};  ///< For its temporary folders, if not the system's place.
 };
 
 struct Device {

@@ -52,7 +52,10 @@ bool uses_device(const Runner& runner, const BuiltTarget& target,
 }
 
 std::string describe(const Minimization& m) {
-  std::string text = describe(m.failure, m.minimized);
+  std::string text;
+  if (!m.condition.empty())
+    text = labelled("fails", (m.cause.condition.is_exact ? "when " : "only when ") + m.condition);
+  text += labelled("rule out", m.precondition) + describe(m.failure, m.minimized);
   if (!m.nearest_passing.is_null()) {
     text += labelled("passes", difference_of(m.nearest_passing, m.representative()));
   }

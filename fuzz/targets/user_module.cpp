@@ -10,9 +10,6 @@
 #include "fuzz/targets/dependencies.hpp"
 
 namespace wavefuzz {
-namespace {
-
-constexpr double most_compile_seconds = 1800;
 
 fs::path cache_folder() {
   for (const auto& [variable, below] : {std::pair{"WAVEFUZZ_CACHE", ""},
@@ -23,6 +20,10 @@ fs::path cache_folder() {
   }
   throw machine_error("there is no home folder for a cache; set WAVEFUZZ_CACHE");
 }
+
+namespace {
+
+constexpr double most_compile_seconds = 1800;
 
 /// Beside its words, these decide what a compiler reads.
 std::string cache_key(const Command& command) {

@@ -5,6 +5,9 @@
 
 namespace wavefuzz {
 
+/// For builds that outlive a campaign.
+fs::path cache_folder();
+
 /// The shared library for a user's HIP file, from the cache if neither the file nor anything that
 /// it includes has changed. A library that the user built is returned as it is.
 fs::path build_user_module(const fs::path& file, Platform platform);

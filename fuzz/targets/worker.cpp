@@ -63,7 +63,10 @@ Command worker_command(const Runner& runner) {
 #ifndef WAVEFUZZ_BENCHMARK_SWITCHES
   command.environment["HIPEMU_MUTANT"] = std::nullopt;
 #endif
-  if (!runner.mutant.empty()) command.environment["HIPEMU_MUTANT"] = runner.mutant;
+  command.environment["WAVEFUZZ_MUTANT"] = std::nullopt;
+  if (!runner.mutant.empty())
+    command.environment[runner.mutant.ends_with(".co") ? "HIPEMU_MUTANT" : "WAVEFUZZ_MUTANT"] =
+        runner.mutant;
   return command;
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 using Stage = Finding::Stage;
 
-constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 4;
+constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 8;
 
 Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target) {
   Json environment{{"device", device.description},
@@ -32,10 +32,18 @@ Json environment_of(const Runner& runner, const Device& device, const BuiltTarge
 /// Records the cases around a minimized finding that pass, and where its bug ends.
 void survey_around(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   Minimization& m = finding.minimization;
-  const SurveyAround request{
-      {m.representative(), Effort::fuzzing}, m.nearest_passing, finding.kind};
+  const SurveyAround request{{m.representative(), Effort::fuzzing},
+                             m.nearest_passing,
+                             m.cause,
+                             m.crossings.empty() ? "" : m.crossings.front()};
   const SurveyAround::Result found = search(runner, target, request, most_surveying_seconds);
   m.cause.ceilings = found.ceilings;
+  m.cause.condition = found.explanation.condition;
+  m.cause.needs_non_finite = found.explanation.needs_non_finite;
+  m.condition = found.explanation.text;
+  m.precondition = found.explanation.precondition;
+  m.relevant = found.explanation.relevant;
+  m.distance = found.explanation.distance;
   save_passing_cases(finding, found.passed);
 }
 
@@ -143,7 +151,8 @@ std::vector<Cause> Triage::regions_to_avoid(const Finding& finding) const {
   std::vector<Cause> causes;
   for (const Finding& other : others) {
     const Cause& cause = other.minimization.cause;
-    if (other.target == finding.target && other.kind == finding.kind && !cause.ceilings.empty())
+    if (other.target == finding.target && other.kind == finding.kind &&
+        (!cause.ceilings.empty() || cause.condition.is_telling()))
       causes.push_back(cause);
   }
   return causes;

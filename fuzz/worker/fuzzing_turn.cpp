@@ -74,8 +74,9 @@ class Reporter {
     fuzzer_->pending.limit = std::min(fuzzer_->pending.limit, cases_left_);
     if (is_given && !verdict.failed()) report_given(request_->given.size() - given_left, started);
     given_left -= is_given;
-    // A corpus too slow to load in half a turn is only sampled, and then not pruned.
-    if (started.is_seed && given_left == 0 && elapsed > request_->seconds / 2) {
+    // A corpus too slow to load in a tenth of a long turn is only sampled, and then not pruned.
+    const double patience = std::max(request_->seconds / 10, std::min(request_->seconds / 2, 2.0));
+    if (started.is_seed && given_left == 0 && elapsed > patience) {
       fuzzer_->seeds.clear();
       loading_ = false;
     }
@@ -148,7 +149,7 @@ class Reporter {
     if (verdict.limit == Limit::target_memory && !started.trace.evidence.empty())
       thoroughness_.add_unchecked(started.trace.evidence.back().call->plan.full);
     for (const Evidence& e : started.trace.evidence) {
-      if (e.declined && !e.call->plan.full.refusal_is_right)
+      if (e.declined && !e.call->plan.full.refusal_is_right && !job_->target().may_refuse)
         thoroughness_.add_unchecked(e.call->plan.full);
     }
   }
@@ -180,6 +181,8 @@ class Reporter {
 
   void tell_news() {
     event::News news{tested_.take(), std::exchange(thoroughness_, {})};
+    for (auto& [key, omission] : news.thoroughness.omissions)
+      omission.condition = fuzzer_->refusals.condition_of(key);
     news.tested.edges = edges_.edges();
     news.tested.timing = std::exchange(timing_, {});
     emit(std::move(news));
@@ -202,7 +205,8 @@ class Reporter {
 
 Fuzz::Result answer(Job& job, const Fuzz& request) {
   const std::vector<std::string> corpus = read_corpus(request, job.op());
-  Fuzzer fuzzer(job, request.reference_threads);
+  Fuzzer fuzzer(job, request.reference_threads,
+                request.cases > unlimited_cases / 2 && !request.counts_cpu_time);
   fuzzer.known = request.known;
   fuzzer.given_left = request.given.size();
   for (const std::string& text : request.given) {

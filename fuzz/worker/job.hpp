@@ -77,6 +77,7 @@ SurveyAround::Result answer(Job& job, const SurveyAround& request);
 YesOrNo answer(Job& job, const LieApart& request);
 YesOrNo answer(Job& job, const IsMerelySlow& request);
 YesOrNo answer(Job& job, const UsesDevice& request);
+ListMutants::Result answer(Job& job, const ListMutants& request);
 Explain::Result answer(Job& job, const Explain& request);
 WriteCase::Result answer(Job& job, const WriteCase& request);
 Warm::Result answer(Job& job, const Warm& request);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "fuzz/base/error.hpp"
+#include "fuzz/base/process.hpp"
+#include "fuzz/model/ablation.hpp"
 #include "fuzz/worker/features.hpp"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
@@ -31,16 +33,20 @@ auto guarded(Action action) {
 
 }  // namespace
 
-Fuzzer::Fuzzer(Job& job, int reference_threads)
+Fuzzer::Fuzzer(Job& job, int reference_threads, bool is_timed)
     : pending(job.evaluator(), job.journal()),
       job_(&job),
       op_(&job.op()),
+      is_timed_(is_timed),
+      paced_until_(seconds_now()),
       pace_(job.pace()),
-      frontier_(job.evaluator().edge_counters()) {
+      frontier_(job.evaluator().edge_counters()),
+      compilations_(job.op(), is_timed) {
   job.evaluator().makes_third_runs = true;
   // A user's tuner may share state with its launcher, so the two must not run at once.
   const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
-  if (reference_threads > 0 && op_->is_thread_safe && !op_->has_bounds && !has_users_tuner)
+  if (reference_threads > 0 && op_->is_thread_safe && !op_->has_bounds && !op_->check &&
+      !has_users_tuner)
     ahead_.emplace(reference_threads);
 }
 
@@ -92,6 +98,7 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
              : is_fresh ? generator.fresh(rng)
              : other    ? generator.cross(*parent, *other, rng)
                         : generator.mutate(*parent, rng);
+    if (!visits) steer(c, pace, rng);
     const auto triggered = [&](const Cause& cause) {
       return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
     };
@@ -103,6 +110,35 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
       return {.text = std::move(text), .c = std::move(c), .is_grown = is_grown};
   }
   return {"\n"};
+}
+
+/// Moves each call out of what the target refuses, and of what it is known to get wrong.
+void Fuzzer::steer(Case& c, const Pace& pace, Rng& rng) const {
+  for (CaseCall& call : c.calls) {
+    Params params = refusals.avoid(call.params, rng);
+    for (const Cause& cause : known) {
+      if (cause.condition.is_telling() && cause.condition.holds(params))
+        params = cause.condition.escape(params, rng).value_or(params);
+    }
+    if (params == call.params) continue;
+    const Plan plan(params, c.seed);
+    if (pace.affords(plan) &&
+        weight_of(plan.full) <=
+            std::max(Pace::small_weight, 2 * weight_of(declare(call.params, c.seed))))
+      call.params = std::move(params);
+  }
+}
+
+std::optional<Fuzzer::Input> Fuzzer::from_agenda(Rng& rng) {
+  if (ablation() != Ablation::none || !pace_.has_credit() ||
+      (!agenda_.is_urgent() && !rng.one_in(8)))
+    return std::nullopt;
+  std::optional<Case> c = agenda_.take(pace_, rng);
+  if (!c || std::ranges::any_of(
+                known, [&](const Cause& k) { return k.is_avoidable() && k.may_trigger(*c); }))
+    return std::nullopt;
+  if (job_->target().needs_integers) c->recipe = Recipe::integers;
+  return Input{.text = dump(to_json(*c)), .c = std::move(c), .may_be_large = true};
 }
 
 /// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
@@ -140,6 +176,9 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
   if (!seeds.empty()) {
     last_ = {.text = std::move(seeds.front()), .is_seed = true};
     seeds.pop_front();
+  } else if (std::optional<Input> huge = from_agenda(rng)) {
+    last_ = std::move(*huge);
+    if (large_input_) ++*large_input_;
   } else if (ahead_) {
     generate_ahead(parent, other, rng);
     last_ = ahead_->take();
@@ -155,6 +194,30 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
   return last_.text.copy(to.data(), to.size());
 }
 
+/// Tells all that steers the generator how a case went.
+void Fuzzer::account_for(const PendingCase& started, const Input& input, double compiling) {
+  const auto& [c, verdict, trace, is_seed] = started;
+  const bool large = trace.is_large();
+  double estimate = trace.emulated_seconds;
+  for (const PreparedCall& call : trace.calls) estimate += pace_.seconds(call.plan);
+  bool has_new_kernel = false;
+  for (const Launch& launch : trace.launches) {
+    estimate += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
+    if (!large && verdict.passed()) has_new_kernel |= kernels_.insert(launch.kernel).second;
+  }
+  const double now = seconds_now(), measured = now - std::exchange(paced_until_, now);
+  compilations_.record(c, measured, compiling);
+  pace_.spent(is_timed_ ? measured - (large ? 0 : compiling) : estimate, large);
+  if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
+  if (!large && verdict.status == Status::passed) frontier_.consider(c, trace.calls.back().plan);
+  if (has_new_kernel) agenda_.add(c, trace.calls.back().plan);
+  if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(estimate);
+  if (job_->target().may_refuse && c.calls.size() == 1 && verdict.status != Status::skipped)
+    refusals.record(
+        c.calls.front().params,
+        verdict.checked() ? "" : omission_key({verdict.status, verdict.limit, 1, verdict.reason}));
+}
+
 bool Fuzzer::test(std::string_view text) {
   Input input = text == last_.text ? std::exchange(last_, {}) : Input{};
   std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
@@ -162,7 +225,7 @@ bool Fuzzer::test(std::string_view text) {
     note_empty_input();
     return is_blank(text);
   }
-  compilations_.record(*c);
+  const double compiled_before = job_->evaluator().stopwatch().compiling_seconds();
   // Seeds, large cases and those near a known bug are the likeliest to fail. Their verdicts are
   // waited for, since libFuzzer must not keep a failing case in its corpus.
   // Bounds and checks are waited for as well, since their verdicts may take further runs.
@@ -174,17 +237,8 @@ bool Fuzzer::test(std::string_view text) {
   const Verdict& verdict = started.verdict;
   const Trace& trace = started.trace;
 
-  double seconds = trace.emulated_seconds;
   const bool large = trace.is_large();
-  for (const PreparedCall& call : trace.calls) seconds += pace_.seconds(call.plan);
-  for (const Launch& launch : trace.launches) {
-    seconds += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
-  }
-  pace_.spent(seconds, large);
-  if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
-  if (!large && verdict.status == Status::passed)
-    frontier_.consider(started.c, trace.calls.back().plan);
-  if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(seconds);
+  account_for(started, input, job_->evaluator().stopwatch().compiling_seconds() - compiled_before);
   note_features(started.c, trace, verdict.status);
 
   // Large cases are grown from small ones when their time comes; kept, they would be rerun often.

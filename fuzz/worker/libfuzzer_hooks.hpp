@@ -5,8 +5,10 @@
 #include <functional>
 #include <string>
 
+#include "fuzz/generate/agenda.hpp"
 #include "fuzz/generate/compilations.hpp"
 #include "fuzz/generate/generator.hpp"
+#include "fuzz/generate/refusals.hpp"
 #include "fuzz/shrink/cause.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/lookahead.hpp"
@@ -16,7 +18,8 @@ namespace wavefuzz {
 
 class Fuzzer {
  public:
-  Fuzzer(Job& job, int reference_threads);
+  /// A timed one measures what cases cost, and so may choose others on another machine.
+  Fuzzer(Job& job, int reference_threads, bool is_timed = false);
 
   std::deque<std::string> seeds;  ///< Given to libFuzzer in place of its first mutations.
   std::vector<Cause> known;       ///< Bugs to steer away from.
@@ -24,6 +27,7 @@ class Fuzzer {
   std::size_t given_left =
       0;  ///< So many of the first seeds are the user's own, and get more effort.
   PendingCases pending;
+  Refusals refusals;
   std::function<void(const Error&)> on_invalid;
 
   [[noreturn]] void run(std::vector<std::string> arguments);
@@ -45,11 +49,18 @@ class Fuzzer {
   std::optional<Case> parse(std::string_view text) const;
   Input generate(std::string_view parent, std::string_view other, std::int64_t earlier_inputs,
                  const Pace& pace, Rng rng, std::optional<Growth> growth = {}) const;
+  void steer(Case& c, const Pace& pace, Rng& rng) const;
+  std::optional<Input> from_agenda(Rng& rng);
+  void account_for(const PendingCase& started, const Input& input, double compiling);
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
 
   Job* job_;
   const OperatorSpec* op_;
+  bool is_timed_;
+  double paced_until_;  ///< The time up to which the pace has been told.
   Pace pace_;
+  Agenda agenda_;
+  std::set<const void*> kernels_;  ///< Those that the agenda has been told of.
   Frontier frontier_;
   Compilations compilations_;
   Input last_;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "fuzz/base/error.hpp"
-#include "fuzz/generate/boundary.hpp"
+#include "fuzz/generate/agenda.hpp"
 #include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
 
@@ -23,18 +23,13 @@ std::string what_forbids(const Plan& plan, const Pace& pace) {
 /// Nothing if the ranges forbid it too, or if some call gets there.
 std::optional<OutOfReach> try_to_reach(const std::vector<Params>& starts, const std::string& tensor,
                                        int power, const Pace& pace) {
-  constexpr std::size_t attempts = 8;
   Rng rng(power);
   std::optional<Plan> cheapest;
-  for (std::size_t i = 0; i < attempts; ++i) {
-    const Measure measure{Measure::elements, tensor};
-    const std::optional<Params> solved = solve_boundary(starts[i % starts.size()], 0, measure,
-                                                        std::ldexp(1, power) + 1, Side::on, rng);
-    if (!solved) continue;
-    Plan plan(*solved, 0);
-    if (measure.of(plan.full) <= std::ldexp(1, power)) continue;
-    if (pace.affords(plan, true)) return std::nullopt;
-    if (!cheapest || pace.seconds(plan) < pace.seconds(*cheapest)) cheapest = std::move(plan);
+  for (std::size_t i = 0; i < std::min<std::size_t>(starts.size(), 3); ++i) {
+    std::optional<Plan> plan = cheapest_past(starts[i], tensor, power, pace, rng);
+    if (plan && pace.affords_once(*plan)) return std::nullopt;
+    if (plan && (!cheapest || pace.seconds(*plan) < pace.seconds(*cheapest)))
+      cheapest = std::move(plan);
   }
   if (!cheapest) return std::nullopt;
   return OutOfReach{tensor, power, what_forbids(*cheapest, pace)};

@@ -85,9 +85,13 @@ SurveyAround::Result answer(Job& job, const SurveyAround& request) {
   std::optional<Case> passing;
   if (!request.nearest_passing.is_null())
     passing = case_from_json(request.nearest_passing, job.op());
-  const Survey found = survey(start, passing, request.kind, job.target(), job.pace(),
-                              resumable(job, request, needs_fresh_processes(job, start)));
-  SurveyAround::Result result{.ceilings = found.ceilings};
+  const Evaluate evaluate = resumable(job, request, needs_fresh_processes(job, start));
+  Survey found =
+      survey(start, passing, request.cause.kind, job.target(), job.pace(), std::cref(evaluate));
+  SurveyAround::Result result{
+      .explanation = explain(start, request.cause, request.boundary, std::move(found.samples),
+                             job.pace(), std::cref(evaluate), job.launcher().uses_framework()),
+      .ceilings = found.ceilings};
   for (const Case& c : found.passed) result.passed.push_back(to_json(c));
   return result;
 }
@@ -120,6 +124,19 @@ YesOrNo answer(Job& job, const UsesDevice&) {
     if (evaluate(c).ran_on_device) return {true};
   }
   return {false};
+}
+
+ListMutants::Result answer(Job& job, const ListMutants&) {
+  constexpr int enough = 6, most_tries = 64;
+  if (job.has_earlier_verdicts())
+    throw input_error("{} fails as it is; see `wavefuzz run`", job.subject().name);
+  const Pace pace = job.pace().for_small_cases();
+  const Generator generator(job.op(), job.target(), pace);
+  Rng rng(1);
+  for (const Case& example : examples_of(job.op())) evaluate_aloud(job, example, Effort::fuzzing);
+  for (int tries = 0, checked = 0; tries < most_tries && checked < enough; ++tries)
+    checked += evaluate_aloud(job, generator.fresh(rng), Effort::fuzzing).checked();
+  return {job.launcher().mutants()};
 }
 
 WriteCase::Result answer(Job& job, const WriteCase& request) {

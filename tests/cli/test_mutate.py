@@ -122,7 +122,6 @@ def test_a_mutant_that_does_not_build_is_not_killed(tmp_path):
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
-        ([ROOT / "examples/triton_gather.py", *EMULATOR], "only HIP source"),
         (["moe_permute", "--device", "gpu"], "only on the emulator"),
         (["moe_permute", *EMULATOR, "--sample", 0], "--sample 0"),
         (["moe_permute", *EMULATOR, "--only", "nothing"], "no such mutant"),

@@ -41,7 +41,7 @@ TEST_CASE("an image reads as its folded copy, indexed axis by axis") {
         expected.push_back(folded[start + row * c.folded_size() + c.fold(i % c.size())]);
       }
     }
-    const Image image{expected.size(), 1, blocks_of(spec), folded};
+    const Image image{expected.size(), 1, blocks_of(spec, spec.parts), folded};
     REQUIRE(unfolded(image) == expected);
     const std::int64_t from = rng.below(expected.size() + 1),
                        bytes = rng.below(expected.size() - from + 1);

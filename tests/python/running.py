@@ -30,7 +30,8 @@ class Ran:
 
 
 def wavefuzz(*arguments: object, program: Path = BUILD / "bin/wavefuzz") -> Ran:
-    command = [str(program), *map(str, arguments), "--json", "--device", "emulator"]
+    command = [str(program), *map(str, arguments), "--json"]
+    command += [] if arguments[0] in ("status", "report") else ["--device", "emulator"]
     ran = subprocess.run(command, capture_output=True, text=True, check=False, timeout=600)
     return Ran(ran.returncode, json.loads(ran.stdout or "{}"), ran.stderr)
 
@@ -54,4 +55,4 @@ def read(path: Path) -> Any:
 
 def minimized(finding: Path) -> dict[str, Any]:
     (call,) = read(finding / "minimized.json")["calls"]
-    return dict(call)
+    return {name: value for name, value in call.items() if name != "values"}

@@ -69,3 +69,11 @@ def test_reference_for_a_slice(tmp_path):
     made = wavefuzz("repro", case, "--target", f"{FAULTS}:narrow_ramp", "--out", tmp_path).json
     assert made["findings"][0]["failure"]["difference"]["coordinate"] == [2**19]
     assert made["verified"], made["note"]
+
+
+def test_a_mutant_of_a_triton_kernel_is_killed():
+    target = f"{FAULTS}:correct"
+    listed = wavefuzz("mutate", target, "--list", "--sample", "all").json["mutants"]
+    unmasked = next(mutant["mutant"] for mutant in listed if mutant["kind"] == "guard")
+    ran = wavefuzz("mutate", target, "--only", unmasked, "--seed", 1)
+    assert [(m["fate"], m["kind"]) for m in ran.json["mutants"]] == [("killed", "guard")], ran.text

@@ -38,7 +38,7 @@ Image any_image(DType dtype, bool is_tall, Rng& rng) {
                     rows.folded_size() * columns.folded_size() * size_of(dtype),
                     [&] { return rng.next(); });
   }
-  image.blocks = blocks_of(spec);
+  image.blocks = blocks_of(spec, spec.parts);
   return image;
 }
 

@@ -194,7 +194,7 @@ class Tensors : public Params {
   std::deque<detail::TensorSpec> specs;
   std::vector<std::pair<std::string, std::int64_t>> measures;
   Params folded;
-  /// How each repeating size repeats. For folded tensors, these are the whole call's.
+  /// For folded tensors, how each size repeats in the whole call.
   std::map<std::string, Extent, std::less<>> folds;
   double longest_sum = 0;  ///< As far as folded tensors cannot show it.
   std::uint64_t seed;

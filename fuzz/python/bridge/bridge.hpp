@@ -33,6 +33,7 @@ class PythonLauncher final : public Launcher {
   /// The whole of test_repro.py.
   std::string write_case(const std::vector<PreparedCall>& calls,
                          const Failure& failure) const override;
+  std::vector<Json> mutants() const override { return ask("mutants")["mutants"]; }
   std::string allocating_line() const override;
   bool uses_framework() const override { return true; }
   bool compiles_as_it_goes() const override { return true; }

@@ -13,10 +13,12 @@ using Answer = void (*)(const char* question);
 Answer from_package = nullptr;
 thread_local std::optional<std::string> reply_text;  // Rules are asked for on several threads.
 Journal* journal = nullptr;
+Job* served = nullptr;
 
 void do_python_job(Job& job) {
   const Json definition = ask("definition");
   journal = &job.journal();
+  served = &job;
   const OperatorSpec op = define_operator(job, definition);
   job.adopt({.name = job.subject().symbol,
              .operator_name = op.name,
@@ -71,6 +73,7 @@ extern "C" void wavefuzz_compiling(bool begins) {
   static int depth = 0;
   depth += begins ? 1 : -1;
   if (journal == nullptr || !journal->in_target()) return;
+  served->evaluator().stopwatch().turn_to(depth > 0 ? Activity::compiling : Activity::target);
   journal->enter(depth > 0 ? Journal::Stage::compiling : Journal::Stage::target);
 }
 

@@ -149,7 +149,7 @@ def rounds_late(x):
     return (x / 3 + 0.49).floor().to(torch.int8)
 
 
-@wf.operator(rows=wf.size(1, 4), cols=wf.size(2, 40))
+@wf.operator(rows=wf.size(1, 4), cols=wf.size(2, 4))
 def top_two(p):
     x = wf.input((p.rows, p.cols), "fp32", range=(-math.inf, 100))
     return {"x": x, "indices": wf.output((p.rows, 2), "int64")}
@@ -241,3 +241,26 @@ def good_tables(q, kv, slots, pages, experts, order, keep, out):
 @tables.target(on_host=True)
 def ignores_the_mask(order, out):
     out.copy_(order)
+
+
+@wf.operator(rows=wf.size(1, 64), cols=wf.size(1, 512))
+def negate(p):
+    shape = (p.rows, p.cols)
+    return {"x": wf.input(shape, "int32", range=(1, 9)), "out": wf.output(shape, "int32")}
+
+
+negate.example(rows=4, cols=64)
+
+
+@negate.reference
+def negated(x):
+    return -x
+
+
+@negate.target(on_host=True, declines=True)
+def picky(x, rows, cols):
+    assert cols <= 256, "rows are too long"
+    out = -x
+    out[:, 1 << cols.bit_length() - 1 :] = 0
+    out[40:] = 0
+    return out

@@ -93,7 +93,8 @@ class Answers:
             part = {"launch": "views or reset hook"}.get(question["ask"], question["ask"])
             message = f"operator {self._operator.name}: an error in the {part}"
             if "params" in question:
-                message += f", with {question['params']}"
+                given = {k: v for k, v in question["params"].items() if k != "counts"}
+                message += f", with {given}"
             if "arithmetic" in question:
                 message += ". An output is approximate, so it gets its floats in fp64 and fp32"
             return {"error": f"{message}\n{explain(error)}", "status": BAD_INPUT}
@@ -187,6 +188,9 @@ class Answers:
         if self._target.on_host:
             reply["on_host"] = True
         return reply | {"notes": notes} if notes else reply
+
+    def on_mutants(self, _: Json) -> Json:
+        return {"mutants": self._autotuning.mutants.of_launched() if self._autotuning else []}
 
     def on_reproducer(self, question: Json) -> Json:
         calls = [call | {"declared": self._declare(call["params"])} for call in question["calls"]]

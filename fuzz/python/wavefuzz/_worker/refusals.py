@@ -1,6 +1,7 @@
 """Telling a launcher that refuses a call from one that breaks on it."""
 
 import re
+import traceback
 
 import torch
 
@@ -29,4 +30,5 @@ def reason_in(error: BaseException) -> str | None:
     lines = str(error).strip().splitlines() or [""]
     # Triton quotes the kernel first, and gives its reason last.
     words = lines[-1 if kinds & _COMPILER_REFUSALS else 0].strip()[:200]
-    return f"{type(error).__name__}: {words}" if words else type(error).__name__
+    words = words or traceback.extract_tb(error.__traceback__)[-1].line or "no reason given"
+    return f"{type(error).__name__}: {words}"

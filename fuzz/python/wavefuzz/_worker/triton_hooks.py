@@ -12,6 +12,7 @@ from wavefuzz._calls import compiling, decline
 from wavefuzz._worker import harness
 from wavefuzz._worker.engine import Engine
 from wavefuzz._worker.errors import Stop, stop_if_ours, unsupported
+from wavefuzz._worker.triton_mutants import TritonMutants
 
 
 def preload() -> None:
@@ -97,6 +98,7 @@ class Autotuning:
         from triton.runtime.autotuner import Autotuner
         from triton.runtime.errors import OutOfResources, PTXASError
 
+        self.mutants = TritonMutants()
         self._tuners: list[Any] = []
         self._choice = 0
         self._notes: list[str] = []

@@ -1,0 +1,76 @@
+// A statement about the parameters of a call, such as "cols is not a power of two", and how to
+// learn one from calls on both sides of it.
+#pragma once
+
+#include <span>
+
+#include "fuzz/base/json.hpp"
+#include "fuzz/base/random.hpp"
+#include "wavefuzz/operator.hpp"
+
+namespace wavefuzz {
+
+/// For a list, a size is its largest item.
+struct Clause {
+  /// Simplest first, which is the order of preference.
+  enum class Kind : std::uint8_t {
+    among,
+    measure,  ///< The measure `name` is at least `number`.
+    over,
+    under,
+    has_empty_item,
+    is_uneven,
+    is_longer,
+    not_power_of_two,
+    not_multiple,
+    multiple,
+    exceeds_other,
+    differs_from_other,
+    not_multiple_of_other,
+  };
+  Kind kind = Kind::among;
+  std::string name{}, other{};
+  std::int64_t number = 0;
+  std::vector<Json> options{};
+
+  /// False where the operator no longer has the parameter.
+  bool holds(const Params& params) const;
+  std::string text(const detail::OperatorSpec& op) const;
+  /// Changes one parameter so that it no longer holds, if that is simple. Repair the result.
+  void escape(Params& params, Rng& rng) const;
+};
+NLOHMANN_JSON_SERIALIZE_ENUM(Clause::Kind,
+                             {{Clause::Kind::among, "among"},
+                              {Clause::Kind::measure, "measure"},
+                              {Clause::Kind::over, "over"},
+                              {Clause::Kind::under, "under"},
+                              {Clause::Kind::has_empty_item, "has-empty-item"},
+                              {Clause::Kind::is_uneven, "uneven"},
+                              {Clause::Kind::is_longer, "longer"},
+                              {Clause::Kind::not_power_of_two, "not-power-of-two"},
+                              {Clause::Kind::not_multiple, "not-multiple"},
+                              {Clause::Kind::multiple, "multiple"},
+                              {Clause::Kind::exceeds_other, "exceeds-other"},
+                              {Clause::Kind::differs_from_other, "differs-from-other"},
+                              {Clause::Kind::not_multiple_of_other, "not-multiple-of-other"}})
+WAVEFUZZ_JSON_FIELDS(Clause, kind, name, other, number, options)
+
+struct Condition {
+  std::vector<Clause> clauses{};  ///< All hold of every call on the bad side.
+  bool is_exact = false;          ///< And they never all hold on the good side.
+
+  bool holds(const Params& params) const;
+  /// Whether calls can be told by it.
+  bool is_telling() const { return is_exact && !clauses.empty(); }
+  std::string text(const detail::OperatorSpec& op) const;
+  /// A valid call near `params` of which it does not hold, if one is found.
+  std::optional<Params> escape(const Params& params, Rng& rng) const;
+};
+WAVEFUZZ_JSON_FIELDS(Condition, clauses, is_exact)
+
+/// The fewest simple clauses, after those `given`, that hold of all `bad` calls and rule out the
+/// `good` ones.
+Condition learn_condition(std::span<const Params> bad, std::span<const Params> good,
+                          std::vector<Clause> given = {});
+
+}  // namespace wavefuzz
