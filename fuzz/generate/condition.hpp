@@ -56,8 +56,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Clause::Kind,
 WAVEFUZZ_JSON_FIELDS(Clause, kind, name, other, number, options)
 
 struct Condition {
-  std::vector<Clause> clauses{};  ///< All hold of every call on the bad side.
-  bool is_exact = false;          ///< And they never all hold on the good side.
+  std::vector<Clause> clauses{};  ///< Unless it is exact, all hold of every call on the bad side.
+  bool is_exact = false;          ///< They never all hold on the good side.
 
   bool holds(const Params& params) const;
   /// Whether calls can be told by it.
@@ -72,5 +72,9 @@ WAVEFUZZ_JSON_FIELDS(Condition, clauses, is_exact)
 /// `good` ones.
 Condition learn_condition(std::span<const Params> bad, std::span<const Params> good,
                           std::vector<Clause> given = {});
+
+/// Where `bad` has the failures of several bugs, no one condition holds of them all. This gives an
+/// exact one that holds of `anchor` and of a third of them or more, if there is any.
+std::optional<Condition> learn_part(const Params& anchor, std::span<const Params> bad, std::span<const Params> good);
 
 }  // namespace wavefuzz

@@ -186,7 +186,8 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
     std::erase_if(true_ones, [&](const Clause& clause) {
       return !std::ranges::all_of(samples.failing, std::bind_front(&Clause::holds, &clause));
     });
-    return learn_condition(samples.failing, samples.passing, true_ones);
+    const Condition whole = learn_condition(samples.failing, samples.passing, true_ones);
+    return whole.is_exact ? whole : learn_part(params, samples.failing, samples.passing).value_or(whole);
   };
   Explanation explanation{learn()};
 

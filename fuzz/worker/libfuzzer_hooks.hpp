@@ -60,6 +60,8 @@ class Fuzzer {
   double paced_until_;  ///< The time up to which the pace has been told.
   Pace pace_;
   Agenda agenda_;
+  /// For each recipe, how many more of its calls were mostly ill-posed than were not.
+  std::array<int, recipe_names.size()> ill_posed_{};
   std::set<const void*> kernels_;  ///< Those that the agenda has been told of.
   Frontier frontier_;
   Compilations compilations_;

@@ -32,7 +32,7 @@ Shrunk converge(const Bug& bug, const Case& expected) {
     if (start == cases.end()) continue;
     results.push_back(shrink(*start, as_target(bug)(*start), as_target(bug), 1000));
     INFO(dump(to_json(*start)));
-    CHECK(dump(to_json(results.back().minimized)) == dump(to_json(expected)));
+    CHECK(dump(to_json(results.back().sized)) == dump(to_json(expected)));
     evaluations += results.back().evaluations;
   }
   CHECK(evaluations <= 10 * 150);
