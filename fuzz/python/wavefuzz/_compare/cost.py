@@ -1,0 +1,136 @@
+"""What makes a large case affordable: sizes along which data can repeat, and a count of work."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from wavefuzz._compare.example import Values, tensors_in
+from wavefuzz._compare.probe import Prober, are_close
+from wavefuzz._compare.shapes import Shapes
+from wavefuzz._compare.space import Point, Space, variables_in
+
+#: An operation of PyTorch's costs as much to start as this many elements do to compute.
+_COST_OF_A_CALL = 2000
+_PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "mv", "_int_mm", "_scaled_mm"}
+
+
+class Watch(TorchDispatchMode):
+    """Notes what the reference asks of PyTorch."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.calls = self.largest = 0
+        #: Whether it stores by index, so that the last of two equal indices would win.
+        self.scatters = False
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # Importing it takes seconds.
+
+    def __torch_dispatch__(self, func: Any, types: object, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **kwargs or {})
+        name = func.overloadpacket.__name__.rstrip("_")
+        self.calls += 1
+        work = 0 if func.is_view else max((t.numel() for _, t in tensors_in(result)), default=0)
+        if name in _PRODUCTS:
+            work *= args[1 if "add" in name else 0].shape[-1]
+        elif "scaled_dot_product" in name:
+            work *= args[1].shape[-2]
+        elif name == "convolution":
+            work *= args[1][0].numel()
+        self.largest = max(self.largest, work)
+        accumulates = name == "index_put" and len(args) > 3 and args[3]
+        self.scatters |= name in ("index_put", "index_copy", "scatter") and not accumulates
+        return result
+
+
+def watched(prober: Prober, values: Values) -> Watch:
+    with Watch() as watch:
+        prober.run(values)
+    return watch
+
+
+def find_work(prober: Prober, space: Space, shapes: Shapes) -> str | None:
+    """A formula, if the work grows faster than every tensor does."""
+    small = space.small()
+
+    def watch_at(point: Point) -> Watch:
+        return watched(prober, prober.inputs(space.at(point)))
+
+    base = watch_at(small)
+    looped, powers = [], {}
+    for name, value in small.items():
+        point = space.repaired(small | {name: 4 * value})
+        if point[name] < 2 * value or not prober.works(space.at(point)):
+            continue
+        watch = watch_at(point)
+        growth = math.log(max(watch.largest, 1) / max(base.largest, 1), point[name] / value)
+        powers[name] = max(round(growth + 0.2), 0)
+        if watch.calls > 1.3 * base.calls:
+            looped.append(name)
+    factors = [name for name, power in powers.items() for _ in range(power)]
+    declared = [
+        [space.formulas[name, axis] for axis in range(tensor.ndim)]
+        for name, tensor in prober.example.tensors.items()
+    ]
+    held = [variables_in(" ".join(shape)) for shape in [*declared, *shapes.values()]]
+    is_linear = len(set(factors)) == len(factors) and any(set(factors) <= set(h) for h in held)
+
+    def term(total: int, names: list[str]) -> str:
+        constant = max(round(total / math.prod(small[name] for name in names)), 1)
+        return " * ".join([str(constant)] * (constant > 1) + names)
+
+    terms = [] if is_linear or not factors else [term(base.largest, factors)]
+    if looped:
+        terms.append(term(_COST_OF_A_CALL * base.calls, looped))
+    return " + ".join(terms) or None
+
+
+def mark_independent(
+    prober: Prober, space: Space, shapes: Shapes, excluded: set[str], draw: Callable[[Point], Values]
+) -> None:
+    excluded = excluded.union(*({name, *variables_in(bound)} for name, bound in space.bounds))
+    formulas = [*space.formulas.values(), *(f for shape in shapes.values() for f in shape)]
+    for name, size in space.sizes.items():
+        own = [formula for formula in formulas if name in variables_in(formula)]
+        are_multiples = all(re.fullmatch(r"\w+( \* \w+)*", formula) for formula in own)
+        if name in excluded or size.high or size.is_power_of_two or size.step > 1 or size.low > 2:
+            continue
+        if are_multiples and _repeats(prober, space, shapes, name, draw):
+            size.independent = True
+            excluded.update(*map(variables_in, own))  # An axis can repeat in one way only.
+
+
+def _repeats(
+    prober: Prober, space: Space, shapes: Shapes, name: str, draw: Callable[[Point], Values]
+) -> bool:
+    """Whether inputs that repeat along the size give results that repeat along it."""
+    if any(sum(name in variables_in(f) for f in shape) != 1 for shape in shapes.values()):
+        return False
+    short, long = (space.small() | {name: length} for length in (5, 13))
+    period, sizes = draw(short), space.at(long)
+    values = dict(period)
+    for key, value in period.items():
+        if isinstance(value, torch.Tensor):
+            shape = [sizes[key, axis] for axis in range(value.ndim)]
+            if sum(a != b for a, b in zip(shape, value.shape, strict=True)) > 1:
+                return False
+            values[key] = _repeated(value, shape)
+        elif (key, None) in sizes:
+            values[key] = sizes[key, None]
+    part, whole = prober.run(period), prober.run(values)
+    if part is None or whole is None:
+        return False
+    return all(are_close(_repeated(part[key], list(t.shape)), t) for key, t in whole.items())
+
+
+def _repeated(tensor: torch.Tensor, shape: list[int]) -> torch.Tensor:
+    for axis, length in enumerate(shape):
+        if length != tensor.shape[axis] > 0:
+            copies = -(-length // tensor.shape[axis])
+            tensor = torch.cat([tensor] * copies, axis).narrow(axis, 0, length)
+    return tensor.contiguous()

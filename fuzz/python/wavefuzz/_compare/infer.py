@@ -1,0 +1,220 @@
+"""The steps from an example call to all that its draft says."""
+
+import random
+import warnings
+from dataclasses import dataclass, field
+
+import torch
+
+from wavefuzz._compare.calls import CannotCompare, Comparison
+from wavefuzz._compare.cost import find_work, mark_independent
+from wavefuzz._compare.example import Example, Path, Slot, Values, is_real
+from wavefuzz._compare.integers import RAGGED, Role, first_roles, settle_roles
+from wavefuzz._compare.limits import find_limits
+from wavefuzz._compare.matching import Match, find_matches
+from wavefuzz._compare.options import Options, find_options
+from wavefuzz._compare.probe import Prober
+from wavefuzz._compare.shapes import DEPENDS_ON_DATA, Shapes, fit_shapes
+from wavefuzz._compare.sizes import find_sizes
+from wavefuzz._compare.space import Point, Space, variables_in
+from wavefuzz._compare.trial import Device, Trial, check_agreement, pair_results, run_kernel
+from wavefuzz._compare.values import Range, drawn, find_ranges
+
+#: The emulator would take long over a larger example, so the kernel first gets a smaller one.
+_MOST_EMULATED_ELEMENTS = 1 << 20
+
+
+@dataclass
+class Inferred:
+    prober: Prober
+    space: Space
+    shapes: Shapes
+    roles: dict[str, Role]
+    ranges: dict[str, Range]
+    options: Options
+    matches: dict[Path | str, Match]
+    work: str | None
+    trial: Trial
+    #: The kernel's results whose type follows the parameter `dtype`.
+    typed_results: list[Path | str]
+    notes: list[str] = field(default_factory=list)
+
+
+def infer(comparison: Comparison, example: Example, others: list[Example], device: Device) -> Inferred:
+    """`others` are further examples of the same form."""
+    with torch.random.fork_rng([]), torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.default_generator.manual_seed(1)
+        return _infer(comparison, example, others, device)
+
+
+def _infer(comparison: Comparison, example: Example, others: list[Example], device: Device) -> Inferred:
+    if not example.tensors:
+        raise CannotCompare("the example has no tensor among its arguments")
+    differentiated = _differentiated(comparison, example)
+    prober = Prober(example, comparison.reference)
+    roles = first_roles(prober)
+    space = find_sizes(prober, others, _ragged_slots(roles))
+    find_limits(prober, space)
+    _free_segments(space, roles)
+    settle_roles(prober, space, roles)
+    shapes = fit_shapes(prober, space)
+    for role in roles.values():
+        role.below = role.below and space.settled(role.below)
+
+    point = _telling_point(prober, space)
+    ranges = find_ranges(prober, space.at(point))
+
+    def draw(point: Point, seed: int = 1) -> Values:
+        return drawn(prober.inputs(space.at(point)), ranges, seed)
+
+    options = find_options(prober, comparison.kernel, draw(point), others)
+    _check_repeatable(prober, draw(point), [shapes[k] for k in shapes], space, point)
+
+    def draw_distinct(seed: int) -> Values:
+        values = prober.inputs(space.at(point))
+        if torch.float32 in options.dtypes:
+            values = options.converted(values, torch.float32)
+        return drawn(values, ranges, seed)
+
+    matches = find_matches(prober, draw_distinct)
+    excluded = _not_repeatable(example, space, roles, differentiated)
+    mark_independent(prober, space, shapes, excluded, draw)
+    work = find_work(prober, space, shapes)
+
+    trial, values = _try_kernel(comparison, prober, space, device, matches)
+    inferred = Inferred(prober, space, shapes, roles, ranges, options, matches, work, trial, [])
+    _try_types(comparison, inferred, values, device)
+    return inferred
+
+
+def _differentiated(comparison: Comparison, example: Example) -> list[str]:
+    reals = [name for name, tensor in example.tensors.items() if is_real(tensor)]
+    if isinstance(comparison.gradients, bool):
+        return reals if comparison.gradients else []
+    if unknown := [name for name in comparison.gradients if name not in reals]:
+        raise CannotCompare(
+            f"gradients names {unknown[0]!r}, and the floating-point inputs are {', '.join(reals)}"
+        )
+    return list(comparison.gradients)
+
+
+def _ragged_slots(roles: dict[str, Role]) -> list[tuple[Slot, ...]]:
+    return [(role.total,) for role in roles.values() if role.total is not None]
+
+
+def _free_segments(space: Space, roles: dict[str, Role]) -> None:
+    """The longest segment follows from the segments, and so is no size of its own."""
+    for role in roles.values():
+        formula = space.formulas[role.longest, None] if role.longest else ""
+        if formula in space.sizes and list(space.formulas.values()).count(formula) == 1:
+            space.freeze(formula)
+
+
+def _telling_point(prober: Prober, space: Space) -> Point:
+    """One with enough elements that indices repeat, and sums have several terms."""
+    roomy = {name: max(size.small, 5 + i) for i, (name, size) in enumerate(space.sizes.items())}
+    rng = random.Random(1)
+    points = [space.repaired(roomy), space.small(), *(space.draw(rng) for _ in range(8))]
+    return next((p for p in points if space.allows(p) and prober.works(space.at(p))), space.example())
+
+
+def _check_repeatable(
+    prober: Prober, values: Values, shapes: list[list[str]], space: Space, point: Point
+) -> None:
+    first, second = prober.run(values), prober.run(values)
+    if first is None or second is None:
+        return
+    for (key, result), shape in zip(first.items(), shapes, strict=True):
+        if list(result.shape) != [space.value(formula, point) for formula in shape]:
+            raise CannotCompare(DEPENDS_ON_DATA)
+        if not torch.allclose(result.double(), second[key].double(), 1e-2, 1e-2, equal_nan=True):
+            raise CannotCompare(
+                "the reference gives different results for the same inputs; it must not draw "
+                "random numbers, or return memory that it has not written"
+            )
+
+
+def _not_repeatable(
+    example: Example, space: Space, roles: dict[str, Role], differentiated: list[str]
+) -> set[str]:
+    def sizes_of(name: str, first_axis: int = 0) -> set[str]:
+        axes = range(first_axis, example.tensors[name].ndim)
+        return set(variables_in(" ".join(space.formulas[name, axis] for axis in axes)))
+
+    if any(role.kind in RAGGED for role in roles.values()):
+        return set(space.sizes)
+    excluded: set[str] = set()
+    for name, role in roles.items():
+        excluded.update(variables_in(role.below))
+        if role.kind == "permutation" or (role.unique and example.tensors[name].ndim == 1):
+            excluded |= sizes_of(name)
+        elif role.kind == "indices":
+            excluded |= sizes_of(name, 1)
+    # The gradient of an input that lacks an axis is a sum along it.
+    return excluded.union(*(space.sizes.keys() - sizes_of(name) for name in differentiated))
+
+
+def _try_kernel(
+    comparison: Comparison,
+    prober: Prober,
+    space: Space,
+    device: Device,
+    matches: dict[Path | str, Match],
+) -> tuple[Trial, Values]:
+    """Also returns the values that it got."""
+    example = prober.example
+
+    def attempt(values: Values) -> tuple[Trial, Values]:
+        expected = prober.first if values is example.values else prober.run(values)
+        if expected is None:
+            raise CannotCompare("the reference fails")
+        trial = run_kernel(comparison.kernel, example, values, device)
+        pair_results(trial, expected)
+        for key, place in trial.places.items():
+            name = key if isinstance(key, str) else "the result" + "".join(f"[{k!r}]" for k in key)
+            if matches[key].kind != "places":
+                check_agreement(name, trial.results[place], expected[key])
+        return trial, values
+
+    if device.is_emulated and (smaller := _fewer_rows(prober, space)) != space.example():
+        try:
+            return attempt(prober.inputs(space.at(smaller)))
+        except CannotCompare:
+            pass  # Only the example itself can show that the user has made a mistake.
+    return attempt(example.values)
+
+
+def _fewer_rows(prober: Prober, space: Space) -> Point:
+    point = space.example()
+    elements = max(tensor.numel() for tensor in prober.example.tensors.values())
+    for name in sorted(space.sizes, key=lambda name: not space.sizes[name].independent):
+        while elements > _MOST_EMULATED_ELEMENTS and point[name] % 2 == 0 and point[name] > 64:
+            point[name] //= 2
+            elements //= 2
+    return space.repaired(point) if point != space.example() else point
+
+
+def _try_types(comparison: Comparison, inferred: Inferred, values: Values, device: Device) -> None:
+    """Keeps the types that the kernel accepts, and learns which of its results follow them."""
+    options, trial = inferred.options, inferred.trial
+    if not options.dtypes:
+        return
+    main, *others = options.dtypes
+    following = None
+    for dtype in others:
+        try:
+            converted = options.converted(values, dtype)
+            other = run_kernel(comparison.kernel, inferred.prober.example, converted, device)
+        except CannotCompare:
+            options.dtypes.remove(dtype)
+            inferred.notes.append(f"the kernel fails on the example in {dtype}, which is left out")
+            continue
+        types = {place: getattr(other.results.get(place), "dtype", None) for place in trial.places.values()}
+        moved = [place for place, t in types.items() if t != trial.results[place].dtype]
+        is_plain = all((trial.results[place].dtype, types[place]) == (main, dtype) for place in moved)
+        if is_plain and following in (None, moved):
+            following = inferred.typed_results = moved
+        else:
+            options.dtypes.remove(dtype)
+            inferred.notes.append(f"the kernel returns other types for {dtype}, which is left out")

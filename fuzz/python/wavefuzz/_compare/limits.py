@@ -1,0 +1,130 @@
+"""What values each size may take: multiples, least values, and bounds by other sizes."""
+
+import copy
+import itertools
+import random
+
+from wavefuzz._compare.probe import Prober
+from wavefuzz._compare.space import Point, Space, plus, variables_in
+
+_DRAWS = 24
+
+
+def find_limits(prober: Prober, space: Space) -> None:
+    for name in list(space.sizes):
+        if _step(prober, space, name) != 1:
+            _divide(prober, space, name)
+    for name, size in list(space.sizes.items()):
+        step = _step(prober, space, name)
+        if step is not None:
+            size.step = size.low = step
+        elif size.example.bit_count() == 1 and size.small.bit_count() == 1:
+            size.is_power_of_two = True
+        else:
+            space.freeze(name)
+    for name in space.sizes:
+        _find_bound(prober, space, name)
+    for name in space.sizes:
+        _find_least(prober, space, name)
+
+
+def _works(prober: Prober, space: Space, changes: Point) -> bool:
+    return min(changes.values()) > 0 and prober.works(space.at(space.small() | changes))
+
+
+def _step(prober: Prober, space: Space, name: str) -> int | None:
+    size = space.sizes[name]
+    for step in range(1, min(size.small, 1024) + 1):
+        if size.small % step or size.example % step:
+            continue
+        # A size may stand at its upper limit, so steps down count too.
+        for steps in ((1, 2, 3), (-1, -2), (-1, 1)):
+            values = [size.small + count * step for count in steps]
+            is_telling = steps != (-1, 1) or size.small < 4
+            if is_telling and all(_works(prober, space, {name: value}) for value in values):
+                return step
+    return 1 if size.small == 2 and _works(prober, space, {name: 1}) else None
+
+
+def _divide(prober: Prober, space: Space, name: str) -> None:
+    """Where a size must be a multiple of another, their quotient takes its place."""
+    size = space.sizes[name]
+    for other, unit in list(space.sizes.items()):
+        if other == name or size.example % unit.example or size.small % unit.small:
+            continue
+        trial = copy.deepcopy(space)
+        quotient = trial.add(size.example // unit.example, size.small // unit.small)
+        trial.replace(name, f"{quotient} * {other}")
+        tries = [{quotient: 3, other: unit.small + 1}, {quotient: 1, other: 3}, {quotient: 5}]
+        if all(_works(prober, trial, changes) for changes in tries):
+            vars(space).update(vars(trial))
+            return
+
+
+def _greatest(prober: Prober, space: Space, name: str, point: Point) -> int | None:
+    """None where the size can far outgrow all the others."""
+    step = space.sizes[name].step
+    far = 2 * max(point[name], min(max(space.at(point).values()), 256)) + 3
+    low, high = point[name] // step, -(-far // step)
+    if _works(prober, space, point | {name: high * step}):
+        return None
+    while high - low > 1:
+        middle = (low + high) // 2
+        works = _works(prober, space, point | {name: middle * step})
+        low, high = (middle, high) if works else (low, middle)
+    return low * step
+
+
+def _find_bound(prober: Prober, space: Space, name: str) -> None:
+    size, small = space.sizes[name], space.small()
+    greatest = None if size.is_power_of_two else _greatest(prober, space, name, small)
+    if greatest is None:
+        return
+    seen = [(small, greatest)]
+    for other in space.sizes:
+        point = small | {other: 2 * small[other]}
+        if other != name and _works(prober, space, point):
+            found = _greatest(prober, space, name, point)
+            seen += [(point, found)] if found else []
+    if all(found == greatest for _, found in seen):
+        size.high = max(greatest, size.example)
+        return
+    others = [other for other in space.sizes if other != name]
+    forms = [f for f in dict.fromkeys([*others, *space.formulas.values()]) if variables_in(f)]
+    forms = [form for form in forms if name not in variables_in(form)]
+    forms += [f"{other} // {divisor}" for other in others for divisor in (2, 4)]
+    forms += [f"{a} {sign} {b}" for a, b in itertools.permutations(others, 2) for sign in "-*"]
+    candidates = [*forms, *(plus(form, greatest - space.value(form, small)) for form in forms)]
+    for bound in candidates:
+        fits = all(0 <= space.value(bound, point) - found < size.step for point, found in seen)
+        if fits and space.value(bound, space.example()) >= size.example:
+            space.bounds.append((name, bound))
+            return
+
+
+def _find_least(prober: Prober, space: Space, name: str) -> None:
+    size = space.sizes[name]
+    values = [size.step * count for count in (1, 2, 3, 4, 8, 16, 32, 64)]
+    for value in [v for v in values if v < min(size.small, size.example)]:
+        point = space.repaired(space.small() | {name: value})
+        if point[name] == value and _works(prober, space, point):
+            size.low = value
+            return
+    size.low = min(size.small, size.example)
+
+
+def validate(prober: Prober, space: Space) -> list[Point]:
+    """Freezes sizes until the reference accepts nearly all random points, and returns those."""
+    while space.sizes:
+        rng = random.Random(1)
+        points = [space.draw(rng) for _ in range(_DRAWS)]
+        failing = [point for point in points if not prober.works(space.at(point))]
+        if len(failing) <= _DRAWS // 8:
+            return [point for point in points if point not in failing]
+
+        def mended_by(name: str, failing: list[Point] = failing) -> int:
+            value = space.sizes[name].small
+            return sum(_works(prober, space, point | {name: value}) for point in failing[:8])
+
+        space.freeze(max(space.sizes, key=mended_by))
+    return [{}]

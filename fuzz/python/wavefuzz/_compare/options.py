@@ -1,0 +1,84 @@
+"""What else may vary: floating-point types, flags, optional tensors, numbers and layouts."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from wavefuzz._compare.example import Example, Values, is_real, parameters_of, positional
+from wavefuzz._compare.probe import Prober, Results, are_same, is_finite
+
+FLOAT_TYPES = (torch.float32, torch.float16, torch.bfloat16)
+
+
+@dataclass
+class Options:
+    #: The tensors and type arguments that follow the parameter `dtype`, whose first value is the
+    #: example's.
+    typed: list[str] = field(default_factory=list)
+    dtypes: list[torch.dtype] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)
+    numbers: dict[str, list[float]] = field(default_factory=dict)
+    #: Tensors that the reference needs contiguous.
+    dense: list[str] = field(default_factory=list)
+
+    def converted(self, values: Values, dtype: torch.dtype) -> Values:
+        return values | {
+            name: values[name].to(dtype) if torch.is_tensor(values[name]) else dtype
+            for name in self.typed
+        }
+
+
+def find_options(prober: Prober, kernel: Any, values: Values, others: list[Example]) -> Options:
+    example, options = prober.example, Options()
+    base = prober.run(values)
+    if base is None:
+        return options
+
+    def varies(name: str, value: object) -> bool:
+        """What the reference ignores may mean anything to the kernel."""
+        results = prober.run(values | {name: value})
+        if results is None or _form(results) != _form(base) or are_same(results, base):
+            return False
+        return is_finite(results) or not is_finite(base)
+
+    if reals := [tensor for tensor in example.tensors.values() if is_real(tensor)]:
+        narrow = [tensor for tensor in reals if tensor.itemsize == 2]
+        main = (narrow or reals)[0].dtype
+        options.typed = [k for k, v in values.items() if getattr(v, "dtype", v) is main]
+        # Beside quantized data, fp32 is the type of its scales.
+        is_for_scales = not narrow and any(
+            tensor.itemsize == 1 and tensor.dtype != torch.bool for tensor in example.tensors.values()
+        )
+        wanted = [] if is_for_scales else [dtype for dtype in FLOAT_TYPES if dtype != main]
+        options.dtypes = [main, *(d for d in wanted if prober.run(options.converted(values, d)))]
+    for name, value in values.items():
+        seen = [value, *(other.values[name] for other in others)]
+        if type(value) is bool and varies(name, not value):
+            options.flags.append(name)
+        elif type(value) is float:
+            # An epsilon may be too small to show in the results.
+            is_heeded = varies(name, value / 2) or (0 < value < 1e-3 and varies(name, 0.5))
+            more = [value / 2] if is_heeded else []
+            options.numbers[name] = list(dict.fromkeys([*seen, *more]))
+        elif torch.is_tensor(value):
+            if _may_be_none(example, kernel, name) and varies(name, None):
+                options.optional.append(name)
+            if value.ndim > 1 and not prober.run(values | {name: value.mT.contiguous().mT}):
+                options.dense.append(name)
+    return options
+
+
+def _form(results: Results) -> list[object]:
+    return [(key, tensor.shape, tensor.dtype) for key, tensor in results.items()]
+
+
+def _may_be_none(example: Example, kernel: Any, name: str) -> bool:
+    given = dict(zip((p.name for p in positional(kernel)), example.args, strict=False))
+    for key, node in (given | example.kwargs).items():
+        parameter = parameters_of(kernel).get(key)
+        if parameter is not None and getattr(node, "name", None) == name:
+            annotation = str(parameter.annotation)
+            return parameter.default is None or "None" in annotation or "Optional" in annotation
+    return False

@@ -1,0 +1,133 @@
+"""The part of a draft that declares parameters: their ranges, rules and starting cases."""
+
+import itertools
+from typing import Any
+
+from wavefuzz._compare.example import Example, type_name
+from wavefuzz._compare.infer import Inferred
+from wavefuzz._compare.naming import Names
+from wavefuzz._compare.space import Size, variables_in
+
+_MOST_SEGMENTS = 256
+
+
+def literal(value: Any) -> str:
+    if type(value) is int and value >= 4096 and value.bit_count() == 1:
+        return f"2**{value.bit_length() - 1}"
+    return f'"{value}"' if type(value) is str else repr(value)
+
+
+class Parameters:
+    def __init__(self, inferred: Inferred, names: Names) -> None:
+        self._inferred, self._names = inferred, names
+        self._space, self._example = inferred.space, inferred.prober.example
+        options = inferred.options
+        self.presence = {name: self._example.new_name(f"has_{name}") for name in options.optional}
+        self.numbers = {name: values for name, values in options.numbers.items() if values[1:]}
+        self.has_dtype = len(options.dtypes) > 1
+        self._segments = {s.name: (tensor, s) for tensor, s in reversed(names.segments.items())}
+
+    def declarations(self, others: list[Example]) -> list[str]:
+        options, points = self._inferred.options, [self._space.solve(e.slots()) for e in others]
+        lines = []
+        for variable, name in self._names.sizes.items():
+            size = self._space.sizes[variable]
+            largest = max([size.example, *(point[variable] for point in points if point)])
+            high = size.high or max(self._usual_high(variable, size), 1 << largest.bit_length())
+            if size.is_power_of_two:
+                most = min(high, max(2**13, largest))
+                powers = [1 << b for b in range(most.bit_length()) if 1 << b >= size.low]
+                lines.append(f"{name}=wf.one_of({', '.join(map(str, powers))})")
+                continue
+            mark = ", independent=True" if size.independent else ""
+            lines.append(f"{name}=wf.size({size.low}, {literal(high)}{mark})")
+        for name, (tensor, segments) in self._segments.items():
+            lengths = self._lengths(self._example, tensor)
+            most = max(_MOST_SEGMENTS, len(lengths))
+            is_free = self._names.is_derived(segments.count)
+            items = (1, most) if is_free else (len(lengths), len(lengths))
+            longest = literal(max(4096, 1 << sum(lengths).bit_length()))
+            lines.append(f"{name}=wf.size(0, {longest}, items={items})")
+        if self.has_dtype:
+            types = ", ".join(literal(type_name(dtype)) for dtype in options.dtypes)
+            lines.append(f"dtype=wf.one_of({types}, compile_time=True)")
+        for name in [*options.flags, *self.presence.values()]:
+            lines.append(f"{name}=wf.flag(compile_time=True)")
+        for name, values in self.numbers.items():
+            lines.append(f"{name}=wf.one_of({', '.join(map(repr, values))})")
+        return lines
+
+    def _usual_high(self, variable: str, size: Size) -> int:
+        """Kernels often hold a row in one block, and a longer one would take minutes to compile."""
+        for name, tensor in self._example.tensors.items():
+            axes = [self._space.formulas[name, axis] for axis in range(tensor.ndim)]
+            is_last = bool(axes) and variable in variables_in(axes[-1])
+            if is_last and variables_in(" ".join(axes[:-1])) and tensor.is_floating_point():
+                return 2**17
+        if not size.independent:
+            return 2**20
+        return 2**33 if len(self._space.sizes) == 1 else 2**31 - 1
+
+    def rules(self) -> list[str]:
+        lines, text = [], self._names.text
+        for variable, name in self._names.sizes.items():
+            if (step := self._space.sizes[variable].step) > 1:
+                lines.append(f'r.multiple_of("{name}", {step})')
+        for variable, bound in self._space.bounds:
+            if name := self._names.sizes.get(variable, ""):
+                lines.append(f'r.at_most("{name}", {text(bound, "r.")})')
+        for name, (_, segments) in self._segments.items():
+            if self._names.is_derived(segments.total):
+                least = self._space.sizes[segments.total].low
+                lines.append(f'r.require(sum(r.{name}) >= {least}, "{name}", "too few items")')
+            else:
+                total = text(segments.total, "r.")
+                lines.append(f'r.require(sum(r.{name}) == {total}, "{name}", "must fill the axis")')
+        return lines
+
+    def case_of(self, example: Example) -> str | None:
+        """The arguments of `op.example`. None if the draft cannot express that call."""
+        options = self._inferred.options
+        is_own = example is self._example
+        point = self._space.example() if is_own else self._space.solve(example.slots())
+        if point is None:
+            return None
+        case: dict[str, Any] = {name: point[v] for v, name in self._names.sizes.items()}
+        case |= {name: self._lengths(example, t) for name, (t, _) in self._segments.items()}
+        types = {getattr(example.values[k], "dtype", example.values[k]) for k in options.typed}
+        if len(types) > 1 or not types <= set(options.dtypes):
+            return None
+        if self.has_dtype:
+            case["dtype"] = type_name(types.pop())
+        case |= {name: example.values[name] for name in [*options.flags, *self.numbers]}
+        case |= dict.fromkeys(self.presence.values(), True)
+        for name, own in self._example.values.items():
+            if name in case or name in options.typed or type(own) is int:
+                continue
+            given = example.values[name]
+            if getattr(own, "dtype", own) != getattr(given, "dtype", given):
+                return None
+        return ", ".join(f"{name}={literal(value)}" for name, value in case.items())
+
+    def _lengths(self, example: Example, tensor: str) -> list[int]:
+        role, data = self._inferred.roles[tensor], example.tensors[tensor].tolist()
+        if role.kind == "counts":
+            return list(data)
+        assert role.total is not None
+        ends = data if role.kind == "offsets" else [*data, example.slots()[role.total]]
+        return [b - a for a, b in itertools.pairwise(ends)]
+
+    def fixed(self) -> list[str]:
+        """What stays as the example has it, but for axes of 1 and arguments that are no numbers."""
+        space, options = self._space, self._inferred.options
+        followers = {role.longest for role in self._inferred.roles.values()}
+        texts = [
+            f"{name}={formula}" if axis is None else f"{name}.shape[{axis}]={formula}"
+            for (name, axis), formula in space.formulas.items()
+            if not variables_in(formula) and name not in followers
+            if axis is None or formula != "1"
+        ]
+        for name, value in self._example.values.items():
+            if type(value) in (bool, float) and name not in [*options.flags, *self.numbers]:
+                texts.append(f"{name}={value}")
+        return texts

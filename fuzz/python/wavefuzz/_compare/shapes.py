@@ -1,0 +1,79 @@
+"""The shapes of the reference's results, as formulas of the sizes."""
+
+import itertools
+from collections.abc import Iterator
+
+from wavefuzz._compare.calls import CannotCompare
+from wavefuzz._compare.example import Path
+from wavefuzz._compare.limits import validate
+from wavefuzz._compare.probe import Prober
+from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
+
+Shapes = dict[Path | str, list[str]]
+
+
+def fit_shapes(prober: Prober, space: Space) -> Shapes:
+    """Freezes each size that a result depends on in a way that no formula here describes."""
+    while True:
+        tried = [(point, prober.at(space.at(point))) for point in validate(prober, space)]
+        seen = [(space.example(), prober.first), *((p, r) for p, r in tried if r is not None)]
+        shapes: Shapes = {key: [] for key in prober.first}
+        for key, axis in [(k, i) for k, t in prober.first.items() for i in range(t.ndim)]:
+            lengths = [(point, results[key].shape[axis]) for point, results in seen]
+            formula = next((f for f in _formulas(space, *lengths[0]) if _fits(space, f, lengths)), "")
+            if not formula:
+                space.freeze(_culprit(prober, space, key, axis))
+                break
+            shapes[key].append(formula)
+        else:
+            return shapes
+
+
+def _fits(space: Space, formula: str, lengths: list[tuple[Point, int]]) -> bool:
+    return all(space.value(formula, point) == length for point, length in lengths)
+
+
+def _formulas(space: Space, point: Point, length: int) -> Iterator[str]:
+    """The simplest first."""
+    yield str(length)
+    names = list(space.sizes)
+    forms = [f for f in dict.fromkeys([*names, *space.formulas.values()]) if variables_in(f)]
+    yield from forms
+    for count in (2, 3, 4):
+        forms += map(" * ".join, itertools.combinations(names, count))
+    forms += [f"{name} * {name}" for name in names]
+    for a, b in itertools.permutations(names, 2):
+        forms += [f"{a} + {b}", f"{a} - {b}", f"{a} // {b}", f"({a} + {b} - 1) // {b}"]
+        forms.append(f"min({a}, {b})")
+    yield from forms
+    for form in forms:
+        value = space.value(form, point)
+        if value > 0 and length % value == 0:
+            yield f"{length // value} * {grouped(form)}"
+        yield plus(form, length - value)
+    for form, divisor in itertools.product(forms, (2, 3, 4, 8, 16, 32, 64, 128, 256)):
+        for extra in range(divisor) if divisor <= 4 else (0, divisor - 1):
+            quotient = f"{grouped(plus(form, extra))} // {divisor}"
+            value = space.value(quotient, point)
+            if abs(length - value) <= 4:
+                yield plus(quotient, length - value)
+            if length == value * divisor:
+                yield f"{quotient} * {divisor}"
+
+
+def _culprit(prober: Prober, space: Space, key: Path | str, axis: int) -> str:
+    small = space.small()
+    for name in space.sizes:
+        points = [space.repaired(small | {name: small[name] * factor}) for factor in (1, 2, 5)]
+        results = [prober.at(space.at(point)) for point in points]
+        if len({result[key].shape[axis] for result in results if result}) > 1:
+            return name
+    if space.sizes:
+        return min(space.sizes, key=small.__getitem__)
+    raise CannotCompare(DEPENDS_ON_DATA)
+
+
+DEPENDS_ON_DATA = (
+    "the shape of the reference's result depends on the data, and an operator's shapes cannot; "
+    "have both functions pad it to a fixed length"
+)

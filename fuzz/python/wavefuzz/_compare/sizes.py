@@ -1,0 +1,221 @@
+"""Which axes and integer arguments move together.
+
+Those of equal value form a group. A move changes a smallest set of groups in a way that the
+reference accepts, and each move becomes a size.
+"""
+
+import itertools
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from wavefuzz._compare.example import Example, Slot
+from wavefuzz._compare.probe import Prober, are_same
+from wavefuzz._compare.space import Space, plus
+
+Group = tuple[Slot, ...]
+Kind = Literal["scale", "shift", "blocks"]
+
+_SMALL = 12
+_MOST_SETS = 400
+_NAMES_AN_AXIS = re.compile(r"(\w*_)?(dims?|axis|axes)\d*(_\d+)?|arg\d+(_\d+)?")
+_IS_NO_SIZE = re.compile(r"ignore|seed|mode|bits|warps|stages|type|padding_idx", re.IGNORECASE)
+_IS_A_COUNT = re.compile(r"(top_?)?k|.*(window|offset|shift|diagonal|group|chunk).*", re.IGNORECASE)
+
+
+@dataclass
+class Move:
+    kind: Kind
+    groups: tuple[Group, ...]
+
+
+def find_sizes(prober: Prober, others: list[Example], tied: list[Group]) -> Space:
+    """`tied` has slots that must stay together, whatever the reference would accept."""
+    search = _Search(prober, others, tied)
+    search.find_moves()
+    # Splitting takes many probes, so it waits until the example has shrunk.
+    if search.split_groups():
+        search.moves.clear()
+        search.find_moves()
+    search.add_batch()
+    return search.space()
+
+
+def _block_size(whole: int, blocks: int) -> int | None:
+    sizes = (1 << bits for bits in range(1, 13))
+    return next((size for size in sizes if -(-whole // size) == blocks), None)
+
+
+class _Search:
+    def __init__(self, prober: Prober, others: list[Example], tied: list[Group]) -> None:
+        self.prober, self.tied = prober, tied
+        self.original = prober.example.slots()
+        self.now = dict(self.original)
+        self.moves: list[Move] = []
+        by_value: dict[tuple[int, ...], list[Slot]] = {}
+        for slot, value in self.original.items():
+            values = (value, *(other.slots()[slot] for other in others))
+            if max(values) > 1 and value > 0 and self._may_be_size(slot):
+                by_value.setdefault(values, []).append(slot)
+        self.groups = [tuple(slots) for slots in by_value.values()]
+        self.groups.sort(key=lambda group: -self.original[group[0]])
+
+    def _may_be_size(self, slot: Slot) -> bool:
+        name, axis = slot
+        if axis is not None:
+            return True
+        rank = max((tensor.ndim for tensor in self.prober.example.tensors.values()), default=0)
+        is_axis = _NAMES_AN_AXIS.fullmatch(name) and self.original[slot] < rank
+        return not is_axis and not _IS_NO_SIZE.search(name)
+
+    def _moved(self, values: dict[Group, int]) -> dict[Slot, int]:
+        return self.now | {slot: value for group, value in values.items() for slot in group}
+
+    def _works(self, values: dict[Group, int]) -> bool:
+        return self.prober.works(self._moved(values))
+
+    def find_moves(self) -> None:
+        for count in range(1, 5):
+            for groups in itertools.islice(itertools.combinations(self.groups, count), _MOST_SETS):
+                moving = {group for move in self.moves for group in move.groups}
+                if moving.issuperset(groups):
+                    continue
+                if any(set(move.groups) <= set(groups) for move in self.moves):
+                    continue
+                if kind := self._kind_of_move(groups):
+                    self.moves.append(Move(kind, groups))
+
+    def _kind_of_move(self, groups: tuple[Group, ...]) -> Kind | None:
+        values = {group: self.now[group[0]] for group in groups}
+        kinds = {move.kind for move in self.moves if set(move.groups) & set(groups)}
+        if len(groups) == 2 and not kinds:
+            whole, blocks = groups
+            size = _block_size(self.original[whole[0]], self.original[blocks[0]])
+            if size and all(
+                self._works({whole: n, blocks: -(-n // size)}) for n in (size + 1, 4 * size - 1)
+            ):
+                self.now = self._moved({whole: 2 * size, blocks: 2})
+                return "blocks"
+        if kinds <= {"scale"} and self._scales(values):
+            return "scale"
+        if kinds <= {"shift"} and len(groups) > 1:
+            shifts = [{group: value + by for group, value in values.items()} for by in (2, 6)]
+            if all(map(self._works, shifts)):
+                return "shift"
+        return None
+
+    def _scales(self, values: dict[Group, int]) -> bool:
+        """Leaves the groups as small as they will go. None goes to 1, which would broadcast."""
+        has_shrunk = False
+        for divisor in (64, 8, 2):
+            while max(values.values()) * 2 > _SMALL * divisor:
+                less = {group: value // divisor for group, value in values.items()}
+                is_even = len(values) == 1 or all(v % divisor == 0 for v in values.values())
+                if not is_even or min(less.values()) < 2 or not self._works(less):
+                    break
+                self.now, values, has_shrunk = self._moved(less), less, True
+        if has_shrunk or self._works({group: 2 * value for group, value in values.items()}):
+            return True
+        half = {group: value // 2 for group, value in values.items()}
+        return min(half.values()) > 1 and self._works(half)
+
+    def split_groups(self) -> bool:
+        """Sizes may be equal by chance, as in a square matrix."""
+        before = len(self.groups)
+        ignored = self._ignored()
+        self.groups = [part for group in self.groups for part in self._parts(group, ignored)]
+        return len(self.groups) > before
+
+    def _ignored(self) -> set[str]:
+        """The reference cannot say how these relate to the rest, and the kernel may use them."""
+        values = self.prober.inputs(self.now)
+        results = self.prober.run(values)
+        return {
+            name
+            for name, value in values.items()
+            if are_same(results, self.prober.run(values | {name: None}))
+            or (type(value) is int and are_same(results, self.prober.run(values | {name: 2 * value})))
+        }
+
+    def _parts(self, group: Group, ignored: set[str]) -> list[Group]:
+        heeded = [slot for slot in group if slot[0] not in ignored]
+        value = self.now[group[0]]
+        subsets = (
+            part
+            for count in range(1, len(heeded) // 2 + 1)
+            for part in itertools.combinations(heeded, count)
+            if all(len({slot in part for slot in tie if slot in group}) < 2 for tie in self.tied)
+        )
+        for part in itertools.islice(subsets, _MOST_SETS):
+            rest = tuple(slot for slot in group if slot not in part)
+            # If either may be the larger, then neither is merely cut to the other's length.
+            pairs = ((2, 1), (1, 2), (3, 2), (2, 3))
+            if all(self._works({part: a * value, rest: b * value}) for a, b in pairs):
+                return [*self._parts(part, ignored), *self._parts(rest, ignored)]
+        return [group]
+
+    def add_batch(self) -> None:
+        """Any axis of 1 can be broadcast, so only a leading one is taken for a size."""
+        tensors = self.prober.example.tensors
+        grouped = {slot for group in self.groups for slot in group}
+        ones = [name for name in tensors if self.now.get((name, 0)) == 1]
+        ones = [name for name in ones if tensors[name].ndim > 1 and (name, 0) not in grouped]
+        if self.tied or not ones or ones[0] != next(iter(tensors)):
+            return
+        alike = [name for name in ones if tensors[name].ndim == tensors[ones[0]].ndim]
+        for names in (ones, alike):
+            group = tuple((name, 0) for name in names)
+            if self._works({group: 2}) and self._works({group: 3}):
+                self.now = self._moved({group: 2})
+                self.moves.append(Move("scale", (group,)))
+                return
+
+    def _is_a_size(self, move: Move) -> bool:
+        """An integer on its own may as well be a code, or a tile that the reference ignores."""
+        slots = [slot for group in move.groups for slot in group]
+        if any(axis is not None for _, axis in slots):
+            return not {name for name, _ in slots} <= self._unused
+        before, value = self.prober.at(self.now), self.now[slots[0]]
+        for other in (2 * value, value // 2):
+            after = self.prober.at(self._moved({move.groups[0]: other}))
+            if before and after and not are_same(before, after):
+                is_reshaped = any(before[key].shape != after[key].shape for key in before)
+                return is_reshaped or bool(_IS_A_COUNT.fullmatch(slots[0][0]))
+        return False
+
+    def space(self) -> Space:
+        space = Space(formulas={slot: str(value) for slot, value in self.original.items()})
+        self._unused = self._ignored()
+        # What is left of each group's value, in the example and now, once sizes are taken out.
+        left = {g: [self.original[g[0]], self.now[g[0]]] for m in self.moves for g in m.groups}
+        terms: dict[Group, list[str]] = {group: [] for group in left}
+        for move in self.moves:
+            if not self._is_a_size(move):
+                continue
+            columns = list(zip(*(left[group] for group in move.groups), strict=True))
+            if move.kind == "blocks":
+                whole, blocks = move.groups
+                name, size = space.add(*left[whole]), _block_size(*columns[0]) or 1
+                space.formulas |= dict.fromkeys(whole, name)
+                space.formulas |= dict.fromkeys(blocks, f"({name} + {size - 1}) // {size}")
+                continue
+            is_scale = move.kind == "scale"
+            values = [math.gcd(*column) if is_scale else min(column) for column in columns]
+            name = space.add(*values)
+            for group in move.groups:
+                pairs = zip(left[group], values, strict=True)
+                left[group] = [a // b if is_scale else a - b for a, b in pairs]
+                terms[group].append(name)
+                rest = left[group][0]
+                product = " * ".join([str(rest)] * (rest != 1) + terms[group])
+                formula = product if is_scale else plus(" + ".join(terms[group]), rest)
+                space.formulas |= dict.fromkeys(group, formula)
+        if min(space.small().values(), default=1) < 1 or not self.prober.works(
+            space.at(space.small())
+        ):
+            for each in space.sizes.values():
+                each.small = each.example
+        for name in [name for name, each in space.sizes.items() if each.example < 1]:
+            space.freeze(name)
+        return space
