@@ -75,7 +75,7 @@ foreach(platform ${platforms})
   endif()
 
   if(platform STREQUAL emulator)
-    set(backend device/emulator_backend.cpp)
+    set(backend device/emulator_backend.cpp device/standalone_backend.cpp)
     set(tasks "")
   else()
     set(tasks "${CMAKE_CURRENT_BINARY_DIR}/${platform}-tasks.o")

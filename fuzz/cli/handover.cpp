@@ -1,4 +1,4 @@
-// The commands that become another program: cc, and fuzz_<operator>.
+// The commands that become another program: cc, emulate and fuzz_<operator>.
 #include <sys/wait.h>
 
 #include <csignal>
@@ -6,6 +6,7 @@
 #include "fuzz/cli/common.hpp"
 #include "fuzz/targets/compiler.hpp"
 #include "fuzz/targets/dependencies.hpp"
+#include "fuzz/targets/python_server.hpp"
 #include "fuzz/targets/targets.hpp"
 #include "fuzz/targets/worker.hpp"
 
@@ -27,6 +28,20 @@ int cc_verb(const Options& options) {
   return status == 0                                       ? nothing_found
          : WIFEXITED(status) && WEXITSTATUS(status) != 127 ? bad_input
                                                            : machine_cannot;
+}
+
+int emulate_verb(const Options& options) {
+  if (!fs::is_regular_file(options.operands.front()))
+    throw input_error("{}: there is no such script", options.operands.front());
+  build(Platform::emulator, {"python"});
+  constexpr const char* start =
+      "import sys; sys.path[0] = sys.argv.pop(1); "
+      "from wavefuzz._worker.standalone import main; main()";
+  Command command{
+      {python_interpreter(), "-c", start, python_package(), options.all_checkers ? "all" : "usual"},
+      {{"CUDA_VISIBLE_DEVICES", "-1"}, {"HIP_VISIBLE_DEVICES", "-1"}}};
+  command.words.insert(command.words.end(), options.operands.begin(), options.operands.end());
+  command.replace_this_process();
 }
 
 void become_libfuzzer(const std::string& operator_name, const std::vector<std::string>& arguments) {

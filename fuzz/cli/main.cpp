@@ -87,6 +87,14 @@ class CommandLine {
 
     add("cc", "Build HIP source: cc [--device D] [--chip C] [--wave 32|64] [flags] FILE.hip -o OUT",
         cc_verb);
+
+    CLI::App* emulate =
+        add("emulate", "Run a Python script with an emulated GPU as its \"cuda\"", emulate_verb);
+    emulate->add_option("--chip", options.chip, "gfx942, gfx950 or gfx1100");
+    emulate->add_flag("--all-checkers", options.all_checkers, "Also look for races and the like");
+    emulate->positionals_at_end()
+        ->add_option("SCRIPT", options.operands, "The script, and then its own arguments")
+        ->required();
   }
 
  private:

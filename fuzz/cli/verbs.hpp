@@ -48,6 +48,7 @@ int report_verb(const Options& options);
 int doctor_verb(const Options& options);
 int submit_verb(const Options& options);
 int cc_verb(const Options& options);
+int emulate_verb(const Options& options);
 
 /// For `fuzz_<operator>`, which is this program under another name.
 [[noreturn]] void become_libfuzzer(const std::string& operator_name,

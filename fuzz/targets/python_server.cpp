@@ -43,8 +43,7 @@ Json variables_at_import(const Json& setup) {
 class ForkedWorker::Server {
  public:
   explicit Server(const Json& variables) {
-    const fs::path package = source_folder().parent_path() / "python";
-    Command command{{python_interpreter(), "-u", "-c", server_script, package}};
+    Command command{{python_interpreter(), "-u", "-c", server_script, python_package()}};
     command.environment["HSA_DISABLE_COREDUMP_ON_EXCEPTION"] = "1";
     for (const auto& [name, value] : variables.items()) {
       command.environment[name] = std::nullopt;
@@ -78,6 +77,8 @@ class ForkedWorker::Server {
   Descriptor socket_;
   std::optional<Process> process_;
 };
+
+fs::path python_package() { return source_folder().parent_path() / "python"; }
 
 std::string python_interpreter() {
   const char* chosen = std::getenv("WAVEFUZZ_PYTHON");

@@ -1,6 +1,7 @@
 // Workers for Python targets are forked from a server that has imported PyTorch already.
 #pragma once
 
+#include "fuzz/base/files.hpp"
 #include "fuzz/base/json.hpp"
 #include "fuzz/base/process.hpp"
 
@@ -8,6 +9,9 @@ namespace wavefuzz {
 
 /// WAVEFUZZ_PYTHON, or the first python3 on the path.
 std::string python_interpreter();
+
+/// The folder that holds the package `wavefuzz`.
+fs::path python_package();
 
 /// As a Process whose last signal is SIGKILL.
 class ForkedWorker final : public Child {

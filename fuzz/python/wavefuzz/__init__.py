@@ -1,6 +1,6 @@
 """Operators and targets for wavefuzz, written in Python. docs/own-kernel.md is the guide."""
 
-from wavefuzz._calls import compiling, decline, emulated
+from wavefuzz._calls import compiling, decline, emulate, emulated
 from wavefuzz._operators import Operator, bundled, operator
 from wavefuzz._parameters import Params, Rules, flag, one_of, size
 from wavefuzz._tensors import Tensor, indices, inout, input, offsets, output, scratch
@@ -14,6 +14,7 @@ __all__ = [
     "bundled",
     "compiling",
     "decline",
+    "emulate",
     "emulated",
     "flag",
     "fuzz",

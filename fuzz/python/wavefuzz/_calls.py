@@ -22,6 +22,16 @@ def emulated() -> bool:
     return is_emulated
 
 
+def emulate(*, all_checkers: bool = False) -> None:
+    """Gives this thread an emulated AMD GPU, for `device="cuda"`. Call it before importing kernels.
+
+    A kernel's fault then raises a RuntimeError. `all_checkers` adds those for races and the like.
+    """
+    from wavefuzz._worker.standalone import emulate_here
+
+    emulate_here(all_checkers=all_checkers)
+
+
 #: In a worker, tells the supervisor that a compiler has started or ended.
 compiler_listeners: list[Callable[[bool], object]] = []
 

@@ -24,6 +24,8 @@ _ANSWERS = {
     _Tensor.get_device: 0,
     _Tensor.record_stream: None,
 }
+#: These read memory without going through PyTorch's dispatcher.
+_READS = {_Tensor.tolist, _Tensor.numpy, _Tensor.__array__, _Tensor.__repr__, _Tensor.__format__}
 _MOVES = {_Tensor.cuda: "cuda", _Tensor.cpu: "cpu", _Tensor.pin_memory: "cpu"}
 
 
@@ -34,6 +36,7 @@ class DeviceTensors(TorchFunctionMode):
         super().__init__()
         #: Memory whose address the target has asked for, and so may pass to a kernel.
         self.addressed: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
+        self.before_reading: Callable[[torch.Tensor], None] = lambda _: None
         self._is_suspended = False
 
     def __torch_function__(
@@ -47,6 +50,8 @@ class DeviceTensors(TorchFunctionMode):
         if func is _Tensor.data_ptr or func is _Tensor.__dlpack__:
             self.addressed.add(args[0].untyped_storage())
             kwargs.pop("stream", None)
+        if func in _READS:
+            self.before_reading(args[0])
         if func is torch.device and args and isinstance(args[0], int):
             return DEVICE
         self._is_suspended = True

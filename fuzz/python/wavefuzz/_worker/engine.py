@@ -7,17 +7,21 @@ import json
 import os
 import re
 import struct
-from collections.abc import Callable, Sequence
-from ctypes import c_bool, c_char_p, c_size_t, c_void_p
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import torch
 
 from wavefuzz import _calls
 from wavefuzz._worker import rocm
 from wavefuzz._worker.device_tensors import DeviceTensors
-from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
+from wavefuzz._worker.errors import MACHINE_CANNOT, Stop, users_line
+
+if TYPE_CHECKING:
+    from wavefuzz._worker.standalone import Emulation
 
 Json = dict[str, Any]
 
@@ -55,6 +59,11 @@ class Engine:
         self.device = "cpu" if self.emulated else "cuda"
         self.launches = 0  # Of kernels on the emulator, in this call.
         self.device_tensors: DeviceTensors | None = None
+        self.emulation: Emulation | None = None  # Where no supervisor runs this process.
+        #: On the emulator, the line that made each of PyTorch's own allocations.
+        self.origins: weakref.WeakKeyDictionary[torch.UntypedStorage, str]
+        self.origins = weakref.WeakKeyDictionary()
+        self.unwritten: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
         # Bundled operators find the engine in the global scope. The emulator's HIP calls must not
         # go to a real runtime that PyTorch has put there.
         mode = os.RTLD_GLOBAL | (os.RTLD_DEEPBIND if self.emulated else 0)
@@ -78,8 +87,8 @@ class Engine:
         self.c.wavefuzz_chip.restype = c_char_p
         return dict(json.loads(self.c.wavefuzz_chip()))
 
-    def imitate_rocm(self) -> None:
-        rocm.imitate(self.chip)
+    def imitate_rocm(self, synchronize: Callable[..., None] | None = None) -> None:
+        rocm.imitate(self.chip, {"synchronize": synchronize} if synchronize else {})
         self.device_tensors = DeviceTensors()
         self.device_tensors.reach_into_operators()
 
@@ -88,6 +97,24 @@ class Engine:
 
     def addressed(self) -> list[torch.UntypedStorage]:
         return list(self.device_tensors.addressed) if self.device_tensors else []
+
+    def note_origin(self, tensors: Iterable[torch.Tensor]) -> None:
+        for tensor in tensors:
+            if (storage := tensor.untyped_storage()) not in self.origins:
+                self.origins[storage] = users_line()
+
+    def declare(self, storage: torch.UntypedStorage, element: bytes = b"") -> None:
+        """Names it for the emulator's reports. With `element`, it is filled as it is touched."""
+        line = self.origins.get(storage)
+        self.c.wavefuzz_declare(
+            c_void_p(storage.data_ptr()),
+            c_size_t(storage.nbytes()),
+            (f"made at {line}" if line else "of PyTorch's").encode(errors="replace"),
+            c_bool(storage not in self.unwritten),
+            c_uint64(int.from_bytes(element, "little")),
+            c_size_t(len(element)),
+        )
+        self.unwritten.discard(storage)
 
     def _take_over_gpu_memory(self, library: Path) -> None:
         platform = self.folder.name

@@ -37,6 +37,14 @@ class LaunchFailed(RuntimeError):
     """The emulator has refused a launch, as a GPU's runtime would. That is the target's doing."""
 
 
+class KernelFault(LaunchFailed):
+    """With no supervisor, the emulator's diagnostic of a kernel."""
+
+
+class TooLargeToEmulate(BaseException):
+    """With no supervisor, the emulator cannot tell what a GPU would do."""
+
+
 def unsupported(error: BaseException) -> Stop:
     """For an error in this package's use of another library, which a new release may bring."""
     releases = [

@@ -106,10 +106,15 @@ def _replace_runtime(executor: Any, engine: Engine) -> None:
         """FlyDSL never reads the status, so the worker reports a launch that fails."""
         *geometry, _stream, arguments, _extra, _count = rest
         engine.launches += 1
-        with kernel_images.lending(engine, engine.addressed()):
-            hip.hipModuleLaunchKernel(
-                c_void_p(function), *geometry, None, c_void_p(arguments), None
-            )
+        try:
+            with kernel_images.lending(engine, engine.addressed()):
+                hip.hipModuleLaunchKernel(
+                    c_void_p(function), *geometry, None, c_void_p(arguments), None
+                )
+        except BaseException as error:
+            if engine.emulation is None:
+                raise
+            engine.emulation.deferred = error  # No exception gets through FlyDSL's host code.
 
     # The grid, the block and the bytes of shared memory.
     geometry = [*[c_ssize_t] * 6, c_int32]

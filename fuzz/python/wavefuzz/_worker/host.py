@@ -21,8 +21,8 @@ MOST_HOST_BYTES = 32 << 20
 _MOST_GUARDED_COPIES = 32
 _HOST_TO_HOST, _DEVICE_TO_DEVICE = 0, 3
 _aten = torch.ops.aten
-_EMPTY = (_aten.empty, _aten.empty_like, _aten.empty_strided, _aten.new_empty)
-_FILLED = tuple(
+EMPTY = (_aten.empty, _aten.empty_like, _aten.empty_strided, _aten.new_empty)
+FILLED = tuple(
     getattr(_aten, form.format(name))
     for name in ("zeros", "ones", "full")
     for form in ("{}", "{}_like", "new_{}")
@@ -59,12 +59,12 @@ class Host(TorchDispatchMode):
         self, func: Any, types: object, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = kwargs or {}
-        if func.overloadpacket in _EMPTY:
+        if func.overloadpacket in EMPTY:
             return self._guarded(func, args, kwargs)
         if func.is_view or func.overloadpacket in (_aten.set_, _aten._unsafe_view):
             return func(*args, **kwargs)
 
-        fills = func.overloadpacket in _FILLED and "out" not in kwargs
+        fills = func.overloadpacket in FILLED and "out" not in kwargs
         if (self._is_huge or fills) and not _is_small(func, args, kwargs):
             raise Skip("host-operators", _TOO_LARGE)
         # Work on the device after a sampled launch makes the emulator give up the case.
@@ -73,8 +73,9 @@ class Host(TorchDispatchMode):
         result = func(*args, **kwargs)
         if fills:
             return self._guarded_copy(result)
+        self._engine.note_origin(tensors_in(result))
         if func._schema.is_mutable:
-            for tensor in _tensors_in([*args, *kwargs.values()]):
+            for tensor in tensors_in([*args, *kwargs.values()]):
                 self._mark_written(tensor.untyped_storage())
         return result
 
@@ -115,21 +116,21 @@ class Host(TorchDispatchMode):
         self._engine.c.hipMemcpy(c_void_p(to), c_void_p(source), c_size_t(count), kind)
 
 
-def _tensors_in(value: object) -> Iterator[torch.Tensor]:
+def tensors_in(value: object) -> Iterator[torch.Tensor]:
     if isinstance(value, list | tuple):
         for item in value:
-            yield from _tensors_in(item)
+            yield from tensors_in(item)
     elif isinstance(value, torch.Tensor) and value.layout == torch.strided:
         yield value
 
 
 def _is_small(func: Any, args: Any, kwargs: dict[str, Any]) -> bool:
     """Whether all that an operation takes and makes is, as a run without data shows."""
-    tensors = list(_tensors_in([*args, *kwargs.values()]))
+    tensors = list(tensors_in([*args, *kwargs.values()]))
     if func.overloadpacket is not _aten._local_scalar_dense:
         args, kwargs = tree_map_only(torch.Tensor, lambda t: t.to("meta"), (args, kwargs))
         try:
-            tensors += _tensors_in(
+            tensors += tensors_in(
                 func(*args, **kwargs | ({"device": "meta"} if "device" in kwargs else {}))
             )
         except (RuntimeError, ValueError):

@@ -38,11 +38,19 @@ def translate(engine: Engine, ir: str, name: str) -> bytes:
 @contextlib.contextmanager
 def lending(engine: Engine, storages: Iterable[torch.UntypedStorage]) -> Iterator[None]:
     """Lets kernels touch PyTorch's own memory. The emulator refuses what it has already."""
-    spans = [(c_void_p(storage.data_ptr()), c_size_t(storage.nbytes())) for storage in storages]
-    lent = [address for address, size in spans if engine.c.hipHostRegister(address, size, 0) == 0]
+    taken = list(storages)
+    lent = [
+        storage
+        for storage in taken
+        if engine.c.hipHostRegister(c_void_p(storage.data_ptr()), c_size_t(storage.nbytes()), 0) == 0
+    ]
     engine.c.hipGetLastError()
+    for storage in lent:
+        engine.declare(storage)
     try:
-        yield
+        with engine.emulation.launching(taken) if engine.emulation else contextlib.nullcontext():
+            yield
     finally:
-        for address in lent:
-            engine.c.hipHostUnregister(address)
+        for storage in lent:
+            engine.c.wavefuzz_forget(c_void_p(storage.data_ptr()))
+            engine.c.hipHostUnregister(c_void_p(storage.data_ptr()))

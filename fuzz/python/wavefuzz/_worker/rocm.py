@@ -72,8 +72,8 @@ class Guard(contextlib.nullcontext[None]):
         super().__init__()
 
 
-def imitate(chip: Mapping[str, Any]) -> None:
-    """`chip` has the device's properties, by PyTorch's names."""
+def imitate(chip: Mapping[str, Any], functions: Mapping[str, object]) -> None:
+    """`chip` has the device's properties, and `functions` some of torch.cuda's, by their names."""
     memory = chip["total_memory"]
     shared = {"is_available": True, "device_count": 1, "current_stream": Stream()}
     shared |= dict.fromkeys(("synchronize", "set_stream", "empty_cache"))
@@ -93,7 +93,7 @@ def imitate(chip: Mapping[str, Any]) -> None:
     constants |= dict.fromkeys(("init", "set_device", "reset_peak_memory_stats"))
     classes = {"Event": Event, "Stream": Stream, "ExternalStream": Stream}
     guards = dict.fromkeys(("device", "device_of", "stream", "StreamContext"), Guard)
-    _disguise(torch.cuda, _functions(constants) | classes | guards)
+    _disguise(torch.cuda, _functions(constants) | classes | guards | dict(functions))
     _disguise(torch.version, {"hip": "7.0.0", "cuda": None})
     if hasattr(torch, "accelerator"):
         own = {"current_accelerator": torch.device("cuda"), "current_device_index": 0}
