@@ -35,10 +35,22 @@ std::vector<CoverageEdge> coverage_edges() {
   std::vector<CoverageEdge> edges;
   for (const Module& module : device().modules) {
     const Program& program = module.program;
+    const std::size_t first = edges.size();
     for (std::size_t i = 0; i < program.edges.size(); ++i) {
       const Site& site = program.sites[program.edges[i]];
       edges.push_back({program.files[site.file], site.line, module.counters + i,
                        std::cmp_equal(i, program.mutation_edge)});
+    }
+    for (const Kernel& kernel : program.kernels) {
+      const Function& function = program.functions[kernel.function];
+      for (const Block& block : function.blocks) {
+        for (const Span& span : {block.body, block.edges[0].moves, block.edges[1].moves}) {
+          if (span.edge >= 0) edges[first + span.edge].kernels.push_back(&kernel);
+        }
+      }
+      for (const Instruction& instruction : function.code) {
+        if (instruction.op == Op::cover) edges[first + instruction.imm].kernels.push_back(&kernel);
+      }
     }
   }
   return edges;

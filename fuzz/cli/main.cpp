@@ -68,7 +68,7 @@ class CommandLine {
 
     one_path(with_json(add("status", "How a campaign stands", status_verb)), "DIR");
     CLI::App* report = one_path(
-        with_json(add("report", "Write a campaign's HTML, JSON and JUnit reports", report_verb)),
+        with_json(add("report", "Write a campaign's page, and its reports for CI", report_verb)),
         "DIR");
     report->add_option("--since", options.since,
                        "An earlier campaign, to say what is new or fixed");

@@ -61,8 +61,8 @@ class EmulatorBackend final : public Backend {
 
   std::vector<EdgeCounter> edge_counters() const override {
     std::vector<EdgeCounter> counters;
-    for (const auto& [file, line, counter, is_mutation] : hipemu::coverage_edges())
-      counters.push_back({file, line, counter, is_mutation});
+    for (const auto& [file, line, counter, is_mutation, kernels] : hipemu::coverage_edges())
+      counters.push_back({file, line, counter, is_mutation, kernels});
     return counters;
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace wavefuzz {
 
@@ -11,6 +12,7 @@ struct EdgeCounter {
   unsigned line;
   const std::uint8_t* counter;
   bool is_mutation;
+  std::vector<const void*> kernels{};  ///< None if it lies in a function that is not inlined.
 };
 
 }  // namespace wavefuzz

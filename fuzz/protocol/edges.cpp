@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace wavefuzz {
 namespace {
 
-std::vector<MissedLine> all_lines(const Edges& edges) {
+std::vector<MissedLine> all_lines(const Edges& edges, bool launched_only = true) {
   std::vector<MissedLine> all;
   for (const auto& [file, lines] : edges.lines) {
     for (const auto& [line, marks] : lines) {
-      all.push_back(
-          {file, line, static_cast<std::size_t>(std::ranges::count(marks, '0')), marks.size()});
+      const auto count = [&](char mark) -> std::size_t { return std::ranges::count(marks, mark); };
+      all.push_back({file, line, count('0'), marks.size() - (launched_only ? count('-') : 0)});
     }
   }
   return all;
@@ -42,7 +43,7 @@ Edges& Edges::operator+=(const Edges& other) {
   const auto alike = [](const MissedLine& a, const MissedLine& b) {
     return a.file == b.file && a.line == b.line && a.edges == b.edges;
   };
-  if (!other.lines.empty() && !std::ranges::equal(all_lines(*this), all_lines(other), alike))
+  if (!other.lines.empty() && !std::ranges::equal(all_lines(*this, false), all_lines(other, false), alike))
     lines = other.lines;
   for (const auto& [file, others] : other.lines) {
     for (const auto& [line, marks] : others) {
@@ -68,13 +69,23 @@ void EdgeRecorder::record() {
 }
 
 Edges EdgeRecorder::edges() const {
+  const auto is_taken = [&](std::size_t i) { return !std::ranges::binary_search(untaken_, i); };
+  std::set<const void*> launched;
+  for (std::size_t i = 0; i < counters_.size(); ++i) {
+    const std::vector<const void*>& kernels = counters_[i].kernels;
+    if (!kernels.empty() && kernels.front() == kernels.back() && is_taken(i))
+      launched.insert(kernels.front());
+  }
+  const auto is_launched = [&](const void* kernel) { return launched.contains(kernel); };
   Edges edges;
   for (std::size_t i = 0; i < counters_.size(); ++i) {
-    const bool taken = !std::ranges::binary_search(untaken_, i);
+    const bool taken = is_taken(i);
+    const bool counts =
+        counters_[i].kernels.empty() || std::ranges::any_of(counters_[i].kernels, is_launched);
     if (counters_[i].is_mutation) {
       edges.mutation_reached = edges.mutation_reached || taken;
     } else {
-      edges.lines[counters_[i].file][counters_[i].line] += taken ? '1' : '0';
+      edges.lines[counters_[i].file][counters_[i].line] += taken ? '1' : counts ? '0' : '-';
     }
   }
   return edges;

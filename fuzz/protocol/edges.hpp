@@ -20,6 +20,7 @@ WAVEFUZZ_JSON_FIELDS(MissedLine, file, line, missed, edges)
 
 struct Edges {
   /// By file and line, a '0' or '1' for each edge. Each instantiation of a template has its own.
+  /// A '-' is for an edge that only kernels which were never launched have.
   std::map<std::string, std::map<unsigned, std::string>> lines{};
   bool mutation_reached = false;
 

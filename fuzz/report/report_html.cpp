@@ -1,12 +1,16 @@
 // The fields of page.mustache.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "fuzz/report/report.hpp"
+#include "fuzz/repro/issue.hpp"
 
 namespace wavefuzz {
 namespace {
+
+constexpr std::uintmax_t most_script_bytes = 8 << 10;
 
 void add_picture(Json& pictures, const Failure& failure, std::string_view which) {
   const Difference& d = failure.difference;
@@ -29,7 +33,7 @@ void add_picture(Json& pictures, const Failure& failure, std::string_view which)
 
 Json finding_fields(const Summary& s, const Finding& f) {
   const Minimization& m = f.minimization;
-  Json fields{{"target", f.target},
+  Json fields{{"headline", headline(f.target, m)},
               {"description", describe(m)},
               {"commands", fmt::format("{}", fmt::join(next_commands(f), "\n"))},
               {"minimized", case_text(m.minimized)},
@@ -48,63 +52,106 @@ Json finding_fields(const Summary& s, const Finding& f) {
   const auto fact = [&](const char* label, const std::string& text) {
     fields["facts"].push_back({{"label", label}, {"text", text}});
   };
+  fact("Target", f.target);
   fact("On the emulator", f.diagnosis.message);
   if (f.attempts > 0)
     fact("Reproduced", fmt::format("in {} of {} fresh processes", f.reproduced, f.attempts));
   fact("Only on", f.only_on);
   const std::string doubt = f.reproducer.note.empty() ? "not yet written" : f.reproducer.note;
   fact("Reproducer", f.reproducer.verified ? "seen to fail" : "unverified: " + doubt);
+  if (fs::exists(f.folder / "issue.md")) fact("Bug report", f.folder / "issue.md");
+  if (const auto [file, line] = place_of(f); !file.empty())
+    fields["source"] = source_fields(f.target, file, {{line, ""}});
+  const fs::path script = reproducer_file(f.folder);
+  if (std::error_code missing; fs::file_size(script, missing) <= most_script_bytes)
+    fields["script"] = read_file(script);
   add_picture(fields["pictures"], f.failure, "as found");
   add_picture(fields["pictures"], m.failure, "minimized");
   return fields;
 }
 
-void add_closed(Json& lists, const char* heading, const char* meaning,
-                const std::vector<Finding>& findings) {
-  if (findings.empty()) return;
-  Json& list = lists.emplace_back(Json{{"heading", heading}, {"meaning", meaning}});
-  for (const Finding& f : findings) {
-    list["entries"].push_back(
-        {{"target", f.target}, {"kind", f.kind}, {"command", next_commands(f).front()}});
-  }
+/// A list that is folded if it is long.
+Json list_fields(const std::string& heading, const std::vector<std::string>& lines) {
+  if (lines.empty()) return nullptr;
+  return {{"heading", heading}, {"lines", lines}, {"open", lines.size() <= 5 ? "open" : ""}};
 }
 
-std::string title_of(const Summary& s) {
-  if (s.outcome.failures > 0) return counted(s.outcome.failures, "finding");
-  if (!s.damage.empty()) return "Some files are damaged";
-  if (s.outcome.problems.empty()) return s.findings.empty() ? "No findings" : "Only known findings";
-  return s.counts.passes() == 0 ? "Nothing was checked" : "Some targets were not checked";
+/// The first items, and then a group that is folded.
+Json groups_of(const Json& items, const char* field, std::string_view noun) {
+  const auto split = items.begin() + static_cast<std::ptrdiff_t>(in_sight(items.size()));
+  Json groups = Json::array();
+  if (!items.empty()) groups.push_back({{field, Json(items.begin(), split)}});
+  if (split != items.end()) {
+    groups.push_back({{field, Json(split, items.end())},
+                      {"fold", counted(items.end() - split, fmt::format("more {}", noun))}});
+  }
+  return groups;
+}
+
+Json lists_of(const Summary& s) {
+  Json lists = Json::array();
+  const auto add = [&](const char* title, const std::string& heading,
+                       const std::vector<std::string>& lines) {
+    if (!lines.empty()) lists.emplace_back(list_fields(heading, lines))["title"] = title;
+  };
+  const auto closed = [&](const char* title, const char* meaning, const std::vector<Finding>& all) {
+    std::vector<std::string> lines;
+    lines.reserve(all.size());
+    for (const Finding& f : all)
+      lines.push_back(headline(f.target, f.minimization) + ": " + next_commands(f).front());
+    add(title, fmt::format("{} {}", counted(all.size(), "finding"), meaning), lines);
+  };
+  closed("Fixed", "that the latest build passes", s.fixed);
+  closed("Fixed, or not met again", "that only the earlier campaign had. Replay one to be sure.", s.gone);
+  std::vector<std::string> unchecked = s.outcome.warnings;
+  unchecked.insert(unchecked.end(), s.outcome.notes.begin(), s.outcome.notes.end());
+  add("What went unchecked", counted(unchecked.size(), "remark"), unchecked);
+  return lists;
 }
 
 }  // namespace
 
 std::string report_html(const Summary& s) {
-  std::vector<std::string> unchecked = s.outcome.warnings;
-  unchecked.insert(unchecked.end(), s.outcome.notes.begin(), s.outcome.notes.end());
-  Json page{{"title", title_of(s)},
-            {"totals", fmt::format("{} of {} in {}; {} partly checked, {} skipped.",
-                                   counted(s.counts.cases(), "case"),
-                                   counted(s.targets.size(), "target"), duration_text(s.seconds),
-                                   count_text(s.counts.partial), count_text(s.counts.skipped))},
-            {"problems", s.outcome.problems},
-            {"has_findings", !s.findings.empty()},
-            {"has_unchecked", !unchecked.empty()},
-            {"unchecked", unchecked}};
-  if (!s.earlier.empty()) {
-    page["since"] = fmt::format("Since {}: {} new, {} fixed or not met again.", s.earlier.string(),
-                                s.new_findings.size(), s.gone.size());
-  }
+  std::vector<std::string> problems, nodes;
+  problems.reserve(s.outcome.problems.size());
+  for (const Problem& problem : s.outcome.problems) problems.push_back(problem.text);
+  nodes.reserve(s.nodes.size());
   for (const Progress& node : s.nodes) {
-    page["nodes"].push_back(fmt::format("{}: {}, {}, {}", node.node, node.device,
-                                        duration_text(node.seconds), state_of(node)));
+    nodes.push_back(fmt::format("{}: {}, {}, {}", node.node, node.device,
+                                duration_text(node.seconds), state_of(node)));
   }
-  for (const Finding& finding : s.findings) page["findings"].push_back(finding_fields(s, finding));
-  add_closed(page["closed"], "Fixed", "These pass on the latest build.", s.fixed);
-  add_closed(page["closed"], "Fixed, or not met again",
-             "The earlier campaign found these and this one did not. Replay one to be sure.",
-             s.gone);
-  for (const auto& [name, target] : s.targets)
-    page["targets"].push_back(tested_fields(s, name, target));
+  Json findings = Json::array(), rows = Json::array(), targets = Json::array();
+  for (const Finding& finding : s.findings) {
+    findings.push_back(finding_fields(s, finding));
+    findings.back().update({{"number", findings.size() - 1},
+                            {"open", !finding.known && s.outcome.failures <= 3 ? "open" : ""}});
+  }
+  for (const TargetRow& row : target_rows(s)) {
+    const auto first = std::ranges::find(s.findings, row.name, &Finding::target);
+    targets.push_back(tested_fields(s, row.name, s.targets.at(row.name)));
+    targets.back().update({{"number", rows.size()}, {"open", s.targets.size() == 1 ? "open" : ""}});
+    rows.push_back({{"number", rows.size()},
+                    {"shown", row.shown},
+                    {"outcome", row.outcome},
+                    {"style", row.outcome == "passed" ? "good" : "bad"},
+                    {"checked", row.checked},
+                    {"skipped", row.skipped},
+                    {"boundaries", row.boundaries},
+                    {"found", row.findings},
+                    {"first", first - s.findings.begin()}});
+  }
+  Json page{{"date", date_of(s)},
+            {"title", title_of(s)},
+            {"style", s.outcome.status() == nothing_found ? "good" : "bad"},
+            {"totals", totals_of(s)},
+            {"problems", list_fields(counted(problems.size(), "problem"), problems)},
+            {"tables", groups_of(rows, "rows", "target")},
+            {"has_findings", !findings.empty()},
+            {"finding_groups", groups_of(findings, "findings", "finding")},
+            {"lists", lists_of(s)},
+            {"target_groups", groups_of(targets, "targets", "target")}};
+  if (nodes.size() == 1) page["node"] = nodes.front();
+  if (nodes.size() > 1) page["nodes"] = list_fields(counted(nodes.size(), "node"), nodes);
   return render("page", page);
 }
 

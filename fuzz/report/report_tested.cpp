@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "fuzz/report/report.hpp"
+#include "fuzz/repro/issue.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -50,7 +51,67 @@ Json option_tags(const std::map<std::string, std::uint64_t>& counts) {
   return tags;
 }
 
+Json missed_fields(const std::string& target, const Edges& edges) {
+  std::map<std::string, std::map<unsigned, std::string>> files;
+  for (const MissedLine& line : edges.missed())
+    files[line.file][line.line] = fmt::format("{} of {} not taken", line.missed, line.edges);
+  Json all = Json::array();
+  for (const auto& [file, marked] : files) {
+    all.emplace_back(source_fields(target, file, marked))
+        .update({{"heading", fmt::format("{}: {} missed", without_folder(file, target),
+                                         counted(marked.size(), "line"))},
+                 {"unfolded", files.size() == 1 && marked.size() <= 5 ? "open" : ""}});
+  }
+  return all;
+}
+
+/// For each type, the worst error of its approximate outputs against their size.
+Json error_charts(const Tested& tested) {
+  Json charts = Json::array();
+  for (const auto& [dtype, by_size] : tested.worst_error) {
+    if (by_size.empty()) continue;
+    double worst = 0, last = 1;
+    for (const auto& [power, error] : by_size) {
+      worst = std::max(worst, error);
+      last = std::max(last, std::strtod(power.c_str(), nullptr));
+    }
+    const double top = std::max(worst, 1.0);
+    Json dots = Json::array();
+    for (const auto& [power, error] : by_size) {
+      dots.push_back({{"x", fmt::format("{:.1f}", 8 + 224 * std::strtod(power.c_str(), nullptr) / last)},
+                      {"y", fmt::format("{:.1f}", 78 - 70 * error / top)}});
+    }
+    charts.push_back({{"dots", dots},
+                      {"limit", fmt::format("{:.1f}", 78 - 70 / top)},
+                      {"most", fmt::format("2^{} elements", last)},
+                      {"caption", fmt::format("Worst error in {}, by size: at most {:.2g} of its "
+                                              "budget, which is the dashed line.",
+                                              dtype, worst)}});
+  }
+  return charts;
+}
+
 }  // namespace
+
+Json source_fields(const std::string& target, const fs::path& file,
+                   const std::map<unsigned, std::string>& marked) {
+  constexpr unsigned around = 2;
+  const std::vector<std::string> source = source_lines(target, file);
+  Json lines = Json::array();
+  unsigned done = 0;
+  for (const auto& entry : marked) {
+    const unsigned first = std::max(entry.first, around + 1) - around;
+    if (done > 0 && first > done + 1 && !source.empty()) lines.push_back({{"line", "    …"}});
+    for (unsigned n = std::max(first, done + 1); n <= entry.first + around; done = n++) {
+      const auto mark = marked.find(n);
+      if (n > source.size() && mark == marked.end()) continue;
+      lines.push_back({{"line", fmt::format("{:>5}  {}", n, n > source.size() ? "" : source[n - 1])},
+                       {"marked", mark != marked.end()},
+                       {"remark", mark != marked.end() ? mark->second : ""}});
+    }
+  }
+  return {{"lines", lines}};
+}
 
 Json tested_fields(const Summary& s, const std::string& name, const TargetProgress& t) {
   Json facts = Json::array();
@@ -68,13 +129,12 @@ Json tested_fields(const Summary& s, const std::string& name, const TargetProgre
   if (const Counts& latest = t.latest.counts; latest.cases() != c.cases())
     fact("Latest run", fmt::format("{} of those passed", count_text(latest.passes())));
   if (const Edges& edges = t.tested.edges; edges.total() > 0) {
-    Json& row =
-        fact("Device code", fmt::format("{} of {} edges taken ({}%)", edges.taken(), edges.total(),
-                                        100 * edges.taken() / edges.total()));
-    for (const MissedLine& line : edges.missed()) {
-      row["details"].push_back(
-          fmt::format("{}:{}: {} of {} not taken", line.file, line.line, line.missed, line.edges));
-    }
+    fact("Device code", fmt::format("{} of {} edges taken ({}%)", edges.taken(), edges.total(),
+                                    100 * edges.taken() / edges.total()));
+  }
+  if (t.tested.compared + t.tested.ill_posed > 0) {
+    fact("Bounded elements", fmt::format("{} compared, and {} too ill-posed to compare",
+                                         count_text(t.tested.compared), count_text(t.tested.ill_posed)));
   }
   for (const auto& [cases, timing] : t.tested.timing)
     fact(fmt::format("Time, {} cases", cases), timing_text(timing));
@@ -89,9 +149,11 @@ Json tested_fields(const Summary& s, const std::string& name, const TargetProgre
     if (!missed.empty())
       row["details"].push_back(fmt::format("Not reached: {}", fmt::join(missed, ", ")));
   }
-  return {{"name", name},
+  return {{"name", short_name(s, name)},
           {"is_unchecked", !s.outcome.problems_of(name).empty()},
           {"facts", facts},
+          {"missed", missed_fields(name, t.tested.edges)},
+          {"errors", error_charts(t.tested)},
           {"chart", coverage_chart(t, s.seconds)}};
 }
 

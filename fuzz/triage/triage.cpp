@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/base/random.hpp"
+#include "fuzz/repro/issue.hpp"
 #include "fuzz/repro/repro.hpp"
 #include "fuzz/targets/worker.hpp"
 #include "fuzz/triage/confirm.hpp"
@@ -102,6 +103,7 @@ bool Triage::finish(const Runner& runner, const TriageTask& task) {
     finding.reproducer = write_reproducer(runner, around_.device->description, cached(*task.target),
                                           finding.minimization.minimized,
                                           failing(finding.minimization.failure), finding.folder);
+    write_issue(finding, finding.folder / reproducer_name(*task.target));
   } catch (const Error& error) {
     finding.reproducer = {false, error.what()};
   }

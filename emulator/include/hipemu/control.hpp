@@ -102,6 +102,7 @@ struct CoverageEdge {
   unsigned line;
   const std::uint8_t* counter;  ///< Set to 1 when a lane takes the edge. libFuzzer clears it.
   bool is_mutation;             ///< It is no edge, but the place where a mutant differs.
+  std::vector<const void*> kernels{};  ///< Stand for those whose own code has it.
 };
 
 /// The edges of every loaded module.
