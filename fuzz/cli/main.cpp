@@ -68,7 +68,7 @@ class CommandLine {
 
     one_path(with_json(add("status", "How a campaign stands", status_verb)), "DIR");
     CLI::App* report = one_path(
-        with_json(add("report", "Write a campaign's HTML, JSON and JUnit reports", report_verb)),
+        with_json(add("report", "Write a campaign's page, and its reports for CI", report_verb)),
         "DIR");
     report->add_option("--since", options.since,
                        "An earlier campaign, to say what is new or fixed");
@@ -87,6 +87,14 @@ class CommandLine {
 
     add("cc", "Build HIP source: cc [--device D] [--chip C] [--wave 32|64] [flags] FILE.hip -o OUT",
         cc_verb);
+
+    CLI::App* emulate =
+        add("emulate", "Run a Python script with an emulated GPU as its \"cuda\"", emulate_verb);
+    emulate->add_option("--chip", options.chip, "gfx942, gfx950 or gfx1100");
+    emulate->add_flag("--all-checkers", options.all_checkers, "Also look for races and the like");
+    emulate->positionals_at_end()
+        ->add_option("SCRIPT", options.operands, "The script, and then its own arguments")
+        ->required();
   }
 
  private:
