@@ -1,5 +1,7 @@
 #include "fuzz/campaign/turn.hpp"
 
+#include "fuzz/base/random.hpp"
+
 #include <algorithm>
 
 #include "fuzz/store/corpus.hpp"
@@ -17,6 +19,10 @@ FuzzingTurn::FuzzingTurn(Surroundings surroundings, const Runner& runner, BuiltT
       request_(std::move(request)),
       given_(std::move(given)) {
   request_.corpus = around_.store->corpus_folder(target_.name);
+  // A turn prunes the cases that its operator refuses, which may suit another draft.
+  if (const std::string draft = target_.code->draft(); !draft.empty())
+    request_.corpus =
+        fmt::format("{}-{:06x}", fs::path(request_.corpus).string(), hash_text(draft) >> 40);
   request_.listing = scratch_.path() / "loaded";
   request_.new_corpus = scratch_.path() / "kept";
   make_directories(request_.new_corpus);

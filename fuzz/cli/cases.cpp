@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 
+#include "fuzz/base/random.hpp"
 #include "fuzz/base/screen.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/repro/repro.hpp"
@@ -24,6 +25,15 @@ void use_chip_of(const std::vector<StoredCase>& cases) {
                       fmt::join(chips, " and "));
   }
   if (!chips.empty()) emulate_chip(*chips.begin());
+}
+
+std::string draft_of(const StoredCase& c) { return c.record ? c.record->draft : ""; }
+
+/// Findings on one target may have been made under different drafts.
+std::string key_of(const StoredCase& c) {
+  return draft_of(c).empty()
+             ? c.target
+             : fmt::format("{} (draft {:06x})", c.target, hash_text(draft_of(c)) >> 40);
 }
 
 /// Stored cases, all valid, with their targets built and a runner to run them.
@@ -61,8 +71,9 @@ struct CaseSet {
     }
     build_targets(bundled, device.platform);  // Together, so that they build in parallel.
     for (const StoredCase& c : cases) {
-      if (targets.contains(c.target)) continue;
-      validate(targets[c.target] = build_target(c.target, device.platform), cases_of(c.target));
+      const std::string key = key_of(c);
+      if (targets.contains(key)) continue;
+      validate(targets[key] = build_target(c.target, device.platform, draft_of(c)), cases_of(key));
     }
     start = seconds_now();
   }
@@ -74,10 +85,10 @@ struct CaseSet {
     return own;
   }
 
-  std::vector<StoredCase*> cases_of(const std::string& target) {
+  std::vector<StoredCase*> cases_of(const std::string& key) {
     std::vector<StoredCase*> its;
     for (StoredCase& c : cases) {
-      if (c.target == target) its.push_back(&c);
+      if (key_of(c) == key) its.push_back(&c);
     }
     return its;
   }

@@ -38,6 +38,18 @@ class CommandLine {
     with_json(run)->add_option("--node", options.node,
                                "This run's name, where several share --out");
 
+    one_path(with_json(with_device(
+                 add("draft", "Print the operator that wf.compare infers", draft_verb))),
+             "TARGET");
+
+    CLI::App* record = with_device(
+        add("record", "Note a command's calls of a kernel, as a file for run", record_verb));
+    repeatable(record, "--kernel", options.kernels, "MODULE:FUNCTION")->required();
+    repeatable(record, "--reference", options.references, "MODULE:FUNCTION, one for each kernel")
+        ->required();
+    record->add_option("--out", options.out, "The Python file to write")->required();
+    record->add_option("COMMAND", options.operands, "After --, as in: -- pytest tests")->required();
+
     CLI::App* replay = with_json(with_case(add("replay", "Run stored cases", replay_verb)));
     replay->add_option("PATH", options.operands, "Cases, findings, artifacts or folders")
         ->required();

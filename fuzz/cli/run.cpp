@@ -71,6 +71,10 @@ int run_verb(const Options& options) {
   const std::vector<std::string> names = target_names(options);
   const Device device = announce_device(options);
   const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
+  for (const BuiltTarget& target : targets) {
+    for (const std::string& note : target.code->notes())
+      say(options, fmt::format("note: {}: {}\n", target.symbol, printable(note)));
+  }
   add_given_cases(options, targets, settings);
   const std::vector<Runner> runners =
       device.runners(runner, options.jobs > 0 ? options.jobs : usable_cores());

@@ -27,6 +27,8 @@ struct Options {
 
   std::string since;
 
+  std::vector<std::string> kernels, references;
+
   std::string sample = "50";
   std::vector<std::string> only;
   bool list = false;
@@ -38,6 +40,8 @@ struct Options {
 
 // Each returns the exit status.
 int list_verb(const Options& options);
+int draft_verb(const Options& options);
+int record_verb(const Options& options);
 int run_verb(const Options& options);
 int replay_verb(const Options& options);
 int minimize_verb(const Options& options);

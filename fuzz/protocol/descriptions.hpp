@@ -47,7 +47,10 @@ struct TargetFacts {
   std::string toolchain{};
   std::string sources{};  ///< A hash of the files that were imported along with its own.
   bool on_host = false;
+  std::string draft{};               ///< The source that wf.compare has inferred for it, if any.
+  std::vector<std::string> notes{};  ///< What the user should know about that.
 };
-WAVEFUZZ_JSON_FIELDS(TargetFacts, name, operator_name, variant, caches, toolchain, sources, on_host)
+WAVEFUZZ_JSON_FIELDS(TargetFacts, name, operator_name, variant, caches, toolchain, sources, on_host,
+                     draft, notes)
 
 }  // namespace wavefuzz

@@ -5,6 +5,12 @@
 #include "fuzz/targets/user_module.hpp"
 
 namespace wavefuzz {
+namespace {
+
+/// As operator.py, it would hide a standard module from the reproducer beside it.
+constexpr const char* draft_file = "draft.py";
+
+}  // namespace
 
 void check_store_format(const Json& json) {
   if (!json.is_object() || !json.value("format", Json()).is_number())
@@ -46,6 +52,7 @@ Finding load_finding(const fs::path& folder) {
     return read;
   });
   finding.folder = folder;
+  if (fs::exists(folder / draft_file)) finding.draft = read_file(folder / draft_file);
   finding.known = is_marked_known(finding);
   return finding;
 }
@@ -74,6 +81,7 @@ void create_finding(const Finding& finding, const Json& c) {
   draft.folder = scratch.path() / "finding";
   make_directories(draft.folder);
   write_file(draft.folder / "case.json", case_text(c));
+  if (!finding.draft.empty()) write_file(draft.folder / draft_file, finding.draft);
   save_finding(draft);
   fs::rename(draft.folder, finding.folder);
 }

@@ -46,6 +46,7 @@ struct Finding {
 
   // Not stored in finding.json.
   fs::path folder{};
+  std::string draft{};  ///< The operator that wf.compare had inferred, which is in draft.py.
   bool known = false;
   std::uint64_t hits = 0;
 

@@ -39,6 +39,13 @@ class Code {
   virtual std::vector<std::string> cache_variables() const = 0;
   /// The same code, with each of those inside `folder`. Null if it has none.
   virtual std::shared_ptr<const Code> with_caches_in(const fs::path& folder) const = 0;
+
+  /// The source of its operator, if wf.compare has inferred that.
+  virtual std::string draft() const { return {}; }
+  /// What a run should say about that source.
+  virtual std::vector<std::string> notes() const { return {}; }
+  /// The same code under the draft of an earlier run. Null if it has no draft.
+  virtual std::shared_ptr<const Code> with_draft(const std::string&) const { return nullptr; }
 };
 
 /// `user_file` is what the first of the modules was built from, if that is a user's.

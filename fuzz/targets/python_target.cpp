@@ -8,7 +8,7 @@ namespace {
 
 class PythonCode final : public Code {
  public:
-  /// With no `facts`, its workers can only list the file's targets.
+  /// Without an operator's name in `facts`, its workers can only list the file's targets.
   PythonCode(fs::path file, fs::path library, TargetFacts facts = {})
       : file_(std::move(file)), library_(std::move(library)), facts_(std::move(facts)) {}
 
@@ -16,10 +16,15 @@ class PythonCode final : public Code {
   std::vector<std::string> modules() const override { return {}; }
   std::unique_ptr<Child> start(const Command& command,
                                const std::vector<int>& descriptors) const override {
-    Json setup{{"file", file_.string()},       {"target", facts_.name},
-               {"library", library_.string()}, {"variant", facts_.variant},
-               {"cache", cache_.string()},     {"environment", Json::object()},
-               {"on_host", facts_.on_host}};
+    Json setup{{"file", file_.string()},
+               {"target", facts_.name},
+               {"library", library_.string()},
+               {"variant", facts_.variant},
+               {"cache", cache_.string()},
+               {"environment", Json::object()},
+               {"on_host", facts_.on_host},
+               {"draft", facts_.draft},
+               {"lists", facts_.operator_name.empty()}};
     for (const auto& [name, value] : command.environment)
       setup["environment"][name] = value ? Json(*value) : Json();
     for (const std::string& name : facts_.caches) {
@@ -45,6 +50,15 @@ class PythonCode final : public Code {
     return code;
   }
 
+  std::string draft() const override { return facts_.draft; }
+  std::vector<std::string> notes() const override { return facts_.notes; }
+  std::shared_ptr<const Code> with_draft(const std::string& draft) const override {
+    if (facts_.draft.empty()) return nullptr;
+    auto code = std::make_shared<PythonCode>(*this);
+    code->facts_.draft = draft;
+    return code;
+  }
+
  private:
   fs::path file_, library_;
   TargetFacts facts_;
@@ -53,20 +67,24 @@ class PythonCode final : public Code {
 
 }  // namespace
 
-std::vector<BuiltTarget> python_targets(const fs::path& file, Platform platform) {
+std::vector<BuiltTarget> python_targets(const fs::path& file, Platform platform,
+                                        const std::string& wanted, const std::string& draft) {
   build(platform, {"python"});
   const fs::path library = library_folder(platform) / "python.so";
   if (!fs::exists(library))
     throw machine_error("{} is missing; build with DLPack's header, from libdlpack-dev",
                         library.string());
-  const BuiltTarget whole_file{.code = std::make_shared<PythonCode>(file, library)};
+  const BuiltTarget whole_file{.code = std::make_shared<PythonCode>(
+                                   file, library, TargetFacts{.name = wanted, .draft = draft})};
   std::vector<BuiltTarget> targets;
   for (const TargetFacts& t : ask({platform}, whole_file, ListTargets{}).targets) {
     targets.push_back({file.string() + ":" + t.name, t.operator_name, t.name, file, platform,
                        std::make_shared<PythonCode>(file, library, t)});
   }
   if (targets.empty())
-    throw input_error("{} has no function marked with an operator's .target", file.string());
+    throw input_error(
+        "{} has no function marked with an operator's .target, and calls no wf.compare",
+        file.string());
   return targets;
 }
 

@@ -61,13 +61,16 @@ std::vector<BuiltTarget> module_targets(const fs::path& file, Platform platform)
   return targets;
 }
 
-std::vector<BuiltTarget> build_user_targets(const std::string& name, Platform platform) {
+std::vector<BuiltTarget> build_user_targets(const std::string& name, Platform platform,
+                                            const std::string& draft = {}) {
   const auto [given, symbol] = split_user_target(name);
   const fs::path file = fs::absolute(given).lexically_normal();
-  const auto targets_in = file.extension() == ".py" ? python_targets : module_targets;
+  std::vector<BuiltTarget> all = file.extension() == ".py"
+                                     ? python_targets(file, platform, symbol, draft)
+                                     : module_targets(file, platform);
   std::vector<BuiltTarget> targets;
   std::vector<std::string> defined;
-  for (BuiltTarget& target : targets_in(file, platform)) {
+  for (BuiltTarget& target : all) {
     defined.push_back(target.symbol);
     // A name stands for each of its variants.
     if (!symbol.empty() && symbol != target.symbol && !target.symbol.starts_with(symbol + "@"))
@@ -168,8 +171,11 @@ std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Pl
   return targets;
 }
 
-BuiltTarget build_target(const std::string& name, Platform platform) {
-  std::vector<BuiltTarget> targets = build_targets({name}, platform);
+BuiltTarget build_target(const std::string& name, Platform platform, const std::string& draft) {
+  check_target_name(name);
+  std::vector<BuiltTarget> targets = find_bundled(name) != nullptr
+                                         ? build_targets({name}, platform)
+                                         : build_user_targets(name, platform, draft);
   if (targets.size() > 1) {
     throw input_error("{} has several targets; name one, as in {}:{}", name,
                       targets.front().user_file.string(), targets.front().symbol);

@@ -46,7 +46,7 @@ void check_target_name(const std::string& name);
 
 /// A user's file without `:name` gives every target in it.
 std::vector<BuiltTarget> build_targets(const std::vector<std::string>& names, Platform platform);
-/// The name must stand for one target only.
-BuiltTarget build_target(const std::string& name, Platform platform);
+/// The name must stand for one target only. `draft` is a finding's, for a target of wf.compare.
+BuiltTarget build_target(const std::string& name, Platform platform, const std::string& draft = {});
 
 }  // namespace wavefuzz

@@ -26,7 +26,8 @@ Failure diagnose(const BuiltTarget& target, const Json& c) {
     if (!why_unsupported(Platform::emulator).empty()) return {};
     const Runner runner{.checking = {.all_checkers = true, .ignored = {}}};
     const Verdict verdict =
-        replay_one(runner, build_target(target.name, Platform::emulator), c, Effort::shrinking);
+        replay_one(runner, build_target(target.name, Platform::emulator, target.code->draft()), c,
+                   Effort::shrinking);
     return verdict.failure.location.empty() ? Failure{} : verdict.failure;
   } catch (const Error&) {
     return {};  // The finding stands without it, as where the target does not build there.

@@ -58,6 +58,7 @@ std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget&
                   .minimization = {.minimized = caught.c, .failure = failure},
                   .apart = caught.passed_before ? sizes_mark(caught.c) : "",
                   .passed_before = caught.passed_before};
+  finding.draft = target.code->draft();
   finding.minimization.cause = {failure.kind, failure.tensor, failure.location};
   const std::vector<Finding> open = around_.findings->open_of(target.name);
   if (caught.passed_before && std::ranges::count(open, finding.apart, &Finding::apart) > 0)
@@ -74,8 +75,13 @@ std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget&
   return TriageTask{TriageTask::Kind::fresh, &target, finding, caught.earlier};
 }
 
-Triage::Result Triage::work(Runner runner, const TriageTask& task) {
+Triage::Result Triage::work(Runner runner, TriageTask task) {
   const Finding& finding = task.finding;
+  // Its cases are written for its own operator, and a later release may infer another.
+  BuiltTarget target = *task.target;
+  if (auto own = finding.draft.empty() ? nullptr : target.code->with_draft(finding.draft))
+    target.code = std::move(own);
+  task.target = &target;
   if (needs_all_checkers(finding.kind))
     runner.checking = finding.with_own_checkers(runner.checking);
   if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(runner, task)};

@@ -60,7 +60,7 @@ class Triage {
     std::optional<NewFailure> regression{};  ///< A case that a known finding does not excuse.
     bool is_reported = false;                ///< A finding that fails the run is now complete.
   };
-  Result work(Runner runner, const TriageTask& task);
+  Result work(Runner runner, TriageTask task);
 
   /// Whether a failure of the target might turn out to be known.
   bool has_known(const std::string& target) const;

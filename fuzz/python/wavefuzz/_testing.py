@@ -8,10 +8,21 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from shutil import rmtree
 
+from wavefuzz._compare.calls import CannotCompare, Comparison
 from wavefuzz._operators import targets
+
+
+@dataclass
+class Settings:
+    seconds: float | None = None  #: From pytest's --wavefuzz-time.
+    is_worker: bool = False
+
+
+settings = Settings()
 
 
 def executable() -> str:
@@ -31,7 +42,7 @@ def environment() -> dict[str, str]:
 
 
 def fuzz(
-    target: Callable[..., object] | str | os.PathLike[str],
+    target: Comparison | Callable[..., object] | str | os.PathLike[str],
     *,
     seconds: float = 10,
     seed: int | None = None,
@@ -42,10 +53,27 @@ def fuzz(
     """Replays the cases or findings at `stored`, then fuzzes.
 
     The test fails on a finding, and on a run that checked too little; warnings become Python's.
-    `target` is a decorated function, or what `wavefuzz run` takes. With `seconds=0` it only
-    replays. The campaign goes to `out`, or else to a temporary folder that stays if it fails.
+    `target` is what `compare` returns, a decorated function, or what `wavefuzz run` takes. With
+    `seconds=0` it only replays; otherwise pytest's --wavefuzz-time overrides that.
+    The campaign goes to `out`, or else to a temporary folder that stays if it fails.
     """
     __tracebackhide__ = True
+    if settings.is_worker:
+        return  # It is importing a script that fuzzes at its top level.
+    if seconds and settings.seconds is not None:
+        seconds = settings.seconds
+    if isinstance(target, Comparison):
+        from wavefuzz._compare.saving import save  # It needs PyTorch.
+
+        home = Path(tempfile.mkdtemp(prefix="wavefuzz-") if out is None else out)
+        try:
+            file = save(target, home)
+        except CannotCompare as error:
+            raise ValueError(f"wf.compare of {target.name}: {error}") from None
+        fuzz(file, seconds=seconds, seed=seed, stored=stored, device=device, out=home)
+        if out is None:
+            rmtree(home)
+        return
     if stored is not None and Path(stored).is_dir() and not any(Path(stored).glob("[!.]*")):
         stored = None
     if not seconds and stored is None:

@@ -21,6 +21,7 @@ Path = tuple[int | str, ...]
 
 _TAKEN = {"config", "start", "total", "dtype", "p", "r", "wf", "torch", "math", "op", "result"}
 _TAKEN |= {"kernel", "reference", "expected", "valid", "wanted", "picked", "limits", "work"}
+_TAKEN |= {"gradients", "exact", "counts", "tensors"}
 _TAKEN |= {"len", "sum", "max", "min"}
 _TYPE_NAMES = {torch_name: name for name, torch_name in TORCH_NAMES.items()}
 
@@ -88,6 +89,7 @@ class Example:
         self.values: Values = {}
         self._strides: dict[str, tuple[int, ...]] = {}
         self._in_host_memory: set[str] = set()
+        self.repeated: set[str] = set()  #: Tensors that are passed more than once.
         self.taken = taken | _TAKEN
         self._seen: dict[int, Leaf] = {}
         args, kwargs = call
@@ -179,6 +181,7 @@ class Example:
         if not isinstance(value, torch.Tensor | torch.dtype) and type(value) not in (int, float, bool):
             return value
         if id(value) in self._seen:
+            self.repeated.add(self._seen[id(value)].name)
             return self._seen[id(value)]
         leaf = Leaf(self.new_name(name))
         if isinstance(value, torch.Tensor):

@@ -51,7 +51,7 @@ def infer(comparison: Comparison, example: Example, others: list[Example], devic
 def _infer(comparison: Comparison, example: Example, others: list[Example], device: Device) -> Inferred:
     if not example.tensors:
         raise CannotCompare("the example has no tensor among its arguments")
-    differentiated = _differentiated(comparison, example)
+    _check_gradients(comparison, example)
     prober = Prober(example, comparison.reference)
     roles = first_roles(prober)
     space = find_sizes(prober, others, _ragged_slots(roles))
@@ -78,7 +78,7 @@ def _infer(comparison: Comparison, example: Example, others: list[Example], devi
         return drawn(values, ranges, seed)
 
     matches = find_matches(prober, draw_distinct)
-    excluded = _not_repeatable(example, space, roles, differentiated)
+    excluded = _not_repeatable(example, space, roles)
     mark_independent(prober, space, shapes, excluded, draw)
     work = find_work(prober, space, shapes)
 
@@ -88,15 +88,14 @@ def _infer(comparison: Comparison, example: Example, others: list[Example], devi
     return inferred
 
 
-def _differentiated(comparison: Comparison, example: Example) -> list[str]:
+def _check_gradients(comparison: Comparison, example: Example) -> None:
     reals = [name for name, tensor in example.tensors.items() if is_real(tensor)]
     if isinstance(comparison.gradients, bool):
-        return reals if comparison.gradients else []
+        return
     if unknown := [name for name in comparison.gradients if name not in reals]:
         raise CannotCompare(
             f"gradients names {unknown[0]!r}, and the floating-point inputs are {', '.join(reals)}"
         )
-    return list(comparison.gradients)
 
 
 def _ragged_slots(roles: dict[str, Role]) -> list[tuple[Slot, ...]]:
@@ -136,7 +135,7 @@ def _check_repeatable(
 
 
 def _not_repeatable(
-    example: Example, space: Space, roles: dict[str, Role], differentiated: list[str]
+    example: Example, space: Space, roles: dict[str, Role]
 ) -> set[str]:
     def sizes_of(name: str, first_axis: int = 0) -> set[str]:
         axes = range(first_axis, example.tensors[name].ndim)
@@ -151,8 +150,7 @@ def _not_repeatable(
             excluded |= sizes_of(name)
         elif role.kind == "indices":
             excluded |= sizes_of(name, 1)
-    # The gradient of an input that lacks an axis is a sum along it.
-    return excluded.union(*(space.sizes.keys() - sizes_of(name) for name in differentiated))
+    return excluded
 
 
 def _try_kernel(

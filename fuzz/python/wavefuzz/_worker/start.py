@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from wavefuzz import _operators
+from wavefuzz import _operators, _testing
 from wavefuzz._operators import Target
 from wavefuzz._worker.errors import MACHINE_CANNOT, Stop, explain, unsupported
 
@@ -19,6 +19,7 @@ def preload() -> None:
     """Does the slow imports. Each worker repeats any that fails, and reports why."""
     with contextlib.suppress(Exception):
         importlib.import_module("wavefuzz._worker.answers")
+        importlib.import_module("wavefuzz._worker.compared")
         importlib.import_module("wavefuzz._worker.triton_hooks").preload()
 
 
@@ -54,7 +55,8 @@ def _work(file: Path, setup: dict[str, Any]) -> NoReturn:
             MACHINE_CANNOT,
         ) from None
     try:
-        from wavefuzz._worker import answers, flydsl_hooks, torch_compile, triton_hooks
+        from wavefuzz._compare.draft import Draft
+        from wavefuzz._worker import answers, compared, flydsl_hooks, torch_compile, triton_hooks
         from wavefuzz._worker.cache import Cache
         from wavefuzz._worker.engine import Engine
 
@@ -72,8 +74,16 @@ def _work(file: Path, setup: dict[str, Any]) -> NoReturn:
     with engine.as_on_a_gpu():
         targets = _load(file)
     engine.check_runtime()
-    if not name:
-        _finish({"event": "result", "targets": answers.describe(targets.values())})
+    if setup["lists"]:
+        described = answers.describe(targets.values())
+        for draft in compared.infer_drafts(engine, file, name, setup["draft"]):
+            if draft.name in targets:
+                raise Stop(f"{file} has two targets named {draft.name}")
+            (facts,) = answers.describe([compared.load_draft(engine, file, draft)])
+            described.append(facts | {"draft": draft.text, "notes": draft.notes})
+        _finish({"event": "result", "targets": described})
+    if setup["draft"]:
+        targets[name] = compared.load_draft(engine, file, Draft(name, setup["draft"], []))
     function, _, variant = name.partition("@")
     if function not in targets:
         raise Stop(f"{file} no longer has the target {function}")
@@ -85,6 +95,7 @@ def _load(file: Path) -> dict[str, Target]:
     sys.path.insert(0, str(file.parent))
     sys.argv = [str(file)]
     sys.dont_write_bytecode = True
+    _testing.settings.is_worker = True
     name = file.stem if file.stem not in sys.modules else "wavefuzz_" + file.stem
     module = sys.modules[name] = type(sys)(name)
     module.__file__ = str(file)
