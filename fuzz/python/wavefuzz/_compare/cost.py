@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -23,7 +24,7 @@ class Watch(TorchDispatchMode):
 
     def __init__(self) -> None:
         super().__init__()
-        self.calls = self.largest = 0
+        self.costs: list[int] = []
         #: Whether it stores by index, so that the last of two equal indices would win.
         self.scatters = False
 
@@ -34,7 +35,6 @@ class Watch(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: object, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **kwargs or {})
         name = func.overloadpacket.__name__.rstrip("_")
-        self.calls += 1
         work = 0 if func.is_view else max((t.numel() for _, t in tensors_in(result)), default=0)
         if name in _PRODUCTS:
             work *= args[1 if "add" in name else 0].shape[-1]
@@ -42,7 +42,7 @@ class Watch(TorchDispatchMode):
             work *= args[1].shape[-2]
         elif name == "convolution":
             work *= args[1][0].numel()
-        self.largest = max(self.largest, work)
+        self.costs.append(max(work, 1))
         accumulates = name == "index_put" and len(args) > 3 and args[3]
         self.scatters |= name in ("index_put", "index_copy", "scatter") and not accumulates
         return result
@@ -58,35 +58,44 @@ def find_work(prober: Prober, space: Space, shapes: Shapes) -> str | None:
     """A formula, if the work grows faster than every tensor does."""
     small = space.small()
 
-    def watch_at(point: Point) -> Watch:
-        return watched(prober, prober.inputs(space.at(point)))
+    def costs_at(point: Point) -> list[int]:
+        return watched(prober, prober.inputs(space.at(point))).costs or [1]
 
-    base = watch_at(small)
-    looped, powers = [], {}
+    base = costs_at(small)
+    looped: list[str] = []
+    factors: list[list[str]] = [[] for _ in base]  # For each operation.
     for name, value in small.items():
-        point = space.repaired(small | {name: 4 * value})
-        if point[name] < 2 * value or not prober.works(space.at(point)):
+        points = [space.repaired(small | {name: n}) for n in (4 * value, value // 2)]
+        points = [p for p in points if p == small | {name: p[name]} and p[name] > 0]
+        points = [p for p in points if not 0.6 < p[name] / value < 1.9]
+        point = next((p for p in points if prober.works(space.at(p))), None)
+        if point is None:
             continue
-        watch = watch_at(point)
-        growth = math.log(max(watch.largest, 1) / max(base.largest, 1), point[name] / value)
-        powers[name] = max(round(growth + 0.2), 0)
-        if watch.calls > 1.3 * base.calls:
+        costs, ratio = costs_at(point), point[name] / value
+        if math.log(len(costs) / len(base), ratio) > 0.2:
             looped.append(name)
-    factors = [name for name, power in powers.items() for _ in range(power)]
+        is_aligned = len(costs) == len(base)
+        for i, names in enumerate(factors):
+            growth = costs[i] / base[i] if is_aligned else max(costs) / max(base)
+            if name not in looped:
+                names += [name] * round(math.log(growth, ratio) + 0.2)
+
+    def term(total: int, names: list[str]) -> str:
+        constant = round(total / math.prod(small[name] for name in names))
+        return " * ".join([str(constant)] * (constant > 1) + names)
+
     declared = [
         [space.formulas[name, axis] for axis in range(tensor.ndim)]
         for name, tensor in prober.example.tensors.items()
     ]
-    held = [variables_in(" ".join(shape)) for shape in [*declared, *shapes.values()]]
-    is_linear = len(set(factors)) == len(factors) and any(set(factors) <= set(h) for h in held)
-
-    def term(total: int, names: list[str]) -> str:
-        constant = max(round(total / math.prod(small[name] for name in names)), 1)
-        return " * ".join([str(constant)] * (constant > 1) + names)
-
-    terms = [] if is_linear or not factors else [term(base.largest, factors)]
+    covered = [Counter(variables_in(" ".join(shape))) for shape in [*declared, *shapes.values()]]
+    terms = []
+    for cost, names in sorted(zip(base, factors, strict=True), key=lambda pair: -len(pair[1])):
+        if not any(Counter(names) <= other for other in covered):
+            covered.append(Counter(names))
+            terms.append(term(cost, names))
     if looped:
-        terms.append(term(_COST_OF_A_CALL * base.calls, looped))
+        terms.append(term(_COST_OF_A_CALL * len(base), looped))
     return " + ".join(terms) or None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wavefuzz._compare.infer import Inferred
 from wavefuzz._compare.integers import RAGGED
-from wavefuzz._compare.space import substituted
+from wavefuzz._compare.space import substituted, variables_in
 
 
 @dataclass
@@ -29,7 +29,8 @@ class Names:
             if role.kind in RAGGED and role.total is not None:
                 self._add_segments(inferred, name, role.kind == "offsets", space.formulas[role.total])
         unpacked = _unpacked_shapes(functions)
-        for variable in [name for name in space.sizes if name not in self._derived]:
+        in_order = variables_in(" ".join(space.formulas.values()))
+        for variable in [name for name in in_order if name not in self._derived]:
             slots = [slot for slot, formula in space.formulas.items() if formula == variable]
             if arguments := [name for name, axis in slots if axis is None]:
                 self.sizes[variable] = arguments[0]
@@ -71,6 +72,7 @@ class Names:
     def text(self, formula: str, prefix: str = "p.") -> str:
         texts = {variable: f"@{name}" for variable, name in self.sizes.items()} | self._derived
         text = substituted(self._space.settled(formula), texts).replace("@", prefix)
+        text = re.sub(r"^\((len\([\w.]+\)) \+ 1\) - 1$", r"\1", text)
         return text[1:-1] if formula in self._derived and text.startswith("(") else text
 
 

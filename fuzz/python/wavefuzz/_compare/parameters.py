@@ -66,7 +66,7 @@ class Parameters:
                 return 2**17
         if not size.independent:
             return 2**20
-        return 2**33 if len(self._space.sizes) == 1 else 2**31 - 1
+        return 2**33 if len(self._space.sizes) == 1 else 2**31
 
     def rules(self) -> list[str]:
         lines, text = [], self._names.text

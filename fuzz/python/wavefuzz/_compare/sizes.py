@@ -10,6 +10,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+import torch
+
 from wavefuzz._compare.example import Example, Slot
 from wavefuzz._compare.probe import Prober, are_same
 from wavefuzz._compare.space import Space, plus
@@ -53,6 +55,7 @@ class _Search:
         self.original = prober.example.slots()
         self.now = dict(self.original)
         self.moves: list[Move] = []
+        self._unused: set[str] = set()
         by_value: dict[tuple[int, ...], list[Slot]] = {}
         for slot, value in self.original.items():
             values = (value, *(other.slots()[slot] for other in others))
@@ -76,6 +79,11 @@ class _Search:
         return self.prober.works(self._moved(values))
 
     def find_moves(self) -> None:
+        # A reference may cut spare blocks off, and then their count would seem free.
+        for whole, blocks in itertools.combinations(self.groups, 2):
+            is_new = not any({whole, blocks} & set(move.groups) for move in self.moves)
+            if is_new and self._counts_blocks(whole, blocks):
+                self.moves.append(Move("blocks", (whole, blocks)))
         for count in range(1, 5):
             for groups in itertools.islice(itertools.combinations(self.groups, count), _MOST_SETS):
                 moving = {group for move in self.moves for group in move.groups}
@@ -86,17 +94,19 @@ class _Search:
                 if kind := self._kind_of_move(groups):
                     self.moves.append(Move(kind, groups))
 
+    def _counts_blocks(self, whole: Group, blocks: Group) -> bool:
+        size = _block_size(self.original[whole[0]], self.original[blocks[0]])
+        if size is None or self._works({whole: 3 * size + 1, blocks: 3}):
+            return False
+        lengths = (size + 1, 3 * size, 3 * size + 1, 5 * size - 1)
+        if not all(self._works({whole: n, blocks: -(-n // size)}) for n in lengths):
+            return False
+        self.now = self._moved({whole: 2 * size, blocks: 2})
+        return True
+
     def _kind_of_move(self, groups: tuple[Group, ...]) -> Kind | None:
         values = {group: self.now[group[0]] for group in groups}
         kinds = {move.kind for move in self.moves if set(move.groups) & set(groups)}
-        if len(groups) == 2 and not kinds:
-            whole, blocks = groups
-            size = _block_size(self.original[whole[0]], self.original[blocks[0]])
-            if size and all(
-                self._works({whole: n, blocks: -(-n // size)}) for n in (size + 1, 4 * size - 1)
-            ):
-                self.now = self._moved({whole: 2 * size, blocks: 2})
-                return "blocks"
         if kinds <= {"scale"} and self._scales(values):
             return "scale"
         if kinds <= {"shift"} and len(groups) > 1:
@@ -138,20 +148,40 @@ class _Search:
             or (type(value) is int and are_same(results, self.prober.run(values | {name: 2 * value})))
         }
 
+    def _is_spare(self, slot: Slot) -> bool:
+        """Whether the reference reads only the start of the axis, as of a table or a cache."""
+        name, axis = slot
+        if axis is None:
+            return False
+        values = self.prober.inputs(self.now)
+        before = self.prober.run(values)
+        after = self.prober.run(values | {name: torch.cat([values[name]] * 2, axis)})
+        if after and name in after:
+            after[name] = after[name].narrow(axis, 0, self.now[slot])
+        return are_same(before, after)
+
     def _parts(self, group: Group, ignored: set[str]) -> list[Group]:
         heeded = [slot for slot in group if slot[0] not in ignored]
-        value = self.now[group[0]]
+        if len(heeded) < 2:
+            return [group]
+        ties = [*self.tied, tuple(filter(self._is_spare, heeded))]
         subsets = (
             part
-            for count in range(1, len(heeded) // 2 + 1)
+            for count in range(1, len(heeded))
             for part in itertools.combinations(heeded, count)
-            if all(len({slot in part for slot in tie if slot in group}) < 2 for tie in self.tied)
+            if all(len({slot in part for slot in tie if slot in group}) < 2 for tie in ties)
         )
+        value = self.now[group[0]]
+        # Shrinking may have left a table no longer than this group needs.
+        tables = [m.groups[0] for m in self.moves if len(m.groups) == 1 and m.groups[0] != group]
+        room = {g: 2 * self.now[g[0]] for g in tables if all(map(self._is_spare, g))}
         for part in itertools.islice(subsets, _MOST_SETS):
             rest = tuple(slot for slot in group if slot not in part)
             # If either may be the larger, then neither is merely cut to the other's length.
-            pairs = ((2, 1), (1, 2), (3, 2), (2, 3))
-            if all(self._works({part: a * value, rest: b * value}) for a, b in pairs):
+            if not self._works(room | {part: 2 * value}):
+                continue
+            goes_down = value > 3 and self._works(room | {part: value // 2})
+            if goes_down or self._works(room | {rest: 2 * value}):
                 return [*self._parts(part, ignored), *self._parts(rest, ignored)]
         return [group]
 

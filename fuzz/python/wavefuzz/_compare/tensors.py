@@ -29,6 +29,11 @@ def tuple_of(items: Iterable[str]) -> str:
     return f"({', '.join(texts)}{',' * (len(texts) == 1)})"
 
 
+def _wrapped(line: str) -> list[str]:
+    start, end = line.index("(") + 1, line.rindex(")")
+    return [line] if len(line) <= 92 else [line[:start], f"    {line[start:end]}", line[end:]]
+
+
 class Tensors:
     def __init__(self, inferred: Inferred, names: Names, parameters: Parameters, gradients: bool) -> None:
         self._inferred, self._names, self._parameters = inferred, names, parameters
@@ -54,13 +59,13 @@ class Tensors:
             text, doubt = self._argument(name)
             if flag := self._parameters.presence.get(name):
                 optional += [f"if p.{flag}:", *(f"    {line}" for line in comment(doubt))]
-                optional.append(f'    tensors["{name}"] = {text}')
+                optional += [f"    {line}" for line in _wrapped(f'tensors["{name}"] = {text}')]
             else:
-                entries += [*comment(doubt), f'"{name}": {text},']
+                entries += [*comment(doubt), *_wrapped(f'"{name}": {text},')]
         for key, name in self.outputs.items():
             if name not in self._example.tensors:
                 entries += comment(self._doubt_about(key))
-                entries.append(f'"{name}": {self._output(key)},')
+                entries += _wrapped(f'"{name}": {self._output(key)},')
         table = [f"{'tensors =' if optional else 'return'} {{", *(f"    {e}" for e in entries), "}"]
         return [*table, *optional, "return tensors"] if optional else table
 
