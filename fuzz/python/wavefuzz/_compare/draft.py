@@ -117,6 +117,10 @@ class _Writer:
     def _argument(self, name: str, for_reference: bool) -> str:
         inferred, value = self._inferred, self._example.values[name]
         if isinstance(value, torch.Tensor):
+            role = inferred.roles.get(name)
+            if role and role.kind == "permutation" and value.ndim > 1:
+                axes = [inferred.space.formulas[name, axis] for axis in range(value.ndim)]
+                return f"{name}.view({', '.join(self._names.text(a, '') for a in axes)})"
             if not for_reference:
                 return name + ".cpu()" * (name in self._example.on_host)
             is_compared = self._tensors.outputs.get(name) == name

@@ -146,7 +146,7 @@ def _not_repeatable(
     excluded: set[str] = set()
     for name, role in roles.items():
         excluded.update(variables_in(role.below))
-        if role.kind == "permutation" or (role.unique and example.tensors[name].ndim == 1):
+        if role.kind in ("permutation", "fixed") or (role.unique and example.tensors[name].ndim == 1):
             excluded |= sizes_of(name)
         elif role.kind == "indices":
             excluded |= sizes_of(name, 1)

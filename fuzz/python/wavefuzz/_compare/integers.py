@@ -10,14 +10,16 @@ from typing import Literal
 import torch
 
 from wavefuzz._compare.cost import watched
-from wavefuzz._compare.example import Slot, is_whole
+from wavefuzz._compare.example import Example, Slot, is_whole
 from wavefuzz._compare.probe import Prober, Results, Sizes, are_same
 from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
 
-Kind = Literal["offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", ""]
+Kind = Literal["offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", "fixed", ""]
 RAGGED = ("offsets", "starts", "counts")
 
 _LENGTHS = re.compile(r"len|count|sizes", re.IGNORECASE)
+_MARKS_PLACES = re.compile(r"^cu_|offset|start|end|ptr", re.IGNORECASE)
+_MOST_LISTED = 256
 _INDICES = re.compile(r"idx|ind(ex|ices)|ids?$|target|label|pos|slot|table|expert", re.IGNORECASE)
 
 
@@ -82,17 +84,31 @@ def _from_data(prober: Prober, name: str, data: torch.Tensor) -> Role:
     elif is_sorted and low == 0 and re.search("offset|start|ptr", name):
         if total := axis_of(high):
             role.kind, role.total, lengths = "offsets", total, data.diff()
-        elif lists := [s for s, n in axes.items() if n > high and is_whole(example.values[s[0]])]:
-            role.kind, role.total = "starts", lists[0]
+        elif total := _end_of_last_segment(example, name, axes):
+            role.kind, role.total = "starts", total
     elif data.ndim == 1 and low >= 0 and re.search("len|count|size|split|per_", name):
         if total := axis_of(int(data.sum())):
             role.kind, role.total = "counts", total
     elif data.numel() > 3 and data.flatten().sort().values.equal(torch.arange(data.numel())):
         role.kind = "" if is_sorted else "permutation"
+    is_rising = is_sorted and low < high and len(data) <= _MOST_LISTED
+    if not role.kind and is_rising and _MARKS_PLACES.search(name):
+        role.kind, role.doubt = "fixed", "it marks places in a way that could not be inferred"
     if role.kind in RAGGED:
+        lengths = data.diff() if role.kind == "starts" else lengths
         equal = (k for k, v in example.values.items() if type(v) is int and v == lengths.max())
         role.longest = next((key for key in equal if "max" in key.lower()), None)
     return role
+
+
+def _end_of_last_segment(example: Example, name: str, axes: dict[Slot, int]) -> Slot | None:
+    """For a table of starts: the axis that a table of lengths fills, or else a list of indices."""
+    starts = example.tensors[name]
+    for other in filter(is_whole, example.tensors.values()):
+        if other.shape == starts.shape and other[:-1].long().equal(starts.diff().long()):
+            return next((slot for slot, n in axes.items() if n == int(other.sum())), None)
+    lists = (s for s, n in axes.items() if n > starts[-1] and is_whole(example.values[s[0]]))
+    return next(lists, None)
 
 
 def _ragged(role: Role, shape: list[int], sizes: Sizes) -> torch.Tensor:
@@ -103,10 +119,9 @@ def _ragged(role: Role, shape: list[int], sizes: Sizes) -> torch.Tensor:
 
 
 def settle_roles(prober: Prober, space: Space, roles: dict[str, Role]) -> None:
-    point = _spread(prober, space)
     for name, role in roles.items():
         if not role.kind:
-            _find_range(prober, space, point, name, role)
+            _find_range(prober, space, _spread(prober, space), name, role)
         if role.kind == "indices":
             _find_uniqueness(prober, space, name, role)
         if role.kind in ("indices", "lengths"):
@@ -114,9 +129,22 @@ def settle_roles(prober: Prober, space: Space, roles: dict[str, Role]) -> None:
             for variable in variables_in(role.below) if limit < 2**31 - 1 else []:
                 space.sizes[variable].high = max(limit // 4, space.sizes[variable].example)
             prober.set_maker(name, partial(_drawn, space, role))
+        if role.kind == "fixed":
+            _keep_valid(prober, space, name)
         if role.kind == "numbers":
             prober.set_maker(name, None)
             _widen(prober, space, name, role)
+
+
+def _keep_valid(prober: Prober, space: Space, name: str) -> None:
+    """A table that keeps its values needs its own length, and that of each axis they may lie in."""
+    data, slots = prober.example.tensors[name], prober.example.slots()
+    kept = [space.formulas[name, 0]]
+    for reach in (int(data.max()), int(data.diff().max())):
+        length = min((n for n in slots.values() if n >= reach), default=None)
+        kept += [space.formulas[slot] for slot, n in slots.items() if n == length]
+    for variable in variables_in(" ".join(kept)):
+        space.freeze(variable)
 
 
 def _spread(prober: Prober, space: Space) -> Point:

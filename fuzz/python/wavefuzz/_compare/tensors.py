@@ -158,11 +158,11 @@ class Tensors:
             if role.kind == "counts":
                 return f"wf.input({shape}, {dtype}, formula=lambda i: {lengths}[i])"
             return f"wf.offsets({lengths}{'[:-1]' * (role.kind == 'starts')}, {dtype})"
-        if role.kind == "permutation" and len(axes) == 1:
-            return f"wf.permutation({axes[0]}, {dtype})"
+        if role.kind == "fixed":
+            return f"wf.input({shape}, {dtype}, formula=lambda i: {self._example.tensors[name].tolist()}[i])"
         if role.kind == "permutation":
-            count = " * ".join(map(grouped, axes))
-            return f"wf.permutation({count}, {dtype}, shape={shape})"
+            count = " * ".join(map(grouped, axes)) if axes[1:] else axes[0]
+            return f"wf.permutation({count}, {dtype})"
         below = self._names.text(role.below)
         if role.kind == "lengths":
             most = below.removesuffix(" + 1") if below.endswith(" + 1") else f"{below} - 1"
