@@ -1,0 +1,1 @@
+"""Writes a case as Python scripts, shortest first, and tries them."""
