@@ -2,9 +2,9 @@
 
 import ast
 import copy
+import linecache
 import re
 import sys
-import tokenize
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +26,8 @@ class File:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with tokenize.open(path) as source:
-            self.lines = source.read().split("\n")
+        # The draft of a wf.compare is only in this cache.
+        self.lines = "".join(linecache.getlines(str(path))).split("\n")
         parsed = ast.parse("\n".join(self.lines)).body
         self.statements = [part for statement in parsed for part in _one_import_each(statement)]
         #: The package, and the operators and parameters that are made with it.
@@ -102,7 +102,7 @@ class Quotation:
         while hasattr(function, "__wrapped__"):
             function = function.__wrapped__
         code = getattr(function, "__code__", None)
-        if code is not None and Path(code.co_filename).is_file():
+        if code is not None and linecache.getlines(code.co_filename):
             file = self._file(Path(code.co_filename))
             for node in file.statements:
                 if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
