@@ -12,7 +12,9 @@ import os
 import site
 import sys
 from collections.abc import Iterator, Mapping
+from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -116,7 +118,7 @@ class Speller:
         return name
 
     def _define(self, name: str, value: Any) -> None:
-        if inspect.ismodule(value):
+        if inspect.ismodule(value) and _can_be_imported(value):
             self._import(value.__name__, None, name)
         elif _is_plain(value):
             self.definitions.append(f"{name} = {self.constant(value)}")
@@ -218,6 +220,14 @@ class Speller:
             elif each.id in self._reserved and hasattr(builtins, each.id):
                 each.id = self._bind(each.id, getattr(builtins, each.id))
         return ast.unparse(node)
+
+
+def _can_be_imported(module: ModuleType) -> bool:
+    """An extension that was built and loaded on the spot cannot, so the user's file must give it."""
+    name = module.__name__
+    is_known = "." in name or name in sys.builtin_module_names or PathFinder.find_spec(name)
+    is_installed = "site-packages" in str(getattr(module, "__file__", ""))
+    return sys.modules.get(name) is module and bool(is_known or is_installed)
 
 
 def _is_plain(value: Any) -> bool:

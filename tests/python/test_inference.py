@@ -1,0 +1,260 @@
+"""What wf.compare infers, on plain CPU tensors. Each draft is imported and asked about itself."""
+
+import enum
+import functools
+import math
+import random
+import sys
+import types
+from pathlib import Path
+
+import pytest
+import torch
+from running import ROOT
+from torch import randn
+from torch.nn import functional
+
+sys.path.insert(0, str(ROOT / "fuzz/python"))
+
+import wavefuzz as wf
+from wavefuzz import _operators
+from wavefuzz._compare.calls import CannotCompare
+from wavefuzz._compare.draft import drafts_of
+from wavefuzz._compare.trial import Device
+
+
+class Drafted:
+    def __init__(self, draft):
+        self.text, self.notes = draft.text, draft.notes
+        self.names = {}
+        exec(draft.text, self.names)
+        target = _operators.targets.pop()
+        self.target, self.operator = target.function, target.operator
+        self.parameters = self.operator._parameters
+        self.example = self.operator._examples[0]
+
+    def tensors(self, **changes):
+        declared = self.operator._declare(wf.Params(self.example | changes))
+        return {name: tensor.spec for name, tensor in declared.items()}
+
+    def shapes(self, **changes):
+        return {k: [n for n, _, _ in spec["shape"]] for k, spec in self.tensors(**changes).items()}
+
+    def sizes(self):
+        return [name for name, p in self.parameters.items() if p.kind == "size"]
+
+    def independent(self):
+        return [name for name, p in self.parameters.items() if p.independent]
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    torch.manual_seed(0)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def drafts(comparison):
+    return [Drafted(draft) for draft in drafts_of(comparison, Path(__file__), Device())]
+
+
+def drafted(reference, *args, kernel=None):
+    (draft,) = drafts(wf.compare(kernel or reference, reference, args, name="tried"))
+    return draft
+
+
+def test_square_matrices_get_three_sizes_and_a_count_of_work():
+    draft = drafted(lambda a, b: a @ b, randn(32, 32), randn(32, 32))
+    shapes = draft.shapes(rows=2, cols=3, b_dim1=5)
+    assert shapes == {"a": [2, 3], "b": [3, 5], "out": [2, 5]}
+    assert draft.independent() == ["rows", "b_dim1"]
+    assert draft.operator._work(wf.Params({"rows": 2, "cols": 3, "b_dim1": 5})) == 30
+    assert draft.tensors()["out"]["approximate"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_contraction_gets_one_size_for_each_letter(seed):
+    rng = random.Random(seed)
+    left, right = ("".join(rng.sample("abcd", rng.randint(2, 3))) for _ in range(2))
+    letters = sorted(set(left + right))
+    kept = "".join(rng.sample(letters, rng.randint(1, len(letters) - 1)))
+    lengths = {letter: rng.choice([4, 6, 6, 8]) for letter in letters}
+    formula = f"{left},{right}->{kept}"
+    inputs = [randn([lengths[letter] for letter in side]) for side in (left, right)]
+    draft = drafted(lambda x, y: torch.einsum(formula, x, y), *inputs)
+    assert len(draft.sizes()) == len(letters)
+    assert len(draft.independent()) == len(kept)
+    shapes = draft.shapes(**dict(zip(draft.sizes(), (2, 3, 5, 7), strict=False)))
+    assert list(torch.einsum(formula, randn(shapes["x"]), randn(shapes["y"])).shape) == shapes["out"]
+
+
+def test_sums_multiples_and_blocks():
+    joined = drafted(lambda a, b, w: torch.cat([a, b], 1) * w, randn(3, 10), randn(3, 7), randn(17))
+    assert joined.shapes(cols=4, b_dim1=9)["w"] == [13]
+
+    grouped = drafted(lambda x, group: x.view(len(x), -1, group).sum(2), randn(6, 512), 128)
+    assert grouped.shapes(rows=1, factor=3, group=5) == {"x": [1, 15], "out": [1, 3]}
+
+    def scaled(x, scales):
+        return x * scales.repeat_interleave(128, 1)[:, : x.shape[1]]
+
+    blocks = drafted(scaled, randn(4, 900), torch.rand(4, 8) + 1)
+    assert [blocks.shapes(cols=cols)["scales"][1] for cols in (128, 129)] == [1, 2]
+    assert blocks.tensors()["scales"]["range"][0] > 0
+
+
+def test_tables_that_are_cut_short_stay_equal_and_bound_the_size():
+    def rotated(x, cos, sin):
+        return x * cos[: len(x)] + x.flip(1) * sin[: len(x)]
+
+    draft = drafted(rotated, randn(16, 16), randn(64, 16), randn(64, 16))
+    assert draft.sizes() == ["rows", "cols", "cos_dim0"]
+    assert 'r.at_most("rows", r.cos_dim0)' in draft.text
+
+
+def test_only_a_leading_axis_of_one_varies():
+    draft = drafted(lambda x, scale: x * scale, randn(1, 5, 7), randn(1, 5, 1))
+    assert draft.shapes(x_dim0=3)["scale"] == [3, 5, 1]
+
+
+def test_position_and_reduction_are_not_independent():
+    assert drafted(lambda x: x.cumsum(1), randn(4, 9)).independent() == ["rows"]
+    assert drafted(lambda x: x + torch.arange(9), randn(4, 9)).sizes() == ["rows"]
+    assert drafted(lambda x: x - x.mean(), randn(4, 9)).independent() == []
+
+
+def test_an_integer_that_the_reference_ignores_follows_its_axis_or_stays():
+    draft = drafted(lambda x, width, tile: x * 2, randn(3, 20), 20, 64)
+    assert draft.shapes(width=7)["x"] == [3, 7]
+    assert draft.notes == ["these stay as in the example: tile=64"]
+
+
+def test_indices_know_their_axis_sentinel_and_uniqueness():
+    ids = torch.tensor([3, -1, 3, 40, 7])
+    gathered = drafted(lambda x, ids: x[ids] * (ids >= 0)[:, None], randn(50, 8), ids)
+    assert 'wf.indices((p.ids_length,), below=p.rows, dtype="int64", sentinel=-1)' in gathered.text
+
+    def store(cache, x, slots):
+        cache[slots] = x
+
+    stored = drafted(store, randn(100, 8), randn(5, 8), torch.tensor([3, 9, 1, 77, 5]))
+    assert "unique=True" in stored.text
+    assert stored.tensors()["cache"]["role"] == "inout"
+    assert "approximate" not in stored.tensors()["cache"]
+    assert "wf.permutation" in drafted(lambda x, at: x[at], randn(9, 2), torch.randperm(9)).text
+
+
+def test_offsets_become_a_ragged_list():
+    def sums(x, offsets, max_length):
+        return torch.stack([part.sum(0) for part in x.split(offsets.diff().tolist())])
+
+    draft = drafted(sums, randn(30, 16), torch.tensor([0, 4, 19, 30]), 15)
+    assert draft.example["lengths"] == [4, 15, 11]
+    assert draft.shapes(lengths=[0, 2]) == {"x": [2, 16], "offsets": [3], "out": [2, 16]}
+    assert "max(lengths)" in draft.text
+
+
+def test_ranges_follow_the_reference():
+    assert drafted(lambda x: x.log(), torch.rand(40) + 2).tensors()["x"]["range"][0] > 0
+    assert "range" not in drafted(lambda x: x.sin(), torch.rand(40)).tensors()["x"]
+    assert drafted(lambda g: g.cumsum(0).exp(), -torch.rand(40)).tensors()["g"]["range"][1] == 0
+    assert "finite" not in drafted(lambda x: x.softmax(1), randn(4, 9)).tensors()["x"]
+    assert drafted(lambda x: x.sum(1), randn(4, 9)).tensors()["x"]["finite"]
+
+
+def test_the_check_of_a_top_k_accepts_any_tie_and_nothing_else():
+    check = drafted(lambda x, k: x.topk(k), randn(8, 50), 5).operator._check
+    x = torch.tensor([[1.0, 7, 7, 0]])
+    for indices in ([1, 2], [2, 1]):
+        check(x, 2, torch.tensor([indices]))
+    for indices, why in ([1, 1], "repeats"), ([1, 0], "wrong element"), ([1, 4], "out of range"):
+        with pytest.raises(AssertionError, match=why):
+            check(x, 2, torch.tensor([indices]))
+
+
+def test_results_are_paired_though_the_kernel_gives_them_in_another_way():
+    x = randn(4, 6)
+    extra = drafted(lambda x: x * 2, x, kernel=lambda x: (x.sum(1), x.mul_(2).clone()))
+    assert extra.target(x.clone()).equal(x * 2)
+    assert extra.tensors()["x"]["may_change"]
+
+    written = drafted(lambda x, y: x * 2, x, x * 0, kernel=lambda x, y: None if y.copy_(x * 2).ndim else 0)
+    y = torch.zeros(4, 6)
+    written.operator._reference(x, y)
+    assert y.equal(x * 2)
+
+
+def test_types_and_options_that_both_functions_accept():
+    def kernel(x, negate, bias=None):
+        assert x.dtype != torch.bfloat16
+        return ((-x if negate else x) + (0 if bias is None else bias)).float()
+
+    draft = drafted(lambda x, negate, bias: kernel(x.float(), negate, bias), randn(3, 5), True, randn(5), kernel=kernel)
+    assert draft.parameters["dtype"].options == ("fp32", "fp16")
+    assert draft.parameters["negate"].kind == "flag"
+    tensors = draft.tensors(dtype="fp16", has_bias=False)
+    assert {name: spec["dtype"] for name, spec in tensors.items()} == {"x": "fp16", "out": "fp32"}
+
+
+def test_further_examples_are_starting_cases_or_targets():
+    comparison = wf.compare(torch.sin, torch.sin, (randn(3, 5),))
+    comparison.examples += [((randn(7, 2).half(),), {}), ((randn(9),), {})]
+    first, second = drafts(comparison)
+    assert first.operator._examples[1] == {"rows": 7, "cols": 2, "dtype": "fp16"}
+    assert (second.target.__name__, second.example["n"]) == ("sin_2", 9)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reference", "message"),
+    [
+        (torch.sin, lambda x: x @ x, "the reference fails on the example"),
+        (lambda x: x @ x, torch.sin, "the kernel fails on the example"),
+        (torch.cos, torch.sin, r"disagree on the example, in \d+ of 15 elements"),
+        (torch.t, torch.sin, r"the kernel gives float32\[5, 3\], and the reference float32\[3, 5\]"),
+        (torch.sin, torch.rand_like, "different results for the same inputs"),
+        (torch.sin, lambda x: x[x > 0], "depends on the data"),
+        (torch.sin, lambda x: None, "returns no tensor"),
+    ],
+)
+def test_a_mistake_is_named(kernel, reference, message):
+    with pytest.raises(CannotCompare, match=message):
+        drafted(reference, randn(3, 5), kernel=kernel)
+
+
+class Doubling(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return x * 2
+
+
+class Factor(enum.Enum):
+    TWO = 2
+
+
+extension = types.ModuleType("built_on_the_spot")
+extension.double = lambda x: x + x
+
+
+def test_every_kind_of_function_is_spelled():
+    two, x = 2, randn(3, 5)
+
+    def local(x, by=two):
+        return x * by * math.cos(0)
+
+    partial = functools.partial(torch.mul, other=2)
+    comparisons = [
+        wf.compare(Doubling.apply, local, (x,)),
+        wf.compare(extension.double, partial, (x,)),
+        wf.compare(lambda x: x * two, lambda x: x / 0.5, (x,), name="two"),
+        wf.compare(torch.ops.aten.mul.Scalar, torch.Tensor.mul, (x, 2)),
+        wf.compare(lambda x, by: x * by.value, lambda x, by: functional.relu(x * 0) + 2 * x, (x, Factor.TWO)),
+    ]
+    for comparison in comparisons:
+        (draft,) = drafts(comparison)
+        assert draft.target(x).equal(x * 2), draft.text
+        assert draft.operator._reference(x).equal(x * 2), draft.text
+
+
+def test_a_tensor_that_a_local_function_holds_is_refused():
+    weight = randn(5)
+    with pytest.raises(CannotCompare, match="weight is a Tensor that no module has by name"):
+        drafted(lambda x: x * weight, randn(3, 5))
