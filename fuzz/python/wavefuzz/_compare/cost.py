@@ -17,6 +17,7 @@ from wavefuzz._compare.space import Point, Space, variables_in
 #: An operation of PyTorch's costs as much to start as this many elements do to compute.
 _COST_OF_A_CALL = 2000
 _PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "mv", "_int_mm", "_scaled_mm"}
+_RANKINGS = {"argmax", "argmin", "max", "min", "sort", "topk"}
 
 
 class Watch(TorchDispatchMode):
@@ -27,6 +28,7 @@ class Watch(TorchDispatchMode):
         self.costs: list[int] = []
         #: Whether it stores by index, so that the last of two equal indices would win.
         self.scatters = False
+        self.multiplies = self.ranks = False
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -43,6 +45,8 @@ class Watch(TorchDispatchMode):
         elif name == "convolution":
             work *= args[1][0].numel()
         self.costs.append(max(work, 1))
+        self.multiplies |= name in _PRODUCTS
+        self.ranks |= name in _RANKINGS and args[0].is_floating_point()
         accumulates = name == "index_put" and len(args) > 3 and args[3]
         self.scatters |= name in ("index_put", "index_copy", "scatter") and not accumulates
         return result

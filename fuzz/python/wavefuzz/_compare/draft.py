@@ -101,7 +101,7 @@ class _Writer:
         notes = list(inferred.notes)
         if fixed := self.parameters.fixed():
             notes.insert(0, f"these stay as in the example: {', '.join(fixed)}")
-        if dropped := [k for k in inferred.prober.first if k not in self._tensors.outputs and type(k) is tuple]:
+        if dropped := [k for k in inferred.prober.first if k not in self._tensors.outputs and type(k) is tuple and inferred.matches[k].kind != "ranks"]:
             if not any(isinstance(key, str) for key in self._tensors.outputs):
                 results = ", ".join(_indexed("result", key) for key in dropped)
                 notes.append(f"the kernel has nothing to compare with the reference's {results}")

@@ -84,6 +84,13 @@ def _infer(comparison: Comparison, example: Example, others: list[Example], devi
 
     trial, values = _try_kernel(comparison, prober, space, device, matches)
     inferred = Inferred(prober, space, shapes, roles, ranges, options, matches, work, trial, [])
+    ranked = [key for key in trial.places if matches[key].kind == "ranks"]
+    if ranked and len(ranked) < len(trial.places):
+        trial.places = {key: place for key, place in trial.places.items() if key not in ranked}
+        inferred.notes.append(
+            "indices that rank computed values are not compared, since rounding decides near ties; "
+            "an @op.check in the draft can judge them"
+        )
     _try_types(comparison, inferred, values, device)
     return inferred
 
@@ -112,7 +119,11 @@ def _free_segments(space: Space, roles: dict[str, Role]) -> None:
 
 def _telling_point(prober: Prober, space: Space) -> Point:
     """One with enough elements that indices repeat, and sums have several terms."""
-    roomy = {name: max(size.small, 5 + i) for i, (name, size) in enumerate(space.sizes.items())}
+    roomy: Point = {}
+    for name, size in space.sizes.items():
+        roomy[name] = max(size.small, 5)
+        while list(roomy.values()).count(roomy[name]) > 1:
+            roomy[name] += size.step
     rng = random.Random(1)
     points = [space.repaired(roomy), space.small(), *(space.draw(rng) for _ in range(8))]
     return next((p for p in points if space.allows(p) and prober.works(space.at(p))), space.example())
@@ -171,7 +182,7 @@ def _try_kernel(
         pair_results(trial, expected)
         for key, place in trial.places.items():
             name = key if isinstance(key, str) else "the result" + "".join(f"[{k!r}]" for k in key)
-            if matches[key].kind != "places":
+            if matches[key].kind not in ("places", "ranks"):
                 check_agreement(name, trial.results[place], expected[key])
         return trial, values
 

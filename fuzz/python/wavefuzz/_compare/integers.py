@@ -79,13 +79,15 @@ def _from_data(prober: Prober, name: str, data: torch.Tensor) -> Role:
 
     is_sorted = data.ndim == 1 and len(data) > 1 and bool((data.diff() >= 0).all())
     lengths = data
-    if is_sorted and low == 0 and (total := axis_of(high)) and not _INDICES.search(name):
+    if is_sorted and low == 0 and (total := axis_of(_sum_of_lengths(example, name))):
+        role.kind, role.total = "starts", total
+    elif is_sorted and low == 0 and (total := axis_of(high)) and not _INDICES.search(name):
         role.kind, role.total, lengths = "offsets", total, data.diff()
     elif is_sorted and low == 0 and re.search("offset|start|ptr", name):
         if total := axis_of(high):
             role.kind, role.total, lengths = "offsets", total, data.diff()
-        elif total := _end_of_last_segment(example, name, axes):
-            role.kind, role.total = "starts", total
+        elif lists := [s for s, n in axes.items() if n > high and is_whole(example.values[s[0]])]:
+            role.kind, role.total = "starts", lists[0]
     elif data.ndim == 1 and low >= 0 and re.search("len|count|size|split|per_", name):
         if total := axis_of(int(data.sum())):
             role.kind, role.total = "counts", total
@@ -95,20 +97,20 @@ def _from_data(prober: Prober, name: str, data: torch.Tensor) -> Role:
     if not role.kind and is_rising and _MARKS_PLACES.search(name):
         role.kind, role.doubt = "fixed", "it marks places in a way that could not be inferred"
     if role.kind in RAGGED:
-        lengths = data.diff() if role.kind == "starts" else lengths
+        if role.kind == "starts" and role.total:
+            lengths = data.diff(append=torch.tensor([axes[role.total]]))
         equal = (k for k, v in example.values.items() if type(v) is int and v == lengths.max())
         role.longest = next((key for key in equal if "max" in key.lower()), None)
     return role
 
 
-def _end_of_last_segment(example: Example, name: str, axes: dict[Slot, int]) -> Slot | None:
-    """For a table of starts: the axis that a table of lengths fills, or else a list of indices."""
+def _sum_of_lengths(example: Example, name: str) -> int:
+    """If the tensor has the starts of segments, and another their lengths. Otherwise -1."""
     starts = example.tensors[name]
     for other in filter(is_whole, example.tensors.values()):
         if other.shape == starts.shape and other[:-1].long().equal(starts.diff().long()):
-            return next((slot for slot, n in axes.items() if n == int(other.sum())), None)
-    lists = (s for s, n in axes.items() if n > starts[-1] and is_whole(example.values[s[0]]))
-    return next(lists, None)
+            return int(other.sum())
+    return -1
 
 
 def _ragged(role: Role, shape: list[int], sizes: Sizes) -> torch.Tensor:
@@ -140,6 +142,7 @@ def _keep_valid(prober: Prober, space: Space, name: str) -> None:
     """A table that keeps its values needs its own length, and that of each axis they may lie in."""
     data, slots = prober.example.tensors[name], prober.example.slots()
     kept = [space.formulas[name, 0]]
+    kept += [space.formulas[slot] for slot, n in slots.items() if n == len(data) - 1]
     for reach in (int(data.max()), int(data.diff().max())):
         length = min((n for n in slots.values() if n >= reach), default=None)
         kept += [space.formulas[slot] for slot, n in slots.items() if n == length]

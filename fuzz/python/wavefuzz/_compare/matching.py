@@ -6,6 +6,7 @@ from typing import Literal
 
 import torch
 
+from wavefuzz._compare.cost import watched
 from wavefuzz._compare.example import Path, Values, is_real, is_whole
 from wavefuzz._compare.probe import Prober, Results
 
@@ -13,7 +14,8 @@ from wavefuzz._compare.probe import Prober, Results
 @dataclass
 class Match:
     #: "moved" data keeps every bit. "chosen" data depends on comparisons, where zeros tie.
-    kind: Literal["moved", "chosen", "approximate", "rounded", "exact", "places"]
+    #: "places" are indices of an input's elements, and "ranks" those of computed values.
+    kind: Literal["moved", "chosen", "approximate", "rounded", "exact", "places", "ranks"]
     source: str = ""  #: The input that "places" point into,
     axis: int = 0  #: and along which axis.
     keeps_axis: bool = True
@@ -40,7 +42,10 @@ def find_matches(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | s
         else:
             is_quantized = result.dtype == torch.int8 and any(is_real(values[k]) for k in reals)
             depends = negated is not None and not torch.equal(negated[key], result)
-            matches[key] = Match("rounded" if is_quantized and depends else "exact")
+            if depends and is_whole(result) and result.itemsize > 1 and watched(prober, values).ranks:
+                matches[key] = Match("ranks")
+            else:
+                matches[key] = Match("rounded" if is_quantized and depends else "exact")
     return matches
 
 

@@ -90,6 +90,8 @@ class Tensors:
         kind, result = self._inferred.matches[key].kind, self._inferred.prober.first[key]
         if kind == "rounded":
             return "it looks rounded from real numbers, so it may be off by one"
+        if kind == "ranks":
+            return "it ranks computed values, so near ties may differ; then write an @op.check"
         if kind == "exact" and result.dtype == torch.uint8:
             return "it looks packed, so every bit must match"
         return ""
@@ -140,6 +142,10 @@ class Tensors:
             return [], ""
         if each.is_whole:
             return [f"integers=({each.low}, {each.high})"], each.doubt
+        if each.has_short_rows:
+            last = self._names.text(inferred.space.formulas[name, self._example.tensors[name].ndim - 1])
+            bound = f"{f'({last})' if ' ' in last else last} ** -0.5"
+            return [f"range=(-({bound}), {bound})"], each.doubt
         kinds = {inferred.matches[key].kind for key in self.outputs}
         is_bounded = math.isfinite(each.low) or math.isfinite(each.high)
         if kinds <= {"moved"} and not is_bounded and not self._gradients:

@@ -45,6 +45,8 @@ def run_kernel(kernel: Any, example: Example, values: Values, device: Device) ->
             passed = given | {name: given[name].cpu() for name in example.on_host}
             returned = example.call(kernel, passed)
         results: Results = {path: tensor.detach().cpu() for path, tensor in tensors_in(returned)}
+    except CannotCompare:
+        raise
     except (Exception, Declined) as error:
         raise CannotCompare(f"the kernel fails on the example:\n{explain(error)}") from None
     written = {name for name in example.tensors if given[name]._version > 0}

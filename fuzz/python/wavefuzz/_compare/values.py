@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import torch
 
+from wavefuzz._compare.cost import watched
 from wavefuzz._compare.example import Values, is_real
-from wavefuzz._compare.probe import Prober, Results, Sizes, are_same, is_finite
+from wavefuzz._compare.probe import Prober, Sizes, is_finite
 
 _IS_POSITIVE = re.compile(r"scale|var|std|temp|norm_const|_s$|^s[abwx]$", re.IGNORECASE)
 _IS_A_SHARE = re.compile(r"prob|^p$|beta|alpha|decay|gate|score|target|label", re.IGNORECASE)
 _LEAST_POSITIVE = 2**-10
 _ENOUGH_TO_TELL = 16
+_VERY_LOW = -3e4
 
 
 @dataclass
@@ -21,12 +23,15 @@ class Range:
     high: float = math.inf
     is_whole: bool = False
     may_be_masked: bool = False  #: Whether -inf means that an element is left out.
+    has_short_rows: bool = False  #: Whether no row may be longer than a unit vector.
     doubt: str = ""
 
     def draw(self, shape: torch.Size, generator: torch.Generator, spread: float) -> torch.Tensor:
         if math.isfinite(self.high - self.low):
             data = self.low + (self.high - self.low) * torch.rand(shape, generator=generator)
             return data.round() if self.is_whole else data
+        if self.has_short_rows:
+            return (2 * torch.rand(shape, generator=generator) - 1) / math.sqrt(shape[-1])
         data = spread * torch.randn(shape, generator=generator)
         if math.isfinite(self.low):
             return self.low + data.abs()
@@ -60,10 +65,21 @@ def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
 
         data = tensor.flatten()[: 1 << 16].float()
         candidates = _candidates(name, data[data.isfinite()])
+        if _has_unit_rows(tensor):
+            doubt = "the example's rows have length 1, so none here is longer"
+            candidates.insert(0, Range(has_short_rows=True, doubt=doubt))
         ranges[name] = next(filter(suits, candidates), candidates[-1])
     for name, each in ranges.items():
-        each.may_be_masked = each.low == -math.inf and _masks(prober, drawn(values, ranges), name)
+        is_open = each.low == -math.inf and not each.has_short_rows
+        each.may_be_masked = is_open and _masks(prober, drawn(values, ranges), name)
     return ranges
+
+
+def _has_unit_rows(tensor: torch.Tensor) -> bool:
+    """A recurrence over normalized keys may grow without bound over others."""
+    if tensor.ndim < 2 or tensor.shape[-1] < 4 or tensor.numel() < _ENOUGH_TO_TELL:
+        return False
+    return bool(((tensor.float().norm(dim=-1) - 1).abs() < 0.01).all() and (tensor.float() < 0).any())
 
 
 def _candidates(name: str, data: torch.Tensor) -> list[Range]:
@@ -79,9 +95,9 @@ def _candidates(name: str, data: torch.Tensor) -> list[Range]:
     if low > 0 and _IS_POSITIVE.search(name):
         doubt = "its name and the example suggest that it is positive"
         candidates = [Range(min(_LEAST_POSITIVE, low), max(16, math.ceil(high)), doubt=doubt)]
-    elif low >= 0 and high <= 1 and low < high and _IS_A_SHARE.search(name):
+    elif 0 <= low < high <= 2 and _IS_A_SHARE.search(name):
         doubt = "its name and the example suggest a share or a probability"
-        candidates = [Range(_LEAST_POSITIVE, 1, doubt=doubt)]
+        candidates = [Range(_LEAST_POSITIVE, math.ceil(high), doubt=doubt)]
     elif high <= 0 and low < high and is_telling:
         candidates = [Range(high=0, doubt="the example has no positive value")]
     if low >= 0:
@@ -101,15 +117,20 @@ def _masks(prober: Prober, values: Values, name: str) -> bool:
     if not is_real(tensor) or tensor.ndim == 0 or tensor.numel() < 4:
         return False
 
-    def with_first(value: float) -> Results | None:
+    if not re.search("mask|bias", name) and watched(prober, values).multiplies:
+        return False
+
+    def with_first(value: float) -> torch.Tensor | None:
         changed = tensor.clone()
         changed.view(-1)[0] = value
-        results = prober.run(values | {name: changed})
-        return results and {key: t for key, t in results.items() if key != name}
+        results = prober.run(values | {name: changed}) or {}
+        flat = [t.double().flatten() for key, t in results.items() if key != name]
+        return torch.cat(flat).clamp(min=_VERY_LOW / 2) if flat else None
 
-    masked, high = with_first(-math.inf), with_first(30)
-    if not masked or not high or not is_finite(masked) or not are_same(masked, with_first(-3e4)):
+    masked, low, high = map(with_first, (-math.inf, _VERY_LOW, 30))
+    if masked is None or low is None or high is None or masked.shape != high.shape:
         return False
-    moved = sum(int((masked[key].float() != high[key].float()).sum()) for key in masked)
-    is_reduced = all(result.numel() < tensor.numel() for result in masked.values())
-    return moved > (0 if is_reduced else 1)
+    is_reduced = masked.numel() < tensor.numel()
+    if not masked.equal(low) or int((masked == _VERY_LOW / 2).sum()) > (not is_reduced):
+        return False
+    return int((masked != high).sum()) > (not is_reduced)

@@ -1,9 +1,14 @@
 """The targets that a file defines with `wf.compare`."""
 
+import contextlib
 import linecache
 import os
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+
+import torch
 
 from wavefuzz import _operators
 from wavefuzz._compare.calls import CannotCompare, Comparison, comparisons
@@ -11,7 +16,8 @@ from wavefuzz._compare.draft import Draft, drafts_of
 from wavefuzz._compare.trial import Device
 from wavefuzz._operators import Target
 from wavefuzz._worker.engine import Engine
-from wavefuzz._worker.errors import Stop, explain
+from wavefuzz._worker.errors import Stop, TooLargeToEmulate, explain
+from wavefuzz._worker.standalone import Emulation
 
 
 def _made_by(file: Path) -> list[Comparison]:
@@ -27,6 +33,22 @@ def _may_define(comparison: Comparison, name: str) -> bool:
     return name == comparison.name or (stem == comparison.name and (suffix.isdigit() or not suffix))
 
 
+@contextlib.contextmanager
+def _on_device(engine: Engine) -> Iterator[None]:
+    """No case is running, so the emulator works as for a script, and a fault is an exception."""
+    if not engine.emulated:
+        yield
+        torch.cuda.synchronize()
+        return
+    engine.emulation = engine.emulation or Emulation(engine)
+    try:
+        with engine.as_on_a_gpu(), engine.emulation:
+            yield
+        engine.emulation.raise_deferred()
+    except TooLargeToEmulate as error:
+        raise CannotCompare(f"the example is too large for the emulator: {error}") from None
+
+
 def infer_drafts(engine: Engine, file: Path, wanted: str, stored: str) -> list[Draft]:
     """Only for the target `wanted`, if that is given. A finding's `stored` draft stands in for it."""
     own = _made_by(file)
@@ -34,7 +56,7 @@ def infer_drafts(engine: Engine, file: Path, wanted: str, stored: str) -> list[D
     if stored and chosen:
         return [Draft(wanted, stored, [])]
     is_another = any(t.function.__name__ == wanted.partition("@")[0] for t in _operators.targets)
-    device = Device(engine.device, engine.as_on_a_gpu, engine.emulated)
+    device = Device(engine.device, partial(_on_device, engine), engine.emulated)
     drafts = []
     for comparison in [] if is_another else chosen or own:
         try:
