@@ -1,6 +1,6 @@
 # Each folder is a target that may use only the folders before it. The build checks that.
 set(shared_folders base model data generate oracles shrink protocol)
-set(worker_folders device evaluate worker)
+set(worker_folders device writers evaluate worker)
 set(supervisor_folders targets store repro triage report mutation campaign cli)
 
 add_custom_target(wavefuzz-layers)

@@ -4,10 +4,12 @@
 
 #include "fuzz/base/screen.hpp"
 #include "fuzz/cli/common.hpp"
+#include "fuzz/repro/issue.hpp"
 #include "fuzz/repro/repro.hpp"
 #include "fuzz/store/case_paths.hpp"
 #include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/worker.hpp"
+#include "fuzz/triage/triage.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -248,9 +250,14 @@ int repro_verb(const Options& options) {
   const BuiltTarget& target = set.targets.begin()->second;
   const Verdict verdict = replay_one(set.runner, target, c.c, Effort::replaying);
   set.runner.checking.all_checkers |= needs_all_checkers(verdict.failure.kind);
-  const Reproducer reproducer =
-      write_reproducer(set.runner, set.device.description, target, c.c, verdict, options.out);
+  Finding finding{.target = target.name, .environment = environment_of(set.runner, set.device, target)};
+  if (c.record && c.record->minimization.minimized["calls"] == c.c["calls"]) finding.minimization = c.record->minimization;
+  finding.minimization.minimized = c.c;
+  finding.minimization.failure = verdict.failure;
+  const Reproducer& reproducer = finding.reproducer = write_reproducer(
+      {&set.runner, set.device.description, &target, finding.minimization, verdict, options.standalone}, options.out);
   const fs::path file = fs::path(options.out) / reproducer_name(target);
+  if (verdict.failed()) write_issue(finding, file);
   say(options, fmt::format("wrote {}\n{}{}", file.string(),
                            labelled(reproducer.verified ? "fails" : "UNVERIFIED ", reproducer.note),
                            labelled("next", reproducer_command(file, reproducer))));

@@ -48,10 +48,11 @@ class CommandLine {
     minimize->add_option("--time", options.time, "Settle for what there is after this long (10m)");
 
     CLI::App* repro =
-        with_json(with_case(add("repro", "Write a reproducer that stands alone", repro_verb)));
+        with_json(with_case(add("repro", "Write a short reproducer, and a bug report", repro_verb)));
     one_path(repro, "PATH")
         ->add_option("--out", options.out, "The folder for repro.hip or test_repro.py")
         ->required();
+    repro->add_flag("--standalone", options.standalone, "Paste a library's headers into repro.hip");
 
     CLI::App* mutate = with_json(with_checking(
         add("mutate", "Plant bugs in device code, and see which ones fuzzing finds", mutate_verb)));

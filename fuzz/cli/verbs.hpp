@@ -26,6 +26,7 @@ struct Options {
   bool skip_bad_rows = false;
 
   std::string since;
+  bool standalone = false;
 
   std::string sample = "50";
   std::vector<std::string> only;

@@ -4,6 +4,7 @@
 #include "fuzz/data/prepare.hpp"
 #include "fuzz/model/registry.hpp"
 #include "fuzz/protocol/requests.hpp"
+#include "fuzz/writers/writers.hpp"
 
 namespace wavefuzz {
 
@@ -13,8 +14,7 @@ class Launcher {
 
   virtual void launch(Call& call) = 0;
   /// The calls and what to expect of them, as source in the target's own language.
-  virtual std::string write_case(const std::vector<PreparedCall>& calls,
-                                 const Failure& failure) const = 0;
+  virtual std::vector<Script> write_case(const CaseToWrite& c) const = 0;
 
   /// The line of the target that is allocating memory now, if that is known.
   virtual std::string allocating_line() const { return ""; }
@@ -34,8 +34,7 @@ class ModuleLauncher final : public Launcher {
   explicit ModuleLauncher(const Target& target) : launch_(target.launch) {}
 
   void launch(Call& call) override { launch_(call); }
-  std::string write_case(const std::vector<PreparedCall>& calls,
-                         const Failure& failure) const override;
+  std::vector<Script> write_case(const CaseToWrite& c) const override { return hip_scripts(c); }
   bool uses_framework() const override { return false; }
   bool compiles_as_it_goes() const override { return false; }
   bool starts_slowly() const override { return false; }

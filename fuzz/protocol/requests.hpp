@@ -1,6 +1,7 @@
 // What a supervisor may ask of a worker. Each request names the type of its result.
 #pragma once
 
+#include <set>
 #include <variant>
 
 #include "fuzz/oracles/checking.hpp"
@@ -156,19 +157,29 @@ struct Explain {
 WAVEFUZZ_JSON_FIELDS(Explain, c, failure, known)
 WAVEFUZZ_JSON_FIELDS(Explain::Result, cause)
 
+/// One form of a reproducer.
+struct Script {
+  std::string text{};
+  std::string alone{};  ///< Without its control, if it has one and can be trusted without it.
+  bool needs_harness = false;  ///< Of HIP: it is written for the whole harness.
+};
+WAVEFUZZ_JSON_FIELDS(Script, text, alone, needs_harness)
+
 /// A case and what to expect of it, as source in the target's own language.
 struct WriteCase {
   static constexpr std::string_view tag = "repro";
   Json c{};
   Failure failure{};
+  Json control{};                   ///< A case like it that passes, or null.
+  std::set<std::string> strings{};  ///< Of a HIP target's source. It reads no other parameters.
 
   struct Result {
-    std::string text{};
+    std::vector<Script> scripts{};  ///< Shortest first.
     double bytes = 0;  ///< Of the tensors of its largest call.
   };
 };
-WAVEFUZZ_JSON_FIELDS(WriteCase, c, failure)
-WAVEFUZZ_JSON_FIELDS(WriteCase::Result, text, bytes)
+WAVEFUZZ_JSON_FIELDS(WriteCase, c, failure, control, strings)
+WAVEFUZZ_JSON_FIELDS(WriteCase::Result, scripts, bytes)
 
 /// A target's first calls in a campaign, which fill its caches.
 struct Warm {

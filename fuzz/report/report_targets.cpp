@@ -77,8 +77,8 @@ std::vector<TargetRow> target_rows(const Summary& s) {
                     skipped_text(s, name, t.counts), boundaries_text(s, name, t.tested),
                     findings_text(s, name)});
   }
-  std::ranges::stable_sort(rows, {}, [](const TargetRow& row) {
-    return std::pair(row.outcome, row.findings.empty());  // The words sort as they should.
+  std::ranges::sort(rows, {}, [](const TargetRow& row) {
+    return std::tuple(row.outcome, row.findings.empty(), row.name);  // The words sort as they should.
   });
   return rows;
 }

@@ -129,7 +129,7 @@ void write_issue(const Finding& finding, const fs::path& reproducer) {
   m.failure.message = without_folder(m.failure.message, finding.target);
   const std::string summary = fmt::format(
       "# {}\n\n## When it fails\n\n{}\n## Expected and actual\n\n{}\n{}",
-      markdown_text(headline(finding.target, m)), fenced(describe_condition(m)),
+      markdown_text(headline(finding.target, m)), fenced(describe(m)),
       expected_and_actual(m.failure), source_section(shown));
   const std::string version = finding.recorded("version");
   write_file(reproducer.parent_path() / "issue.md",

@@ -1,102 +1,155 @@
 #include "fuzz/repro/python_test.hpp"
 
-#include <algorithm>
+#include <fcntl.h>
+#include <sys/wait.h>
+
 #include <sstream>
 
 #include "fuzz/base/scratch.hpp"
+#include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/python_server.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {
 
-constexpr double most_bytes_on_the_cpu = 256 << 20;
+constexpr std::string_view conftest_start = "# With no GPU, pytest runs test_repro.py on wavefuzz's emulator.\n";
 
 std::string as_python_comment(const std::string& text) {
   std::istringstream lines(printable(text));
   std::string comment;
   for (std::string line; std::getline(lines, line);) {
+    // Python takes the word "coding" in a file's first two lines as an order.
+    for (std::size_t at = 0; (at = line.find("coding", at)) != std::string::npos;) {
+      if (at += 6; line[at] == ':' || line[at] == '=') line.insert(at, " ");
+    }
     comment += (line.empty() ? "#" : "# ") + line + '\n';
   }
   return comment;
 }
 
-/// The line of its output that shows the finding's own failure, and not merely some failure.
-std::optional<std::string> line_showing(const Failure& failure, const Finished& ran) {
-  std::string sign = "AssertionError: BUG: ";
-  if (failure.kind == "exception") {
-    const std::string first = failure.message.substr(0, failure.message.find('\n'));
-    sign = first.substr(first.rfind(' ') + 1);
-  } else if (failure.kind == "allocation" && failure.tensor.empty()) {
-    sign = "to allocate";
-  } else if (const Difference& d = failure.difference; d.count > 0 && failure.kind == "mismatch") {
-    std::int64_t element = 0;
-    for (std::size_t i = 0; i < d.shape.size(); ++i)
-      element = element * d.shape[i] + d.coordinate[i];
-    sign += fmt::format("element {} of {} ", element, failure.tensor);
-  }
-  const bool faults = is_fatal(failure.kind) || failure.kind == "out-of-bounds";
-  std::istringstream lines(ran.output);
-  for (std::string line; std::getline(lines, line);) {
-    const auto has = [&](std::string_view words) { return line.find(words) != line.npos; };
-    if (line.starts_with(' ')) continue;          // Source, in a traceback.
-    if (has("not compiled with CUDA")) continue;  // The test lacks the GPU that its target wants.
-    if (has(sign) || (faults && (has("illegal memory access") || has("device-side assert")))) {
-      return line;
-    }
-  }
-  if (faults && !ran.exit_code) return "it died of a signal";
-  return std::nullopt;
+/// How far a script came, as wavefuzz/_worker/repro/trial.py tells it.
+struct Trial {
+  std::string step{};  ///< "import", "test_control" or "test_bug".
+  std::string way{};   ///< "passed", "check", "device", "cannot", "died", or an exception's type.
+  std::string words{};
+  double peak_bytes = 0;
+};
+
+bool needs_checkers(const Reproduction& r) {
+  return r.runner->checking.all_checkers || r.verdict.failure.kind == "nondeterministic";
 }
 
-Reproducer try_python_test(const Runner& runner, const BuiltTarget& target,
-                           const WriteCase::Result& written, const Verdict& verdict) {
-  const bool emulated = runner.platform == Platform::emulator;
-  if (!verdict.failed()) return without_failure(verdict);
-  if (verdict.failure.kind == "hang") return {false, "it would hang"};
-  if (emulated && written.bytes > most_bytes_on_the_cpu) {
-    return {false, "a case of this size needs a GPU"};
-  }
+Trial try_script(const Reproduction& r, const std::string& text) {
+  const Runner& runner = *r.runner;
   const Scratch scratch(runner.scratch);
-  write_file(scratch.path() / "test_repro.py", written.text, false);
-  Command run = worker_command(runner);
-  run.words = {python_interpreter(), "-B", scratch.path() / "test_repro.py"};
-  const char* path = std::getenv("PYTHONPATH");
-  run.environment["PYTHONPATH"] =
-      target.user_file.parent_path().string() + (path != nullptr ? std::string(":") + path : "");
-  for (const std::string& name : target.code->cache_variables())
-    make_directories(*(run.environment[name] = scratch.path() / name));
-  if (emulated)
-    run.environment["CUDA_VISIBLE_DEVICES"] = run.environment["HIP_VISIBLE_DEVICES"] = "-1";
+  write_file(scratch.path() / "test_repro.py", text, false);
+  Command command = worker_command(runner);
+  command.environment["WAVEFUZZ_SCRIPT"] = scratch.path() / "test_repro.py";
+  if (needs_checkers(r)) command.environment["WAVEFUZZ_ALL_CHECKERS"] = "1";
+  const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  const Pipe pipe;
+  const int out = pipe.write_end.get();
+  const auto child = r.target->code->start(command, {nothing.get(), out, out, nothing.get(), nothing.get()});
 
-  // Triton's interpreter compiles nothing, but runs only hundreds of programs a second.
-  const double most_seconds =
-      emulated ? 60 + runner.hang_seconds : 10 * runner.hang_seconds + runner.compile_seconds;
-  const Finished ran = run_command(run, most_seconds);
-  if (ran.timed_out) return {false, emulated ? "it is too slow without a GPU" : "it did not end"};
-  if (ran.exit_code == 0) return {false, "it passes without wavefuzz's checks"};
-  if (const auto line = line_showing(verdict.failure, ran)) return {true, *line};
-  const std::string said = ran.output.substr(0, ran.output.find_last_not_of('\n') + 1);
-  return {false, "it fails in another way: " + said.substr(said.rfind('\n') + 1, 600)};
+  const double deadline = seconds_now() + 10 * runner.hang_seconds + runner.compile_seconds;
+  std::string output;
+  while (!child->status()) {
+    if (seconds_now() > deadline) return {"", "cannot", "it did not end"};
+    wait_for_input({&pipe});
+    pipe.drain(output);
+    output.erase(0, output.size() - std::min<std::size_t>(output.size(), 1 << 20));
+  }
+  pipe.drain(output);
+
+  Trial trial;
+  std::istringstream lines(output);
+  for (std::string line, last; std::getline(lines, line);) {
+    std::istringstream words(line);
+    std::string mark, step;
+    if (words >> mark >> step && mark == "wavefuzz" && step == "peak") {
+      words >> trial.peak_bytes;
+    } else if (mark == "wavefuzz" && (step == "import" || step.starts_with("test_"))) {
+      trial = {step};
+      std::getline(words >> trial.way >> std::ws, trial.words);
+    } else if (!line.empty() && (trial.way.empty() || trial.way == "began")) {
+      trial.words = line.substr(0, 600);
+    }
+  }
+  if (trial.way == "began" && WIFSIGNALED(child->status().value_or(0))) trial.way = "died";
+  for (std::size_t at = 0; (at = trial.words.find(scratch.path().native())) != std::string::npos;)
+    trial.words.erase(at, scratch.path().native().size() + 1);
+  return trial;
+}
+
+/// Whether it failed as the finding did, and not merely in some way.
+bool shows(const Reproduction& r, const Trial& trial) {
+  const Failure& failure = r.verdict.failure;
+  if (trial.step != "test_bug") return false;
+  if (failure.kind == "exception") {
+    const std::string first = failure.message.substr(0, failure.message.find('\n'));
+    const std::string type = first.substr(first.rfind(' ') + 1);
+    return trial.way == type || trial.way == "device" || (trial.way == "check" && type == "AssertionError");
+  }
+  if (failure.kind == "allocation" && failure.tensor.empty()) return trial.words.find("to allocate") != std::string::npos || trial.words.find("no room") != std::string::npos;
+  // AMD's runtime ends the process on a fault. Any other death may be of a corrupted heap.
+  if (trial.way == "died") return failure.kind == "crash" || trial.words.find("emory access fault") != std::string::npos;
+  return trial.way == "check" || trial.way == "device";
+}
+
+std::string why_not_shown(const Trial& trial) {
+  if (trial.way == "cannot") return "it cannot be run here: " + trial.words;
+  if (trial.way == "passed") return "it passes without wavefuzz's checks";
+  return fmt::format("{}: {} {}", trial.step == "test_control" ? "its control fails" : "it fails in another way",
+                     trial.way, trial.words);
+}
+
+struct Chosen {
+  std::string text{};
+  Reproducer reproducer{};
+  double peak_bytes = 0;
+};
+
+Chosen climb(const Reproduction& r, const std::vector<Script>& scripts) {
+  if (!r.verdict.failed()) return {scripts.front().text, without_failure(r.verdict)};
+  if (r.verdict.failure.kind == "hang") return {scripts.front().text, {false, "it would hang"}};
+  // If none shows it, the first that could not be tried is the best hope, and else the first.
+  std::optional<Chosen> untried, first;
+  for (const Script& script : scripts) {
+    // The lines that will come before it keep the numbers in its messages right.
+    const std::string room = "#\n#\n";
+    const std::string* text = &script.text;
+    Trial trial = try_script(r, room + *text);
+    if (trial.step == "test_control" && !script.alone.empty()) trial = try_script(r, room + *(text = &script.alone));
+    if (shows(r, trial)) return {*text, {true, trial.words.empty() ? "it died of a signal" : trial.words}, trial.peak_bytes};
+    std::optional<Chosen>& kept = trial.way == "cannot" ? untried : first;
+    if (!kept) kept = {script.text, {false, why_not_shown(trial)}};
+    if (trial.step.empty() && trial.way == "cannot") break;  // Each of the others would take as long.
+  }
+  return untried ? *untried : first.value_or(Chosen{});
+}
+
+/// A file of the user's own is left as it is.
+void write_conftest(const Reproduction& r, const fs::path& file) {
+  if (fs::exists(file) && !read_file(file).starts_with(conftest_start)) return;
+  write_file(file, fmt::format("{}import os\nimport sys\n\nimport torch\n\n"
+                               "if not torch.cuda.is_available():\n"
+                               "    os.environ.setdefault(\"HIPEMU_CHIP\", \"{}\")\n"
+                               "    sys.path.append({})\n    import wavefuzz\n\n"
+                               "    wavefuzz.emulate({})\n",
+                               conftest_start, emulated_chip(), dump(python_package().string()),
+                               needs_checkers(r) ? "all_checkers=True" : ""));
 }
 
 }  // namespace
 
-Reproducer write_python_test(const Runner& runner, const std::string& device,
-                             const BuiltTarget& target, const Json& c, const Verdict& verdict,
-                             const fs::path& folder) {
-  const WriteCase::Result written = ask(runner, target, WriteCase{c, verdict.failure});
-  Reproducer reproducer = try_python_test(runner, target, written, verdict);
-  // Python takes the word "coding" in a file's first two lines as an order, so they are ours.
-  const std::string header = fmt::format(
-      "Run with: pytest test_repro.py\n\n{}: {}\n{}\n{}", target.symbol,
-      verdict.failed() ? verdict.failure.kind : json_name(verdict.status),
-      describe(verdict.failure, c),
-      !reproducer.verified                    ? "UNVERIFIED: " + reproducer.note
-      : runner.platform == Platform::emulator ? "Seen to fail on the CPU."
-                                              : fmt::format("Seen to fail on {}.", device));
-  write_file(folder / "test_repro.py", as_python_comment(header) + written.text);
-  return reproducer;
+Reproducer write_python_test(const Reproduction& r, const fs::path& folder) {
+  const WriteCase::Result written = ask(*r.runner, *r.target, request_for(r));
+  const Chosen chosen = climb(r, written.scripts);
+  const double bytes = std::max(written.bytes, chosen.peak_bytes);
+  write_file(folder / "test_repro.py", as_python_comment(opening_words(r, chosen.reproducer, bytes)) + chosen.text);
+  if (chosen.text.find("cuda") != std::string::npos) write_conftest(r, folder / "conftest.py");
+  return chosen.reproducer;
 }
 
 }  // namespace wavefuzz

@@ -1,57 +1,47 @@
 #include "fuzz/repro/repro.hpp"
 
-#include <algorithm>
+#include <cmath>
 
-#include "fuzz/base/scratch.hpp"
+#include "fuzz/repro/hip_program.hpp"
+#include "fuzz/repro/issue.hpp"
 #include "fuzz/repro/python_test.hpp"
-#include "fuzz/repro/repro_source.hpp"
-#include "fuzz/repro/source_text.hpp"
-#include "fuzz/targets/compiler.hpp"
 #include "fuzz/targets/worker.hpp"
 
 namespace wavefuzz {
 namespace {
 
-Command compiler_line(std::vector<std::string> start, const std::vector<std::string>& arguments) {
-  start.insert(start.end(), arguments.begin(), arguments.end());
-  return {std::move(start)};
+/// The control was found before the data was made plain. This is the minimized case, changed in
+/// the same way. Null if there is no such change.
+Json control_with_plain_data(const Minimization& m, const Json& control) {
+  const Json& sized = m.representative()["calls"];
+  if (control["calls"].size() != sized.size() || sized.size() != m.minimized["calls"].size()) return nullptr;
+  Json plain = m.minimized;
+  for (std::size_t i = 0; i < sized.size(); ++i) {
+    for (const auto& [name, value] : control["calls"][i].items()) {
+      if (name != "values" && sized[i].value(name, Json()) != value) plain["calls"][i][name] = value;
+    }
+  }
+  return plain == m.minimized ? Json() : plain;
 }
 
-std::string first_lines(const std::string& text) {
-  const std::string start = text.substr(0, 600);
-  return start.substr(0, start.find_last_not_of('\n') + 1);
+Json control_for(const Reproduction& r) {
+  const Minimization& m = r.minimization;
+  const Json& control = m.control.is_null() ? m.nearest_passing : m.control;
+  if (control.is_null() || !r.verdict.failed()) return nullptr;
+  Json plain = control_with_plain_data(m, control);
+  const auto is_valid = [&](const Json& c) {
+    return ask(*r.runner, *r.target, Validate{std::vector(1, c)}).errors.front().empty();
+  };
+  if (!plain.is_null() && plain != control) {
+    if (is_valid(plain) && replay_one(*r.runner, *r.target, plain, Effort::shrinking).passed()) return plain;
+  }
+  return control;
 }
 
-Reproducer verify(const Runner& runner, const BuiltTarget& target, const std::string& source,
-                  const Verdict& verdict) {
-  if (!verdict.failed()) return without_failure(verdict);
-  if (verdict.failure.kind == "hang" && runner.platform != Platform::emulator) {
-    return {false, "it would hang the GPU"};
-  }
-  const Scratch scratch(runner.scratch);
-  write_file(scratch.path() / "repro.hip", source, false);
-  std::vector<std::string> arguments = build_arguments(target);
-  for (std::string& word : arguments) {
-    if (word == "repro.hip" || word == "repro") word = scratch.path() / word;
-  }
-  Command compiler = compile_command(runner.platform, arguments);
-  compiler.environment["TMPDIR"] = scratch.path();
-  const Finished built = run_command(compiler, std::max(runner.compile_seconds, 600.0));
-  if (built.exit_code != 0) return {false, "it does not build: " + first_lines(built.output)};
-
-  Command run = worker_command(runner);
-  run.words = {scratch.path() / "repro"};
-  const Finished ran = run_command(run, 10 * runner.hang_seconds);
-  std::string said = first_lines(ran.output);
-  for (std::size_t at = 0; (at = said.find(scratch.path().native())) != std::string::npos;) {
-    said.erase(at, scratch.path().native().size() + 1);
-  }
-  if (ran.timed_out) return {verdict.failure.kind == "hang", "it did not end"};
-  if (ran.exit_code == 0) return {false, "it passes on its own"};
-  // Any other end must be one that the finding had too.
-  const bool died_alike =
-      ran.exit_code != 2 && (is_fatal(verdict.failure.kind) || verdict.failure.kind == "exception");
-  return {(ran.exit_code == 1 && said.find("BUG: ") != std::string::npos) || died_alike, said};
+std::string bytes_text(double bytes) {
+  if (bytes < 0x1p20) return "under 1 MiB";
+  return bytes < 0x1p30 ? fmt::format("{} MiB", std::ceil(bytes / 0x1p20))
+                        : fmt::format("{} GiB", std::ceil(bytes / 0x1p30 * 10) / 10);
 }
 
 }  // namespace
@@ -63,37 +53,26 @@ Reproducer without_failure(const Verdict& verdict) {
   return {false, fmt::format("{}: {}", what, verdict.reason)};
 }
 
+WriteCase request_for(const Reproduction& r) {
+  return {r.minimization.minimized, r.verdict.failure, control_for(r)};
+}
+
+std::string opening_words(const Reproduction& r, const Reproducer& reproducer, double bytes) {
+  const std::string title = headline(r.target->name, r.minimization);
+  const std::string seen = reproducer.verified ? "Seen to fail on " + r.device : "UNVERIFIED: " + reproducer.note;
+  return without_folder(
+      fmt::format("{}.\n{}. It needs {} of device memory.\n",
+                  r.verdict.failed() ? title : title + ": " + json_name(r.verdict.status), seen, bytes_text(bytes)),
+      r.target->name);
+}
+
 const char* reproducer_name(const BuiltTarget& target) {
   return target.code->language() == Language::python ? "test_repro.py" : "repro.hip";
 }
 
-Reproducer write_reproducer(const Runner& runner, const std::string& device,
-                            const BuiltTarget& target, const Json& c, const Verdict& verdict,
-                            const fs::path& folder) {
+Reproducer write_reproducer(const Reproduction& r, const fs::path& folder) {
   make_directories(folder);
-  if (target.code->language() == Language::python)
-    return write_python_test(runner, device, target, c, verdict, folder);
-  const std::string source = repro_source(runner, target, {c, verdict.failure});
-  Reproducer reproducer = verify(runner, target, source, verdict);
-  const Command hipcc = compiler_line({"hipcc"}, build_arguments(target));
-  const char* where = runner.platform == Platform::emulator ? "emulator" : "gpu";
-  const Command ours =
-      compiler_line({"wavefuzz", "cc", "--device", where}, build_arguments(target));
-  reproducer.build = (runner.platform == Platform::amd ? hipcc : ours).words;
-  const std::string name = target.user_file.empty() ? target.name : target.symbol;
-  const std::string header = fmt::format(
-      "{}{}\n{}\n\n  {} && ./repro\n{}\n"
-      "Exit status: 0 if every check passes, 2 if it cannot run, and anything else on the bug.\n",
-      verdict.failed() ? fmt::format("{}: {}\n", name, verdict.failure.kind) : name + "\n",
-      describe(verdict.failure, c),
-      reproducer.verified ? fmt::format("Seen to fail on {}.", device)
-                          : "UNVERIFIED: " + reproducer.note,
-      hipcc.text(),
-      runner.platform == Platform::amd
-          ? ""
-          : fmt::format("or with no AMD GPU:\n  {} && ./repro\n", ours.text()));
-  write_file(folder / "repro.hip", as_comment(header) + source);
-  return reproducer;
+  return r.target->code->language() == Language::python ? write_python_test(r, folder) : write_hip_program(r, folder);
 }
 
 }  // namespace wavefuzz

@@ -9,7 +9,16 @@
 namespace wavefuzz {
 namespace {
 
-/// The same text with comments and literals blanked out, so that their braces do not count.
+/// Just past the brace that closes the one at `opening`.
+std::size_t end_of_braces(const std::string& code, std::size_t opening) {
+  std::size_t end = opening + 1;
+  for (int depth = 1; depth > 0 && end < code.size(); ++end)
+    depth += (code[end] == '{') - (code[end] == '}');
+  return end;
+}
+
+}  // namespace
+
 std::string code_only(std::string_view source) {
   std::string code(source);
   for (std::size_t i = 0; i < code.size(); ++i) {
@@ -36,15 +45,16 @@ std::string code_only(std::string_view source) {
   return code;
 }
 
-/// Just past the brace that closes the one at `opening`.
-std::size_t end_of_braces(const std::string& code, std::size_t opening) {
-  std::size_t end = opening + 1;
+std::string argument_of(std::string_view source, const std::string& function) {
+  const std::string code = code_only(source);
+  const std::size_t call = code.find(function + "(");
+  if (call == std::string::npos) return "";
+  const std::size_t begin = call + function.size() + 1;
+  std::size_t end = begin;
   for (int depth = 1; depth > 0 && end < code.size(); ++end)
-    depth += (code[end] == '{') - (code[end] == '}');
-  return end;
+    depth += (code[end] == '(') - (code[end] == ')');
+  return std::string(source.substr(begin, end - 1 - begin));
 }
-
-}  // namespace
 
 std::string without_operator_helpers(std::string source) {
   const std::regex parameter(R"((wf|wavefuzz)::(Operator|Tensors|Rules)\s*&)");
@@ -83,6 +93,8 @@ std::string Amalgam::include(const std::string& name, const fs::path& beside) {
   for (const fs::path& folder : folders) {
     if (!fs::is_regular_file(folder / name)) continue;
     const fs::path file = fs::canonical(folder / name);
+    const auto holds_it = [&](const fs::path& own) { return *file.lexically_relative(own).begin() != ".."; };
+    if (std::ranges::none_of(own_, holds_it)) return fmt::format("#include \"{}\"\n", file.string());
     if (!included_.insert(file).second) return "";
     // A report cites files by name. The folders above a user's file are theirs to keep.
     const fs::path shown = fs::path(name).is_absolute() ? file.filename() : fs::path(name);

@@ -16,6 +16,12 @@ struct MacroBlock {
   std::size_t begin, body, end;
 };
 
+/// The same text with comments and literals blanked out, so that their braces do not count.
+std::string code_only(std::string_view source);
+
+/// What the first call of `function` has between its parentheses. Empty if there is none.
+std::string argument_of(std::string_view source, const std::string& function);
+
 std::vector<MacroBlock> find_blocks(std::string_view source);
 
 /// Drops the functions that help to declare an operator. A reproducer lacks the types they take.
@@ -25,15 +31,17 @@ std::string without_operator_helpers(std::string source);
 /// appears.
 class Amalgam {
  public:
-  /// Includes are looked for beside the file, then in `folders`.
-  explicit Amalgam(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
+  /// Includes are looked for beside the file, then in `folders`. A file outside the folders `own`
+  /// stays an include.
+  explicit Amalgam(std::vector<fs::path> folders, std::vector<fs::path> own = {"/"})
+      : folders_(std::move(folders)), own_(std::move(own)) {}
 
   std::string include(const std::string& name, const fs::path& beside = {});
   /// Drops the includes that only an operator needs.
   std::string expand(std::string_view source, const fs::path& beside);
 
  private:
-  std::vector<fs::path> folders_;
+  std::vector<fs::path> folders_, own_;
   std::set<fs::path> included_;
 };
 

@@ -17,19 +17,6 @@ using Stage = Finding::Stage;
 
 constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 4;
 
-Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target) {
-  Json environment{{"device", device.description},
-                   {"build", target.code->build_id()},
-                   {"version", WAVEFUZZ_VERSION}};
-  if (runner.gpu >= 0)
-    environment.update(
-        {{"gpu", runner.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
-  environment.update(target.code->toolchain(runner.platform));
-  environment["all_checkers"] = runner.checking.all_checkers;
-  environment["guard_pages"] = runner.checking.guard_pages;
-  return environment;
-}
-
 /// Records the cases around a minimized finding that pass, and where its bug ends.
 void survey_around(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   Minimization& m = finding.minimization;
@@ -45,6 +32,19 @@ std::string sizes_mark(const Json& c) {
 }
 
 }  // namespace
+
+Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target) {
+  Json environment{{"device", device.description},
+                   {"build", target.code->build_id()},
+                   {"version", WAVEFUZZ_VERSION}};
+  if (runner.gpu >= 0)
+    environment.update(
+        {{"gpu", runner.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
+  environment.update(target.code->toolchain(runner.platform));
+  environment["all_checkers"] = runner.checking.all_checkers;
+  environment["guard_pages"] = runner.checking.guard_pages;
+  return environment;
+}
 
 std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget& target,
                                         const NewFailure& caught, double found_after) {
@@ -101,9 +101,8 @@ bool Triage::finish(const Runner& runner, const TriageTask& task) {
     mark_if_listed(runner, *task.target, finding);
   }
   try {
-    finding.reproducer = write_reproducer(runner, around_.device->description, cached(*task.target),
-                                          finding.minimization.minimized,
-                                          failing(finding.minimization.failure), finding.folder);
+    const BuiltTarget target = cached(*task.target);
+    finding.reproducer = write_reproducer({&runner, around_.device->description, &target, finding.minimization, failing(finding.minimization.failure)}, finding.folder);
     write_issue(finding, finding.folder / reproducer_name(*task.target));
   } catch (const Error& error) {
     finding.reproducer = {false, error.what()};

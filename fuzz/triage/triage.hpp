@@ -9,6 +9,9 @@
 
 namespace wavefuzz {
 
+/// The versions and the hardware, as a finding records them.
+Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target);
+
 /// What `--known PATH` stands for.
 std::vector<Finding> read_known(const fs::path& path);
 

@@ -124,9 +124,16 @@ YesOrNo answer(Job& job, const UsesDevice&) {
 
 WriteCase::Result answer(Job& job, const WriteCase& request) {
   job.journal().enter(Journal::Stage::reference);
-  const std::vector<PreparedCall> calls = prepare(case_from_json(request.c, job.op()), 0x1p48);
-  WriteCase::Result result{job.launcher().write_case(calls, request.failure)};
-  for (const PreparedCall& call : calls) result.bytes = std::max(result.bytes, call.plan.bytes);
+  const auto prepared = [&](const Json& c) { return prepare(case_from_json(c, job.op()), 0x1p48); };
+  CaseToWrite c{&request, prepared(request.c)};
+  while (!request.failure.kind.empty() && c.calls.size() > request.failure.call + 1) c.calls.pop_back();
+  try {
+    if (!request.control.is_null()) c.control = prepared(request.control);
+  } catch (const Error&) {
+    c.control.clear();  // The operator has changed since that case was stored.
+  }
+  WriteCase::Result result{job.launcher().write_case(c)};
+  for (const PreparedCall& call : c.calls) result.bytes = std::max(result.bytes, call.plan.bytes);
   return result;
 }
 

@@ -30,9 +30,8 @@ class PythonLauncher final : public Launcher {
   explicit PythonLauncher(const Journal& journal) : journal_(&journal) {}
 
   void launch(Call& call) override;
-  /// The whole of test_repro.py.
-  std::string write_case(const std::vector<PreparedCall>& calls,
-                         const Failure& failure) const override;
+  /// Each is the whole of test_repro.py.
+  std::vector<Script> write_case(const CaseToWrite& c) const override;
   std::string allocating_line() const override;
   bool uses_framework() const override { return true; }
   bool compiles_as_it_goes() const override { return true; }

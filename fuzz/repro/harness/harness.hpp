@@ -29,11 +29,22 @@ struct Call {
   template <class T = void>
   T* data(std::string_view name) const {
     const auto found = bound.find(name);
-    return found == bound.end() ? nullptr : reinterpret_cast<T*>(found->second->data);
+    if (found == bound.end()) return nullptr;
+    return reinterpret_cast<T*>(found->second->data + tensor(name).offset);
   }
-  std::int64_t dim(std::string_view name, std::size_t axis) const {
+  double real(std::string_view name) const {
+    const auto found = step.reals.find(name);
+    return found != step.reals.end() ? found->second : static_cast<double>((*this)[name]);
+  }
+  const Tensor& tensor(std::string_view name) const {
     const auto named = [&](const Tensor& tensor) { return tensor.name == name; };
-    return std::find_if(step.tensors.begin(), step.tensors.end(), named)->shape[axis];
+    return *std::find_if(step.tensors.begin(), step.tensors.end(), named);
+  }
+  std::int64_t dim(std::string_view name, std::size_t axis) const { return tensor(name).shape[axis]; }
+  std::int64_t stride(std::string_view name, std::size_t axis) const {
+    const Tensor& t = tensor(name);
+    if (!t.strides.empty()) return t.strides[axis];
+    return axis + 1 == t.shape.size() ? 1 : t.shape[axis + 1] * stride(name, axis + 1);
   }
   template <class T>
   T& state() {
@@ -112,7 +123,7 @@ inline void run_step(Call& call, void (*launch)(Call&), void (*tune)(Call&)) {
     bug("a valid call was refused: " + *call.declined);
   for (const Buffer& buffer : buffers) buffer.check_slack();
   for (const Tensor& t : step.tensors) {
-    if (call.declined || (!t.before && !t.after)) continue;
+    if (call.declined || (!t.after && (!t.before || t.may_change))) continue;
     const Buffer* buffer = t.returned ? check_returned(t, call) : call.bound[t.name];
     if (buffer == nullptr) continue;
 #ifdef HIP_EMULATOR

@@ -76,7 +76,9 @@ struct Tensor {
   Numbers shape;
   std::uint64_t bytes, alignment;
   Contract contract{};
-  bool returned = false;
+  Numbers strides{};  ///< None if it is contiguous.
+  std::uint64_t offset = 0;  ///< Of its first element, in bytes.
+  bool returned = false, may_change = false;
   std::optional<Data> before{};  ///< Poison if absent.
   std::optional<Data> after{};   ///< An input must stay as it was.
 };
@@ -84,6 +86,7 @@ struct Tensor {
 struct Step {
   std::map<std::string, Numbers, std::less<>> numbers;
   std::map<std::string, std::vector<std::string>, std::less<>> words;
+  std::map<std::string, double, std::less<>> reals;
   std::deque<Tensor> tensors;
   bool may_decline = false, must_be_offered = false;
 

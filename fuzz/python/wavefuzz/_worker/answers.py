@@ -17,7 +17,7 @@ from wavefuzz._worker.binding import Binding
 from wavefuzz._worker.cache import Cache
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import BAD_INPUT, Skip, Stop, explain
-from wavefuzz._worker.reproducer import Reproducer
+from wavefuzz._worker.repro.ladder import Ladder
 
 if TYPE_CHECKING:
     from wavefuzz._worker.triton_hooks import Autotuning
@@ -189,12 +189,11 @@ class Answers:
         return reply | {"notes": notes} if notes else reply
 
     def on_reproducer(self, question: Json) -> Json:
-        calls = [call | {"declared": self._declare(call["params"])} for call in question["calls"]]
-        tuned = self._autotuning is not None and self._autotuning.count_configs(0) > 0
-        writer = Reproducer(
-            self._engine, self._file, self._target, self._variant, tuned, question["tensor"]
-        )
-        return {"text": writer.text(calls)}
+        is_fatal = question["failure"]["kind"] in ("fault", "crash", "hang")
+        is_tuned = is_fatal or any(" ran with " in note for note in question["failure"]["notes"])
+        pin = self._autotuning.snippet() if self._autotuning and is_tuned else ""
+        ladder = Ladder(self._target, self._variant, self._declare, self._engine.emulated, pin)
+        return {"scripts": ladder.scripts(question)}
 
     def _with_extents(self, question: Json) -> Json:
         kind = SlicedExtent if self._is_sliced else Extent

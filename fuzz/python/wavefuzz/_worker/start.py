@@ -37,6 +37,8 @@ def set_environment(setup: dict[str, Any]) -> None:
 
 
 def work(setup: dict[str, Any]) -> NoReturn:
+    if script := os.environ.pop("WAVEFUZZ_SCRIPT", ""):
+        importlib.import_module("wavefuzz._worker.repro.trial").run(script, setup)
     try:
         _work(Path(setup["file"]), setup)
     except Stop as stop:

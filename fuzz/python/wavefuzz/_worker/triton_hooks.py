@@ -123,6 +123,12 @@ class Autotuning:
         self._declared = max([of_target, *(len(tuner.configs) for tuner in self._tuners)])
         return self._declared
 
+    def snippet(self) -> str:
+        """What a reproducer needs to choose a configuration as a worker does, if anything."""
+        tuners = [tuner for tuner in self._tuners if len(tuner.configs) > 1]
+        prunes = any(tuner.early_config_prune or tuner.perf_model for tuner in tuners)
+        return "pin_offered" if prunes else "pin" if tuners else ""
+
     def begin_call(self, choice: int, notes: list[str]) -> None:
         self._choice, self._notes = choice, notes
 

@@ -5,7 +5,6 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from wavefuzz._operators import Target
 from wavefuzz._worker.engine import Json
@@ -33,7 +32,7 @@ class Ladder:
     declare: Declare
     emulated: bool
     #: The snippet that holds Triton's autotuners to one configuration, if there are any.
-    pin: Literal["", "pin", "pin_offered"]
+    pin: str
 
     def scripts(self, question: Json) -> list[Json]:
         """Each has a `text`, and `alone` if it can be trusted without its control."""

@@ -3,8 +3,9 @@
 
 #include "fuzz/base/error.hpp"
 #include "fuzz/device/budget.hpp"
+#include "fuzz/model/dtype.hpp"
 #include "fuzz/model/rules.hpp"
-#include "fuzz/worker/job.hpp"
+#include "fuzz/writers/writers.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -13,16 +14,6 @@ constexpr std::size_t most_text = 48 << 20;
 constexpr std::uint64_t most_table_items = 1 << 26;
 
 Error too_large() { return input_error("the case has too much data to embed; minimize it first"); }
-
-/// Octal escapes have a fixed width, so no character that follows can join one.
-std::string literal(std::string_view text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    quoted += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
-  }
-  return quoted + '"';
-}
 
 std::string hex_lines(const Bytes& bytes) {
   constexpr std::size_t per_line = 44;
@@ -86,9 +77,14 @@ std::string tensor_text(const PreparedTensor& tensor) {
   std::string text = fmt::format(
       "  {{\n    repro::Tensor& t = step->add({}, {{{}}}, {}, {});  // {}\n"
       "    t.contract = {{Contract::{}, {{Format::{}, {}, {}, {}, {}, {}}}}};\n",
-      literal(tensor.spec.name), fmt::join(sizes_of(tensor.spec.shape), ", "), tensor.bytes,
+      string_literal(tensor.spec.name), fmt::join(sizes_of(tensor.spec.shape), ", "), tensor.bytes,
       tensor.spec.alignment, name_of(tensor.spec.dtype), contracts[c.kind], formats[c.format.kind],
       c.format.bytes, c.format.mantissa, c.format.bias, c.format.is_signed, c.format.is_packed);
+  if (const auto& storage = tensor.spec.storage) {
+    text += fmt::format("    t.strides = {{{}}};\n    t.offset = {};\n", fmt::join(storage->strides, ", "),
+                        storage->offset * size_of(tensor.spec.dtype));
+  }
+  if (tensor.spec.may_change) text += "    t.may_change = true;\n";
   if (tensor.spec.returned) text += "    t.returned = true;\n";
   if (tensor.before) text += fmt::format("    t.before = {};\n", image_text(*tensor.before));
   if (tensor.after) text += fmt::format("    t.after = {};\n", image_text(*tensor.after));
@@ -100,13 +96,15 @@ std::string step_text(const PreparedCall& call, bool hangs) {
   std::string text = "  step = &steps.emplace_back();\n";
   for (std::size_t p = 0; p < tensors.values.size(); ++p) {
     const detail::ParameterSpec& spec = tensors.op->parameters[p];
-    text += fmt::format("  step->numbers[{}] = {{{}}};\n", literal(spec.name),
+    text += fmt::format("  step->numbers[{}] = {{{}}};\n", string_literal(spec.name),
                         fmt::join(tensors.values[p], ", "));
+    if (spec.kind == detail::ParameterSpec::Kind::real)
+      text += fmt::format("  step->reals[{}] = {:#};\n", string_literal(spec.name), tensors.real(spec.name));
     if (spec.words.empty()) continue;
     std::vector<std::string> words;
-    for (const std::int64_t v : tensors.values[p]) words.push_back(literal(spec.words[v]));
+    for (const std::int64_t v : tensors.values[p]) words.push_back(string_literal(spec.words[v]));
     text +=
-        fmt::format("  step->words[{}] = {{{}}};\n", literal(spec.name), fmt::join(words, ", "));
+        fmt::format("  step->words[{}] = {{{}}};\n", string_literal(spec.name), fmt::join(words, ", "));
   }
   if (tensors.declinable) text += "  step->may_decline = true;\n";
   if (tensors.needs_offer) text += "  step->must_be_offered = true;\n";
@@ -121,8 +119,16 @@ std::string step_text(const PreparedCall& call, bool hangs) {
 
 }  // namespace
 
-std::string ModuleLauncher::write_case(const std::vector<PreparedCall>& calls,
-                                       const Failure& failure) const {
+std::string string_literal(std::string_view text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    quoted += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+  }
+  return quoted + '"';
+}
+
+std::string harness_case(const std::vector<PreparedCall>& calls, const Failure& failure) {
   std::string text;
   for (const PreparedCall& call : calls) text += step_text(call, failure.kind == "hang");
   return text;
