@@ -26,6 +26,7 @@ struct Options {
   bool skip_bad_rows = false;
 
   std::string since;
+  bool standalone = false;
 
   std::vector<std::string> kernels, references;
 
