@@ -2,12 +2,15 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 
+#include "fuzz/base/random.hpp"
 #include "fuzz/base/screen.hpp"
 #include "fuzz/cli/common.hpp"
+#include "fuzz/repro/issue.hpp"
 #include "fuzz/repro/repro.hpp"
 #include "fuzz/store/case_paths.hpp"
 #include "fuzz/targets/chip.hpp"
 #include "fuzz/targets/worker.hpp"
+#include "fuzz/triage/triage.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -24,6 +27,15 @@ void use_chip_of(const std::vector<StoredCase>& cases) {
                       fmt::join(chips, " and "));
   }
   if (!chips.empty()) emulate_chip(*chips.begin());
+}
+
+std::string draft_of(const StoredCase& c) { return c.record ? c.record->draft : ""; }
+
+/// Findings on one target may have been made under different drafts.
+std::string key_of(const StoredCase& c) {
+  return draft_of(c).empty()
+             ? c.target
+             : fmt::format("{} (draft {:06x})", c.target, hash_text(draft_of(c)) >> 40);
 }
 
 /// Stored cases, all valid, with their targets built and a runner to run them.
@@ -61,8 +73,9 @@ struct CaseSet {
     }
     build_targets(bundled, device.platform);  // Together, so that they build in parallel.
     for (const StoredCase& c : cases) {
-      if (targets.contains(c.target)) continue;
-      validate(targets[c.target] = build_target(c.target, device.platform), cases_of(c.target));
+      const std::string key = key_of(c);
+      if (targets.contains(key)) continue;
+      validate(targets[key] = build_target(c.target, device.platform, draft_of(c)), cases_of(key));
     }
     start = seconds_now();
   }
@@ -74,10 +87,10 @@ struct CaseSet {
     return own;
   }
 
-  std::vector<StoredCase*> cases_of(const std::string& target) {
+  std::vector<StoredCase*> cases_of(const std::string& key) {
     std::vector<StoredCase*> its;
     for (StoredCase& c : cases) {
-      if (c.target == target) its.push_back(&c);
+      if (key_of(c) == key) its.push_back(&c);
     }
     return its;
   }
@@ -248,9 +261,14 @@ int repro_verb(const Options& options) {
   const BuiltTarget& target = set.targets.begin()->second;
   const Verdict verdict = replay_one(set.runner, target, c.c, Effort::replaying);
   set.runner.checking.all_checkers |= needs_all_checkers(verdict.failure.kind);
-  const Reproducer reproducer =
-      write_reproducer(set.runner, set.device.description, target, c.c, verdict, options.out);
+  Finding finding{.target = target.name, .environment = environment_of(set.runner, set.device, target)};
+  if (c.record && c.record->minimization.minimized["calls"] == c.c["calls"]) finding.minimization = c.record->minimization;
+  finding.minimization.minimized = c.c;
+  finding.minimization.failure = verdict.failure;
+  const Reproducer& reproducer = finding.reproducer = write_reproducer(
+      {&set.runner, set.device.description, &target, finding.minimization, verdict, options.standalone}, options.out);
   const fs::path file = fs::path(options.out) / reproducer_name(target);
+  if (verdict.failed()) write_issue(finding, file);
   say(options, fmt::format("wrote {}\n{}{}", file.string(),
                            labelled(reproducer.verified ? "fails" : "UNVERIFIED ", reproducer.note),
                            labelled("next", reproducer_command(file, reproducer))));

@@ -38,6 +38,18 @@ class CommandLine {
     with_json(run)->add_option("--node", options.node,
                                "This run's name, where several share --out");
 
+    one_path(with_json(with_device(
+                 add("draft", "Print the operator that wf.compare infers", draft_verb))),
+             "TARGET");
+
+    CLI::App* record = with_device(
+        add("record", "Note a command's calls of a kernel, as a file for run", record_verb));
+    repeatable(record, "--kernel", options.kernels, "MODULE:FUNCTION")->required();
+    repeatable(record, "--reference", options.references, "MODULE:FUNCTION, one for each kernel")
+        ->required();
+    record->add_option("--out", options.out, "The Python file to write")->required();
+    record->add_option("COMMAND", options.operands, "After --, as in: -- pytest tests")->required();
+
     CLI::App* replay = with_json(with_case(add("replay", "Run stored cases", replay_verb)));
     replay->add_option("PATH", options.operands, "Cases, findings, artifacts or folders")
         ->required();
@@ -48,10 +60,11 @@ class CommandLine {
     minimize->add_option("--time", options.time, "Settle for what there is after this long (10m)");
 
     CLI::App* repro =
-        with_json(with_case(add("repro", "Write a reproducer that stands alone", repro_verb)));
+        with_json(with_case(add("repro", "Write a short reproducer, and a bug report", repro_verb)));
     one_path(repro, "PATH")
         ->add_option("--out", options.out, "The folder for repro.hip or test_repro.py")
         ->required();
+    repro->add_flag("--standalone", options.standalone, "Paste a library's headers into repro.hip");
 
     CLI::App* mutate = with_json(with_checking(
         add("mutate", "Plant bugs in device code, and see which ones fuzzing finds", mutate_verb)));
@@ -68,7 +81,7 @@ class CommandLine {
 
     one_path(with_json(add("status", "How a campaign stands", status_verb)), "DIR");
     CLI::App* report = one_path(
-        with_json(add("report", "Write a campaign's HTML, JSON and JUnit reports", report_verb)),
+        with_json(add("report", "Write a campaign's page, and its reports for CI", report_verb)),
         "DIR");
     report->add_option("--since", options.since,
                        "An earlier campaign, to say what is new or fixed");
@@ -87,6 +100,14 @@ class CommandLine {
 
     add("cc", "Build HIP source: cc [--device D] [--chip C] [--wave 32|64] [flags] FILE.hip -o OUT",
         cc_verb);
+
+    CLI::App* emulate =
+        add("emulate", "Run a Python script with an emulated GPU as its \"cuda\"", emulate_verb);
+    emulate->add_option("--chip", options.chip, "gfx942, gfx950 or gfx1100");
+    emulate->add_flag("--all-checkers", options.all_checkers, "Also look for races and the like");
+    emulate->positionals_at_end()
+        ->add_option("SCRIPT", options.operands, "The script, and then its own arguments")
+        ->required();
   }
 
  private:

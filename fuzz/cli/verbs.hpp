@@ -26,6 +26,9 @@ struct Options {
   bool skip_bad_rows = false;
 
   std::string since;
+  bool standalone = false;
+
+  std::vector<std::string> kernels, references;
 
   std::string sample = "50";
   std::vector<std::string> only;
@@ -38,6 +41,8 @@ struct Options {
 
 // Each returns the exit status.
 int list_verb(const Options& options);
+int draft_verb(const Options& options);
+int record_verb(const Options& options);
 int run_verb(const Options& options);
 int replay_verb(const Options& options);
 int minimize_verb(const Options& options);
@@ -48,6 +53,7 @@ int report_verb(const Options& options);
 int doctor_verb(const Options& options);
 int submit_verb(const Options& options);
 int cc_verb(const Options& options);
+int emulate_verb(const Options& options);
 
 /// For `fuzz_<operator>`, which is this program under another name.
 [[noreturn]] void become_libfuzzer(const std::string& operator_name,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/base/random.hpp"
+#include "fuzz/repro/issue.hpp"
 #include "fuzz/repro/repro.hpp"
 #include "fuzz/targets/worker.hpp"
 #include "fuzz/triage/confirm.hpp"
@@ -15,19 +16,6 @@ namespace {
 using Stage = Finding::Stage;
 
 constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 8;
-
-Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target) {
-  Json environment{{"device", device.description},
-                   {"build", target.code->build_id()},
-                   {"version", WAVEFUZZ_VERSION}};
-  if (runner.gpu >= 0)
-    environment.update(
-        {{"gpu", runner.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
-  environment.update(target.code->toolchain(runner.platform));
-  environment["all_checkers"] = runner.checking.all_checkers;
-  environment["guard_pages"] = runner.checking.guard_pages;
-  return environment;
-}
 
 /// Records the cases around a minimized finding that pass, and where its bug ends.
 void survey_around(const Runner& runner, const BuiltTarget& target, Finding& finding) {
@@ -53,6 +41,19 @@ std::string sizes_mark(const Json& c) {
 
 }  // namespace
 
+Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target) {
+  Json environment{{"device", device.description},
+                   {"build", target.code->build_id()},
+                   {"version", WAVEFUZZ_VERSION}};
+  if (runner.gpu >= 0)
+    environment.update(
+        {{"gpu", runner.gpu}, {"driver", device.facts.driver}, {"runtime", device.facts.runtime}});
+  environment.update(target.code->toolchain(runner.platform));
+  environment["all_checkers"] = runner.checking.all_checkers;
+  environment["guard_pages"] = runner.checking.guard_pages;
+  return environment;
+}
+
 std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget& target,
                                         const NewFailure& caught, double found_after) {
   const Failure& failure = caught.verdict.failure;
@@ -66,6 +67,7 @@ std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget&
                   .minimization = {.minimized = caught.c, .failure = failure},
                   .apart = caught.passed_before ? sizes_mark(caught.c) : "",
                   .passed_before = caught.passed_before};
+  finding.draft = target.code->draft();
   finding.minimization.cause = {failure.kind, failure.tensor, failure.location};
   const std::vector<Finding> open = around_.findings->open_of(target.name);
   if (caught.passed_before && std::ranges::count(open, finding.apart, &Finding::apart) > 0)
@@ -82,8 +84,13 @@ std::optional<TriageTask> Triage::admit(const Runner& runner, const BuiltTarget&
   return TriageTask{TriageTask::Kind::fresh, &target, finding, caught.earlier};
 }
 
-Triage::Result Triage::work(Runner runner, const TriageTask& task) {
+Triage::Result Triage::work(Runner runner, TriageTask task) {
   const Finding& finding = task.finding;
+  // Its cases are written for its own operator, and a later release may infer another.
+  BuiltTarget target = *task.target;
+  if (auto own = finding.draft.empty() ? nullptr : target.code->with_draft(finding.draft))
+    target.code = std::move(own);
+  task.target = &target;
   if (needs_all_checkers(finding.kind))
     runner.checking = finding.with_own_checkers(runner.checking);
   if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(runner, task)};
@@ -108,9 +115,9 @@ bool Triage::finish(const Runner& runner, const TriageTask& task) {
     mark_if_listed(runner, *task.target, finding);
   }
   try {
-    finding.reproducer = write_reproducer(runner, around_.device->description, cached(*task.target),
-                                          finding.minimization.minimized,
-                                          failing(finding.minimization.failure), finding.folder);
+    const BuiltTarget target = cached(*task.target);
+    finding.reproducer = write_reproducer({&runner, around_.device->description, &target, finding.minimization, failing(finding.minimization.failure)}, finding.folder);
+    write_issue(finding, finding.folder / reproducer_name(*task.target));
   } catch (const Error& error) {
     finding.reproducer = {false, error.what()};
   }

@@ -9,6 +9,9 @@
 
 namespace wavefuzz {
 
+/// The versions and the hardware, as a finding records them.
+Json environment_of(const Runner& runner, const Device& device, const BuiltTarget& target);
+
 /// What `--known PATH` stands for.
 std::vector<Finding> read_known(const fs::path& path);
 
@@ -60,7 +63,7 @@ class Triage {
     std::optional<NewFailure> regression{};  ///< A case that a known finding does not excuse.
     bool is_reported = false;                ///< A finding that fails the run is now complete.
   };
-  Result work(Runner runner, const TriageTask& task);
+  Result work(Runner runner, TriageTask task);
 
   /// Whether a failure of the target might turn out to be known.
   bool has_known(const std::string& target) const;
