@@ -39,7 +39,7 @@ std::string expected_and_actual(const Failure& failure) {
   const Difference& d = failure.difference;
   if (d.count == 0) return "Expected: the call ends, with a right result.\n\nActual:\n\n" + fenced(failure.message);
   const std::string element = fmt::format("{}[{}]", failure.tensor, fmt::join(d.coordinate, ", "));
-  return fenced(fmt::format("expected  {0} = {1}\nactual    {0} = {2}\n{3} of {4} compared differ",
+  return fenced(fmt::format("expected  {0} = {1}\nactual    {0} = {2}\nwrong     {3} of {4} compared",
                             element, d.expected, d.actual, count_text(d.count),
                             counted(d.compared, "element")));
 }

@@ -24,16 +24,27 @@ Json control_with_plain_data(const Minimization& m, const Json& control) {
   return plain == m.minimized ? Json() : plain;
 }
 
+/// The same sizes, with one value in each input that the case lists. Null if it lists none.
+Json with_all_values(Json c, const char* value) {
+  Json& call = c["calls"].back();
+  if (!call.contains("values")) return nullptr;
+  for (Json& listed : call["values"]) listed = value;
+  return c;
+}
+
+/// As like the minimized case as can be, so that the two differ in one thing.
 Json control_for(const Reproduction& r) {
   const Minimization& m = r.minimization;
   const Json& control = m.control.is_null() ? m.nearest_passing : m.control;
-  if (control.is_null() || !r.verdict.failed()) return nullptr;
-  Json plain = control_with_plain_data(m, control);
-  const auto is_valid = [&](const Json& c) {
-    return ask(*r.runner, *r.target, Validate{std::vector(1, c)}).errors.front().empty();
-  };
-  if (!plain.is_null() && plain != control) {
-    if (is_valid(plain) && replay_one(*r.runner, *r.target, plain, Effort::shrinking).passed()) return plain;
+  if (!r.verdict.failed() || r.verdict.failure.kind == "hang") return nullptr;
+  std::vector<Json> likes(1, control.is_null() ? Json() : control_with_plain_data(m, control));
+  if (likes.front().is_null() && r.verdict.failure.kind == "mismatch")
+    likes = {with_all_values(m.minimized, "ones"), with_all_values(m.minimized, "zeros")};
+  for (const Json& c : likes) {
+    if (c.is_null() || c == m.minimized) continue;
+    if (c == control) break;
+    const bool is_valid = ask(*r.runner, *r.target, Validate{std::vector(1, c)}).errors.front().empty();
+    if (is_valid && replay_one(*r.runner, *r.target, c, Effort::shrinking).passed()) return c;
   }
   return control;
 }

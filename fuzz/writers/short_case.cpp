@@ -59,7 +59,13 @@ std::string wrapped(std::string_view statement) {
   return text + line + '\n';
 }
 
+std::string requirement(const std::string& holds, const std::string& complaint) {
+  const bool fits = holds.size() + complaint.size() + 21 <= line_width;
+  return fmt::format("    call.require({},{}{});\n", holds, fits ? " " : "\n                 ", complaint);
+}
+
 std::string runs_text(DType dtype, const std::vector<Run>& runs) {
+  if (runs.empty()) return "repro::zeros";
   const bool as_bits = std::ranges::any_of(runs, [&](const Run& run) {
     return std::ranges::any_of(run.pattern, [&](auto bits) { return is_float(dtype) && format_of(dtype).is_nan(bits); });
   });
@@ -111,7 +117,7 @@ class Writer {
       text += wrapped(fmt::format("call.sample({{{}, {}, {}, {}}}, {{{:.6g}}}, {}U);", budget.whole, budget.sample,
                                   budget.unsampled, budget.workgroup, fmt::join(focus_for(plan), ", "), plan.full.seed));
     }
-    text += fmt::format("    repro_launch(call);\n    call.finish{}();\n", is_slight ? "" : "_sample");
+    text += fmt::format("    repro_launch(call), call.finish{}();\n", is_slight ? "" : "_sample");
     return text + (is_last ? checks(call) : "");
   }
 
@@ -172,7 +178,7 @@ class Writer {
     if (named == call.tensors.end()) return "";
     const std::string name = string_literal(named->spec.name);
     const auto require = [&](const std::string& holds, const std::string& what) {
-      return fmt::format("    call.require({},\n                 {});\n", holds, string_literal(named->spec.name + what));
+      return requirement(holds, string_literal(named->spec.name + what));
     };
     const std::vector<std::int64_t> shape = sizes_of(named->spec.shape);
     if (kind == "shape") {
@@ -226,10 +232,10 @@ class Writer {
     }
     const std::string what = fmt::format("{}[{}] should be {}, but {} ", spec.name, fmt::join(probe->coordinate, ", "),
                                          wanted, is_float && as_bits ? "its bits are" : "is");
-    return fmt::format("    const auto got = call.element<{}>({}, {});\n    call.require({},\n                 {} + repro::{}(got));\n",
+    return fmt::format("    const auto got = call.element<{}>({}, {});\n",
                        type_name(spec.dtype, as_bits), string_literal(spec.name),
-                       static_cast<std::int64_t>(probe->place) - (spec.storage ? spec.storage->offset : 0), holds,
-                       string_literal(what), is_float && as_bits ? "hex" : "decimal");
+                       static_cast<std::int64_t>(probe->place) - (spec.storage ? spec.storage->offset : 0)) +
+           requirement(holds, fmt::format("{} + repro::{}(got)", string_literal(what), is_float && as_bits ? "hex" : "decimal"));
   }
 
   const WriteCase* request_;

@@ -23,14 +23,11 @@
 namespace repro {
 using Numbers = std::vector<int64_t>;
 using Contents = std::function<void(size_t offset, size_t bytes, void* to)>;
-
 inline void poison(size_t, size_t bytes, void* to) { std::fill_n((char*)to, bytes, 0xcb); }
-
+inline void zeros(size_t, size_t bytes, void* to) { std::fill_n((char*)to, bytes, 0); }
 // The pattern comes over and over, each time `step` higher. Elements in no run are zero.
-template <class T>
-struct Run { size_t first, count; std::vector<T> pattern; T step{}; };
-template <class T>
-Contents runs(std::vector<Run<T>> all) {
+template <class T> struct Run { size_t first, count; std::vector<T> pattern; T step{}; };
+template <class T> Contents runs(std::vector<Run<T>> all) {
   return [all](size_t offset, size_t bytes, void* to) {
     const size_t begin = offset / sizeof(T), end = begin + bytes / sizeof(T);
     std::fill_n((T*)to, end - begin, T{});
@@ -39,13 +36,10 @@ Contents runs(std::vector<Run<T>> all) {
         ((T*)to)[i - begin] = step ? T(items[(i - first) % n] + (i - first) / n * step) : items[(i - first) % n];
   };
 }
-
 inline std::string hex(uint64_t x) { std::ostringstream s; s << "0x" << std::hex << x; return s.str(); }
-template <class T>
-std::string decimal(T x) { std::ostringstream s; s.precision(2 * sizeof x + 1); s << +x; return s.str(); }
+template <class T> std::string decimal(T x) { std::ostringstream s; s.precision(2 * sizeof x + 1); s << +x; return s.str(); }
 // The bits of a float, as a number that rises with its value.
-template <class T>
-int64_t ordinal(T x) { const T size = T(x << 1) >> 1; return size == x ? size : -int64_t(size); }
+template <class T> int64_t ordinal(T x) { const T size = T(x << 1) >> 1; return size == x ? size : -int64_t(size); }
 
 struct Call {
   std::map<std::string, Numbers> numbers;
@@ -54,7 +48,6 @@ struct Call {
   std::map<std::string, char*> tensors;
   std::map<std::string, Numbers> shapes;
   std::map<std::string, Numbers> strides;
-
   static void end(int status, const std::string& why) { std::puts(why.c_str()); std::exit(status); }
   static void require(bool holds, const std::string& what) { if (!holds) end(1, "BUG: " + what); }
   static void check(hipError_t status) { require(status == hipSuccess, hipGetErrorName(status)); }
@@ -70,14 +63,11 @@ struct Call {
     if (strides.count(name)) return strides.at(name)[axis];
     return axis + 1 == shapes.at(name).size() ? 1 : dim(name, axis + 1) * stride(name, axis + 1);
   }
-  template <class T = void>
-  T* data(const std::string& name) const { return tensors.count(name) ? (T*)tensors.at(name) : nullptr; }
-  template <class T>
-  static T& state() { static T& kept = *new T; return kept; }
+  template <class T = void> T* data(const std::string& name) const { return tensors.count(name) ? (T*)tensors.at(name) : nullptr; }
+  template <class T> static T& state() { static T& kept = *new T; return kept; }
   void give(const std::string& name, void* at, Numbers shape, Numbers steps) {
     tensors[name] = (char*)at, shapes[name] = shape, strides[name] = steps;
   }
-
   void add(const std::string& name, Numbers shape, size_t bytes, const Contents& contents) {
     std::vector<char> host(bytes);
     contents(0, bytes, host.data());
@@ -107,7 +97,6 @@ struct Call {
     for (size_t done = 0, n = 0; (n = std::min(page, bytes - done)) > 0; done += n)
       contents(done, n, part.data()), set_up(hipMemcpy(at + done, part.data(), n, hipMemcpyHostToDevice));
   }
-
   static void finish() { check(hipGetLastError()), check(hipDeviceSynchronize()); }
 #ifdef HIP_EMULATOR  // It runs only some workgroups of a huge launch.
   static void sample(hipemu::Budget steps, std::vector<double> focus, uint64_t seed) { hipemu::begin_run({steps, focus, seed}); }
@@ -120,9 +109,7 @@ struct Call {
   static void sample(std::array<uint64_t, 4>, std::vector<double>, uint64_t) {}
   static void finish_sample() { finish(); }
 #endif
-
-  template <class T>
-  T element(const std::string& name, int64_t i) const {
+  template <class T> T element(const std::string& name, int64_t i) const {
     T value{};
     set_up(hipMemcpy(&value, (T*)tensors.at(name) + i, sizeof value, hipMemcpyDeviceToHost));
     return value;

@@ -61,7 +61,8 @@ class Ladder:
         if kind in ("out-of-bounds", "fault"):
             if max(s["bytes"] for s in self._calls[-1].specs.values()) < _LEAST_FAULTING_BYTES:
                 is_read = " read " in self._failure["message"]
-                yield Form("short", "reference" if is_read else "nothing", guards)
+                for poison in _POISONS:
+                    yield Form("short", "reference" if is_read else "nothing", poison)
                 yield Form("exact", "element", guards)
             yield Form("empty", "nothing")
         checks = self._failure["has_element"] or self._failure["tensor"] or kind == "mismatch"
