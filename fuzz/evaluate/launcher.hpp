@@ -16,6 +16,9 @@ class Launcher {
   /// The calls and what to expect of them, as source in the target's own language.
   virtual std::vector<Script> write_case(const CaseToWrite& c) const = 0;
 
+  /// Those of the kernels that it has launched, where they are changed as source.
+  virtual std::vector<Json> mutants() const { return {}; }
+
   /// The line of the target that is allocating memory now, if that is known.
   virtual std::string allocating_line() const { return ""; }
 

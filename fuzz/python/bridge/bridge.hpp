@@ -32,6 +32,7 @@ class PythonLauncher final : public Launcher {
   void launch(Call& call) override;
   /// Each is the whole of test_repro.py.
   std::vector<Script> write_case(const CaseToWrite& c) const override;
+  std::vector<Json> mutants() const override { return ask("mutants")["mutants"]; }
   std::string allocating_line() const override;
   bool uses_framework() const override { return true; }
   bool compiles_as_it_goes() const override { return true; }
