@@ -17,6 +17,16 @@ std::string difference_of(const Json& passing, const Json& failing) {
   return changed.empty() ? "with ordinary values" : "with " + describe_call(changed, true);
 }
 
+/// The minimized case without the parameters that the failure does not depend on.
+Json what_matters(const Minimization& m) {
+  Json c = m.minimized;
+  if (m.relevant.empty() || c["calls"].size() != 1) return c;
+  for (const auto& [name, value] : m.minimized["calls"][0].items()) {
+    if (name != "values" && std::ranges::count(m.relevant, name) == 0) c["calls"][0].erase(name);
+  }
+  return c;
+}
+
 }  // namespace
 
 std::vector<Verdict> replay(const Runner& runner, const BuiltTarget& target, Replay request,
@@ -55,7 +65,7 @@ std::string describe(const Minimization& m) {
   std::string text;
   if (!m.condition.empty())
     text = labelled("fails", (m.cause.condition.is_exact ? "when " : "only when ") + m.condition);
-  text += labelled("rule out", m.precondition) + describe(m.failure, m.minimized);
+  text += labelled("rule out", m.precondition) + describe(m.failure, what_matters(m));
   if (!m.nearest_passing.is_null()) {
     text += labelled("passes", difference_of(m.nearest_passing, m.representative()));
   }

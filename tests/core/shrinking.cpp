@@ -70,7 +70,7 @@ TEST_CASE("a bug in the tail of a tile is not mistaken for one at a power of two
   const Case least = toy_case(R"({"rows": 300, "columns": 1, "bags": [0]})");
   CHECK(converge(tail, least).crossings.empty());
   const Case start = toy_case(R"({"rows": 4097})");
-  CHECK(shrink(start, as_target(tail)(start), as_target(tail), 1000).minimized == least);
+  CHECK(shrink(start, as_target(tail)(start), as_target(tail), 1000).sized == least);
 }
 
 TEST_CASE("of two sizes that each set a bug off, the same one is always kept") {
