@@ -1,0 +1,41 @@
+"""Targets for `scripts/bench_night.py`: a real kernel, and one copy under three comparisons."""
+
+import torch
+import torch.nn.functional as F
+
+import wavefuzz as wf
+
+
+@wf.operator(rows=wf.size(1, 2**22, independent=True), cols=wf.size(1, 16384))
+def norm(p: wf.Params) -> dict[str, wf.Tensor]:
+    shape = (p.rows, p.cols)
+    inputs = {"x": wf.input(shape, "bf16"), "weight": wf.input((p.cols,), "bf16")}
+    return inputs | {"out": wf.output(shape, "bf16", approximate=True)}
+
+
+@norm.reference
+def normalized(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    return x * (x.square().mean(1, keepdim=True) + 1e-5).rsqrt() * weight
+
+
+@norm.target
+def rms_norm(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    return F.rms_norm(x, weight.shape, weight, 1e-5)
+
+
+@wf.operator(rows=wf.size(1, 2**22, independent=True), rule=wf.one_of("bits", "within", "budget"))
+def scale(p: wf.Params) -> dict[str, wf.Tensor]:
+    shape, within = (p.rows, 1024), (0, 0.02) if p.rule == "within" else None
+    out = wf.output(shape, "bf16", within=within, approximate=p.rule == "budget")
+    return {"x": wf.input(shape, "bf16"), "out": out}
+
+
+@scale.reference
+def copied(x: torch.Tensor) -> torch.Tensor:
+    return x
+
+
+@scale.target
+def nearly_copy(x: torch.Tensor, out: torch.Tensor, rule: str) -> None:
+    """Under bounds nearly every element is one last place off, so no shortcut for equal bits helps."""
+    torch.mul(x, 1 if rule == "bits" else 1.005, out=out)

@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+"""Measures on a GPU how much of a campaign's time reaches huge cases, and prints a table.
+
+rate     cases past 2^31 elements in a minute of a default campaign
+compare  one case of 2^31 elements under bounds, against bit for bit
+start    from `run` to the first cases of a Python target, against importing PyTorch
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+TARGETS = ROOT / "scripts/bench/huge_torch.py"
+
+
+def wavefuzz(args: argparse.Namespace, *words: object) -> Any:
+    """A finding, or a run that checked nothing, is an error here."""
+    command = [args.program, *map(str, words), "--device", "gpu", "--json"]
+    environment = os.environ | {"WAVEFUZZ_PYTHON": sys.executable}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def rate(args: argparse.Namespace, scratch: Path) -> None:
+    for name, target in ("moe_permute_bwd",) * 2, ("rms_norm", f"{TARGETS}:rms_norm"):
+        limits = "--time", f"{args.seconds}s", "--seed", 1
+        ran = wavefuzz(args, "run", target, *limits, "--out", scratch / name)
+        (counts,) = ran["targets"].values()
+        print(f"| `{name}` | {60 * counts['huge'] / ran['seconds']:,.0f} a minute |", flush=True)
+
+
+def compare(args: argparse.Namespace, scratch: Path) -> None:
+    for rule in "bits", "within", "budget":
+        table = scratch / f"{rule}.csv"
+        table.write_text("rows,rule\n" + "".join(f"{2**21 + i},{rule}\n" for i in range(40)))
+        options = "--shapes", table, "--cases", 1, "--out", scratch / rule
+        wavefuzz(args, "run", f"{TARGETS}:nearly_copy", *options)
+        progress = json.loads((scratch / rule / "progress/local.json").read_text())
+        (target,) = progress["targets"].values()
+        large = target["tested"]["timing"]["large"]
+        each = {stage: 1e3 * s / large["checked"] for stage, s in large["seconds"].items()}
+        print(f"| {rule} | {each['comparing']:.1f} ms comparing | {sum(each.values()):.1f} in all |")
+
+
+def start(args: argparse.Namespace, scratch: Path) -> None:
+    began = time.monotonic()
+    subprocess.run([sys.executable, "-c", "import torch; torch.ones(1).cuda()"], check=True)
+    imported = time.monotonic()
+    wavefuzz(args, "run", f"{TARGETS}:rms_norm", "--cases", 1, "--seed", 1, "--out", scratch)
+    print(f"| PyTorch {imported - began:.1f} s | wavefuzz {time.monotonic() - imported:.1f} s |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=["rate", "compare", "start"])
+    parser.add_argument("--program", default=str(ROOT / "build/bin/wavefuzz"))
+    parser.add_argument("--seconds", type=float, default=60, help="for each campaign")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        {"rate": rate, "compare": compare, "start": start}[args.what](args, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
