@@ -1,6 +1,7 @@
 """The part of a draft that declares parameters: their ranges, rules and starting cases."""
 
 import itertools
+import math
 from typing import Any
 
 from wavefuzz._compare.example import Example, type_name
@@ -9,11 +10,15 @@ from wavefuzz._compare.naming import Names
 from wavefuzz._compare.space import Size, variables_in
 
 _MOST_SEGMENTS = 256
+#: HIP refuses a launch of 2^32 threads, which a block for each of more rows could be.
+_MOST_ROWS = 4_000_000
 
 
 def literal(value: Any) -> str:
     if type(value) is int and value >= 4096 and value.bit_count() == 1:
         return f"2**{value.bit_length() - 1}"
+    if value == _MOST_ROWS:
+        return f"{value:_}"
     return f'"{value}"' if type(value) is str else repr(value)
 
 
@@ -62,11 +67,11 @@ class Parameters:
         for name, tensor in self._example.tensors.items():
             axes = [self._space.formulas[name, axis] for axis in range(tensor.ndim)]
             is_last = bool(axes) and variable in variables_in(axes[-1])
-            if is_last and variables_in(" ".join(axes[:-1])) and tensor.is_floating_point():
+            if is_last and variables_in(" ".join(axes[:-1])):
                 return 2**17
         if not size.independent:
             return 2**20
-        return 2**33 if len(self._space.sizes) == 1 else 2**31
+        return 2**33 if len(self._space.sizes) == 1 else _MOST_ROWS
 
     def rules(self) -> list[str]:
         lines, text = [], self._names.text
@@ -76,6 +81,12 @@ class Parameters:
         for variable, bound in self._space.bounds:
             if name := self._names.sizes.get(variable, ""):
                 lines.append(f'r.at_most("{name}", {text(bound, "r.")})')
+        sizes = self._space.sizes
+        rows = [v for v in self._names.sizes if self._usual_high(v, sizes[v]) == _MOST_ROWS]
+        if len(rows) > 1 and math.prod(sizes[v].example for v in rows) <= _MOST_ROWS:
+            for place in range(1, len(rows)):
+                others = " // ".join(text(variable, "r.") for variable in rows[:place])
+                lines.append(f'r.at_most("{text(rows[place], "")}", {_MOST_ROWS:_} // {others})')
         for name, (_, segments) in self._segments.items():
             if self._names.is_derived(segments.total):
                 least = self._space.sizes[segments.total].low
