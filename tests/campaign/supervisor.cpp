@@ -4,6 +4,7 @@
 #include "fuzz/campaign/schedule.hpp"
 #include "fuzz/cli/common.hpp"
 #include "fuzz/report/report.hpp"
+#include "fuzz/repro/pruning.hpp"
 #include "fuzz/repro/source_text.hpp"
 #include "fuzz/store/corpus.hpp"
 #include "fuzz/store/summary.hpp"
@@ -150,6 +151,27 @@ TEST_CASE("blocks are found whatever their comments and literals hold") {
   REQUIRE(blocks.size() == 1);
   CHECK(blocks[0].arguments == std::vector<std::string>{"op", "name", "call"});
   CHECK(source.substr(blocks[0].body, blocks[0].end - blocks[0].body) == body);
+}
+
+TEST_CASE("pruning keeps what a name reaches, and nothing else") {
+  const std::string kept = R"(#define TWICE(x) doubled(x)
+namespace a {
+enum Mode { fast, slow };
+template <class T, int N = (1 > 0)>
+struct Box final : Base<T> { int get() const; };
+int doubled(int x) { return 2 * x; }
+__global__ __launch_bounds__(64) void kernel(Box<int> box) { TWICE(slow); }  // Its remark.
+}  // namespace a
+)";
+  const std::string dropped = R"(namespace b {
+// It says "}" and kernel.
+constexpr int unused[] = {1, 2};
+struct Other { Other() : x{1}, y(2) {} int x, y; };
+__global__ void other_kernel() { a::doubled(unused[0]); }
+}  // namespace b
+)";
+  CHECK(pruned(dropped + kept, {"kernel"}) == kept);
+  CHECK(pruned(kept + dropped, {"kernel", "Other", "other_kernel"}) == kept + dropped);
 }
 
 TEST_CASE("times, sizes and counts read as people write them") {

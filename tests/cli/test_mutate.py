@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -142,7 +143,7 @@ def test_the_report_names_the_lines_that_no_case_took(tmp_path):
     assert edges["taken"] == edges["total"] - sum(line["missed"] for line in edges["missed"])
     page = (tmp_path / "report.html").read_text()
     assert f"{edges['taken']} of {edges['total']} edges" in page
-    assert f"mutable.hip:{edges['missed'][0]['line']}: " in page
+    assert re.search(r"<mark>.*Never reached\.</mark>", page)
 
 
 def test_the_switches_of_the_benchmarks_weaken_nothing():

@@ -47,6 +47,13 @@ def test_its_cases_replay_as_they_did(campaign):
     assert message["message"] in wavefuzz("replay", campaign / "findings" / SHAPE, status=1).stdout
 
 
+def test_its_findings_get_a_short_reproducer_and_a_bug_report(campaign):
+    assert result("repro", campaign / "findings" / KNOWN, "--out", "out", status=0)["verified"]
+    source = Path("out/repro.hip").read_text()
+    assert source[source.index("==== The test") :].count("\n") <= 120
+    assert source in Path("out/issue.md").read_text()
+
+
 def test_a_run_goes_on_from_it(campaign):
     words = ["--cases", 40, "--jobs", 1, "--node", "night", "--out", campaign]
     run = result("run", "scale_swizzle@padded-shape", *words, status=1)

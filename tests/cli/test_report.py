@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import faulty, lacks, read, wavefuzz
+from support import FAULTY, faulty, lacks, read, wavefuzz
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -34,6 +34,7 @@ def test_the_page_shows_findings_first_and_keeps_text_as_text(night, tmp_path):
         text=True,
         check=True,
     ).stdout
+    assert dom.index(" UTC") < dom.index("<h1") < dom.index("<table") < dom.index("<h2>Findings")
     assert dom.index("<h2>Findings") < dom.index("<h2>What was tested")
     for words in "2 findings", "n=71", "with n=70", "0xcbcbcbcb", "wavefuzz replay", "not reached":
         assert words in dom
@@ -47,6 +48,24 @@ def test_junit_has_a_failure_for_each_finding_and_a_pass_for_the_rest(night):
     suite = ElementTree.parse(night / "junit.xml").getroot()
     assert (suite.get("tests"), suite.get("failures")) == ("3", "2")
     assert any(MARKUP in failure.get("message") for failure in suite.iter("failure"))
+
+
+def test_sarif_puts_each_finding_at_a_line_and_the_summary_keeps_text_as_text(night):
+    (run,) = read(night / "report.sarif")["runs"]
+    results = {result["ruleId"]: result for result in run["results"]}
+    assert {kind: r["baselineState"] for kind, r in results.items()} == {
+        "mismatch": "unchanged",
+        "exception": "new",
+    }
+    place = results["exception"]["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"]["uri"].endswith("faulty.hip")
+    assert "throws" in FAULTY.read_text().split("\n")[place["region"]["startLine"] - 1]
+
+    issues = [file.read_text() for file in night.glob("findings/*/issue.md")]
+    summary = (night / "summary.md").read_text()
+    assert "| faulty.hip:throws | failed |" in summary and len(issues) == 2
+    for text in summary, *issues:
+        assert not re.search(r"(?<!\\)<img", re.sub(r"(?s)(`{3,}).*?\1", "", text))
 
 
 def test_time_is_accounted_for_by_activity(night):

@@ -1,6 +1,8 @@
 """The examples, on PyTorch's and FBGEMM's CPU code, and the guide as a new user would follow it."""
 
 import re
+import subprocess
+import sys
 
 from running import EXAMPLES, ROOT, fuzz, minimized, read
 
@@ -22,3 +24,17 @@ def test_guide_finds_minimizes_and_reproduces_its_two_bugs(tmp_path):
     assert minimized(ran.finding("with_triton")) == {"rows": 1, "cols": 1}
     assert [f["reproducer_verified"] for f in ran.json["findings"]] == [True, True], ran.text
     assert read(ran.finding("with_triton") / "finding.json")["kind"] == "mismatch"
+
+    assert (ran.finding("rounded_down") / "repro.hip").read_text().count("\n") <= 100
+    folder = ran.finding("with_triton")
+    script = (folder / "test_repro.py").read_text()
+    assert script.count("\n") <= 35 and "unpack(" not in script
+    issue = (folder / "issue.md").read_text()
+    assert script in issue and "A fuzzer" in issue and str(tmp_path) not in issue
+
+    # With no GPU, its conftest.py brings the emulator.
+    (folder / "test_mended.py").write_text(script.replace("other=0", 'other=-float("inf")'))
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    tested = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert "FAILED test_repro.py::test_bug" in tested.stdout, tested.stdout
+    assert "1 failed, 3 passed" in tested.stdout

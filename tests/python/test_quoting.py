@@ -1,5 +1,7 @@
 """However a file imports wavefuzz, what a reproducer quotes of it runs without."""
 
+import sys
+
 import pytest
 from running import ROOT
 
@@ -21,13 +23,53 @@ def mine(x):
         ("import math\nfrom wavefuzz import bundled, compiling", ""),
     ],
 )
-def test_imports(tmp_path, monkeypatch, imports, prefix):
-    monkeypatch.syspath_prepend(ROOT / "fuzz/python")
-    from wavefuzz._worker.quoting import Quotation
-
-    (tmp_path / "op.py").write_text(imports + TARGET.format(prefix=prefix))
-    text = Quotation(tmp_path / "op.py", "mine").text([])
-    assert "import wavefuzz" not in text and "from wavefuzz" not in text and "bundled" not in text
+def test_imports(quote, imports, prefix):
+    text = quote({"op": imports + TARGET.format(prefix=prefix)})
+    assert "wavefuzz" not in text and "bundled" not in text
     quoted = {}
     exec(text, quoted)
     assert quoted["mine"](2.5) == 2
+
+
+def test_a_file_that_imports_wavefuzz_is_quoted_and_only_as_far_as_needed(quote):
+    theirs = """
+import fractions, math
+import wavefuzz as wf
+UNUSED, SCALE = fractions.Fraction(1), None
+TABLE = {}
+TABLE["step"] = 3
+def unused(): return UNUSED
+def mine(x): return math.floor(x) * TABLE["step"]  # Its name is taken.
+"""
+    ours = """
+import theirs, wavefuzz as wf
+from theirs import mine as other
+@wf.bundled("moe_permute").target
+def mine(x):
+    return other(x) + theirs.mine(x)
+"""
+    text = quote({"theirs": theirs, "op": ours})
+    assert "wavefuzz" not in text and "unused" not in text and "fractions" not in text
+    assert "# Its name is taken." in text
+    quoted = {}
+    exec(text, quoted)
+    assert quoted["mine"](2.5) == 12
+
+
+@pytest.fixture
+def quote(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "fuzz/python")
+    from wavefuzz._worker.repro.quoting import Quotation
+
+    def quote(files):
+        for name, text in files.items():
+            (path := tmp_path / f"{name}.py").write_text(text)
+            module = type(sys)(name)
+            module.__file__ = str(path)
+            monkeypatch.setitem(sys.modules, name, module)
+            exec(compile(text, path, "exec"), vars(module))
+        quotation = Quotation()
+        quotation.name(quotation.function(module.mine).file, "mine")
+        return "\n".join([*quotation.imports, *quotation.text()])
+
+    return quote

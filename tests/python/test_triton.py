@@ -1,5 +1,7 @@
 """Triton's gfx942 code on the emulator."""
 
+import re
+
 import pytest
 from running import EXAMPLES, TARGETS, fuzz, minimized, read, wavefuzz, write_case
 
@@ -32,7 +34,7 @@ def test_overrun_has_its_python_line_and_a_reproducer(campaign):
     assert finding["kind"] == "out-of-bounds"
     assert finding["failure"]["location"].endswith(f"triton_faults.py:{line_with('stray store')}")
     assert minimized(campaign.finding("overruns"))["n"] == 1
-    assert "memory next to out was written" in finding["reproducer"]["note"]
+    assert re.search(r"a write outside a tensor made at line \d+: out =", finding["reproducer"]["note"])
 
 
 def test_every_autotuned_configuration_is_fuzzed(campaign):
