@@ -1,7 +1,6 @@
 """The statements that make one call's tensors, call the target, and check one thing."""
 
 import ast
-import copy
 import keyword
 import math
 import re
@@ -17,6 +16,7 @@ from wavefuzz._worker.binding import Binding, dtype_of, shape_of
 from wavefuzz._worker.engine import Json
 from wavefuzz._worker.repro import data
 from wavefuzz._worker.repro.data import Data, Source, TooMuchData
+from wavefuzz._worker.repro.inlining import inlined
 from wavefuzz._worker.repro.quoting import Function, Quotation
 from wavefuzz._worker.repro.slicing import Slice
 
@@ -182,12 +182,9 @@ class Body:
     def _invocation(self, called: Callable[..., Any], values: Mapping[str, str]) -> str:
         function, binding = self._quotation.function(called), Binding(called)
         arguments = {name: values[name] for name in binding.arguments(values)}
-        lone = function.lone_expression()
-        if lone is not None and len(arguments) == len(binding.takes) and not self._form.is_general:
-            uses = [n.id for n in ast.walk(lone) if isinstance(n, ast.Name)]
-            if all(uses.count(name) < 2 or "(" not in text for name, text in arguments.items()):
-                text = self._quotation.expression(function.file, lone, arguments)
-                return ast.unparse(_Substitute(arguments).visit(ast.parse(text)))
+        if len(arguments) == len(binding.takes) and not self._form.is_general:
+            if text := inlined(self._quotation, function, arguments):
+                return text
         parts: list[str] = []
         is_positional = True
         for name, taken in binding.takes.items():
@@ -318,14 +315,6 @@ class Body:
             if room > absolute + relative * abs(middle):
                 raise TooMuchData
         return f"torch.testing.assert_close({actual}, {expected}, rtol={relative}, atol={absolute})"
-
-
-class _Substitute(ast.NodeTransformer):
-    def __init__(self, values: Mapping[str, str]) -> None:
-        self._values = {name: ast.parse(text, mode="eval").body for name, text in values.items()}
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return copy.deepcopy(self._values.get(node.id, node))
 
 
 def _same(actual: str, expected: str) -> str:

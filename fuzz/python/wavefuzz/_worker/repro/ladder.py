@@ -153,7 +153,7 @@ class Ladder:
         variables = self.target.variants.get(self.variant, {})
         first = ["import os"] * bool(variables) + ["import sys"] * bool(quotation.folders)
         first += [_quoted(f"os.environ[{name!r}] = {value!r}") for name, value in variables.items()]
-        first += [_quoted(f"sys.path.append({folder!r})") for folder in quotation.folders]
+        first += [_quoted(f"sys.path[:0] = {quotation.folders!r}")] * bool(quotation.folders)
         imports.sort(key=lambda line: line.startswith("from"))
         start = "".join(f"{line}\n" for line in dict.fromkeys([*future, *first, *imports]))
         quoted = quoted.strip("\n")

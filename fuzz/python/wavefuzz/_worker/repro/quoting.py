@@ -8,7 +8,7 @@ import tokenize
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from wavefuzz._worker.errors import Stop
 
@@ -17,6 +17,7 @@ _STAND_INS = {
     "compiling": ("contextlib.nullcontext", "import contextlib"),
     "decline": ("pytest.skip", "import pytest"),
 }
+_FIRST_PATHS = tuple(sys.path)  # Before any user's file is imported.
 _Import = ast.Import | ast.ImportFrom
 _Definition = ast.FunctionDef | ast.ClassDef
 
@@ -39,6 +40,13 @@ class File:
                 made = isinstance(statement, ast.Assign | ast.AnnAssign) and self.is_ours(statement)
             if made or _imports_wavefuzz(statement):
                 self.ours |= _defines(statement)
+
+    def uses(self, name: str) -> int:
+        return sum(getattr(node, "id", "") == name for s in self.statements for node in ast.walk(s))
+
+    def is_only_called(self, name: str) -> bool:
+        calls = [n for s in self.statements for n in ast.walk(s) if isinstance(n, ast.Call)]
+        return sum(getattr(call.func, "id", "") == name for call in calls) == self.uses(name) - 1
 
     def is_ours(self, node: ast.AST) -> bool:
         """What a stand-in can replace does not count."""
@@ -111,6 +119,14 @@ class Quotation:
                         return Function(file, node)
         raise Stop(f"a reproducer needs {function.__name__} to be defined at the top level of a file")
 
+    def definition(self, file: File, name: str) -> Function | None:
+        """The function that a global stands for, if it is one that would be quoted."""
+        defining = [s for s in file.statements if name in _defines(s)]
+        only = defining[0] if len(defining) == 1 else None
+        if isinstance(only, ast.ImportFrom) and (other := self._imported(only.module)):
+            return self.definition(other, only.names[0].name)
+        return Function(file, only) if isinstance(only, ast.FunctionDef) else None
+
     def is_taken(self, name: str) -> bool:
         return name in self._owners
 
@@ -134,10 +150,15 @@ class Quotation:
         if isinstance(last, ast.ImportFrom) and (other := self._imported(last.module)):
             self._names[file.path, name] = self.name(other, last.names[0].name)
             return self._names[file.path, name]
+        if len(defining) == 1 and _is_alias(last) and file.is_only_called(name):
+            self._names[file.path, name] = self.expression(file, last.value)
+            return self._names[file.path, name]
         owner = ast.unparse(last) if isinstance(last, _Import) else f"{file.path}"
         if isinstance(last, ast.Import) and not last.names[0].asname:
             owner = f"import {name}"
         chosen = name
+        if isinstance(last, ast.ImportFrom) and len(defining) == 1 and file.uses(name) <= 2:
+            chosen = last.names[0].name  # A reader knows it by its own name.
         while self._owners.setdefault(chosen, owner) != owner:
             chosen += "_"
         self._names[file.path, name] = chosen
@@ -181,6 +202,9 @@ class Quotation:
                 continue
             if _imports_wavefuzz(statement):
                 continue
+            if "sys.path" in ast.unparse(statement) and not self._keeps_effects:
+                self.folders += [path for path in _added_paths(file) if path not in self.folders]
+                continue
             if self._keeps_effects or is_open or _changes(statement) & {"sys", "os"}:
                 for defined in _defines(statement):
                     self.name(file, defined)
@@ -222,7 +246,7 @@ class Quotation:
         renamed = copy.deepcopy(statement)
         for bound in _defines(statement):
             if (chosen := self._names.get((file.path, bound), bound)) != bound:
-                renamed.names[0].asname = chosen
+                renamed.names[0].asname = None if chosen == statement.names[0].name else chosen
         return ast.unparse(renamed) + "\n"
 
     def _rewritten(self, file: File, text: str, tree: ast.AST, local: set[str]) -> str:
@@ -264,6 +288,20 @@ class Quotation:
 
 def names(node: ast.AST) -> set[str]:
     return {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
+
+
+def _is_alias(statement: ast.stmt) -> TypeGuard[ast.Assign]:
+    """Such as `kernel = library.softmax`."""
+    if not isinstance(statement, ast.Assign) or not isinstance(statement.targets[0], ast.Name):
+        return False
+    return bool(re.fullmatch(r"\w+ = [A-Za-z_]\w*(\.\w+)+", ast.unparse(statement)))
+
+
+def _added_paths(file: File) -> list[str]:
+    """A library may add folders of its own, and will do so again."""
+    added = [Path(path) for path in dict.fromkeys(sys.path) if path not in _FIRST_PATHS]
+    inner = [p for p in added if any((f / "__init__.py").exists() for f in (p, p.parent))]
+    return [str(path) for path in added if path not in inner and path != file.path.parent]
 
 
 def _may_matter(text: str) -> bool:
