@@ -32,7 +32,7 @@ Shrunk converge(const Bug& bug, const Case& expected) {
     if (start == cases.end()) continue;
     results.push_back(shrink(*start, as_target(bug)(*start), as_target(bug), 1000));
     INFO(dump(to_json(*start)));
-    CHECK(dump(to_json(results.back().minimized)) == dump(to_json(expected)));
+    CHECK(dump(to_json(results.back().sized)) == dump(to_json(expected)));
     evaluations += results.back().evaluations;
   }
   CHECK(evaluations <= 10 * 150);
@@ -70,7 +70,7 @@ TEST_CASE("a bug in the tail of a tile is not mistaken for one at a power of two
   const Case least = toy_case(R"({"rows": 300, "columns": 1, "bags": [0]})");
   CHECK(converge(tail, least).crossings.empty());
   const Case start = toy_case(R"({"rows": 4097})");
-  CHECK(shrink(start, as_target(tail)(start), as_target(tail), 1000).minimized == least);
+  CHECK(shrink(start, as_target(tail)(start), as_target(tail), 1000).sized == least);
 }
 
 TEST_CASE("of two sizes that each set a bug off, the same one is always kept") {

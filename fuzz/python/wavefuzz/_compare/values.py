@@ -1,0 +1,136 @@
+"""Which values each floating-point input may hold."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import torch
+
+from wavefuzz._compare.cost import watched
+from wavefuzz._compare.example import Values, is_real
+from wavefuzz._compare.probe import Prober, Sizes, is_finite
+
+_IS_POSITIVE = re.compile(r"scale|var|std|temp|norm_const|_s$|^s[abwx]$", re.IGNORECASE)
+_IS_A_SHARE = re.compile(r"prob|^p$|beta|alpha|decay|gate|score|target|label", re.IGNORECASE)
+_LEAST_POSITIVE = 2**-10
+_ENOUGH_TO_TELL = 16
+_VERY_LOW = -3e4
+
+
+@dataclass
+class Range:
+    low: float = -math.inf
+    high: float = math.inf
+    is_whole: bool = False
+    may_be_masked: bool = False  #: Whether -inf means that an element is left out.
+    has_short_rows: bool = False  #: Whether no row may be longer than a unit vector.
+    doubt: str = ""
+
+    def draw(self, shape: torch.Size, generator: torch.Generator, spread: float) -> torch.Tensor:
+        if math.isfinite(self.high - self.low):
+            data = self.low + (self.high - self.low) * torch.rand(shape, generator=generator)
+            return data.round() if self.is_whole else data
+        if self.has_short_rows:
+            return (2 * torch.rand(shape, generator=generator) - 1) / math.sqrt(shape[-1])
+        data = spread * torch.randn(shape, generator=generator)
+        if math.isfinite(self.low):
+            return self.low + data.abs()
+        return self.high - data.abs() if math.isfinite(self.high) else data
+
+
+def drawn(values: Values, ranges: dict[str, Range], seed: int = 1, spread: float = 1) -> Values:
+    generator = torch.Generator().manual_seed(seed)
+    return values | {
+        name: each.draw(values[name].shape, generator, spread).to(values[name].dtype)
+        for name, each in ranges.items()
+    }
+
+
+def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
+    values = prober.inputs(sizes)
+    base = prober.run(values)
+    is_strict = base is not None and is_finite(base)
+    ranges = {}
+    for name, tensor in prober.example.tensors.items():
+        if not tensor.is_floating_point():
+            continue
+
+        def suits(candidate: Range, name: str = name) -> bool:
+            tries = [drawn(values, {name: candidate}, seed, seed) for seed in (1, 2)]
+            tries += [values | {name: -tries[0][name].float().abs().to(values[name].dtype)}] * (
+                candidate.low == -math.inf
+            )
+            results = map(prober.run, tries)
+            return all(r is not None and (is_finite(r) or not is_strict) for r in results)
+
+        data = tensor.flatten()[: 1 << 16].float()
+        candidates = _candidates(name, data[data.isfinite()])
+        if _has_unit_rows(tensor):
+            doubt = "the example's rows have length 1, so none here is longer"
+            candidates.insert(0, Range(has_short_rows=True, doubt=doubt))
+        ranges[name] = next(filter(suits, candidates), candidates[-1])
+    for name, each in ranges.items():
+        is_open = each.low == -math.inf and not each.has_short_rows
+        each.may_be_masked = is_open and _masks(prober, drawn(values, ranges), name)
+    return ranges
+
+
+def _has_unit_rows(tensor: torch.Tensor) -> bool:
+    """A recurrence over normalized keys may grow without bound over others."""
+    if tensor.ndim < 2 or tensor.shape[-1] < 4 or tensor.numel() < _ENOUGH_TO_TELL:
+        return False
+    return bool(((tensor.float().norm(dim=-1) - 1).abs() < 0.01).all() and (tensor.float() < 0).any())
+
+
+def _candidates(name: str, data: torch.Tensor) -> list[Range]:
+    """The widest first. Each holds the example's own values."""
+    if data.numel() == 0:
+        return [Range()]
+    low, high = float(data.min()), float(data.max())
+    is_telling = data.numel() >= _ENOUGH_TO_TELL
+    if is_telling and data.unique().tolist() == [0, 1]:
+        return [Range(0, 1, is_whole=True, doubt="the example holds only 0 and 1")]
+    needed = "the reference fails or is not finite outside this range"
+    candidates = [Range()]
+    if low > 0 and _IS_POSITIVE.search(name):
+        doubt = "its name and the example suggest that it is positive"
+        candidates = [Range(min(_LEAST_POSITIVE, low), max(16, math.ceil(high)), doubt=doubt)]
+    elif 0 <= low < high <= 2 and _IS_A_SHARE.search(name):
+        doubt = "its name and the example suggest a share or a probability"
+        candidates = [Range(_LEAST_POSITIVE, math.ceil(high), doubt=doubt)]
+    elif high <= 0 and low < high and is_telling:
+        candidates = [Range(high=0, doubt="the example has no positive value")]
+    if low >= 0:
+        candidates.append(Range(_LEAST_POSITIVE, doubt=needed))
+    if low >= 0 and high <= 1:
+        candidates.append(Range(_LEAST_POSITIVE, 1 - 2**-8, doubt=needed))
+    if low >= -1 and high <= 1:
+        candidates.append(Range(-1 + 2**-8, 1 - 2**-8, doubt=needed))
+    return [*candidates, Range(float(f"{low:.3g}"), float(f"{high:.3g}"), doubt=needed)]
+
+
+def _masks(prober: Prober, values: Values, name: str) -> bool:
+    """Whether the reference treats -inf as it does any very low number, and weighs it against
+    its neighbours. That holds for a softmax or a maximum, and not for a sum or an activation.
+    """
+    tensor = values[name]
+    if not is_real(tensor) or tensor.ndim == 0 or tensor.numel() < 4:
+        return False
+
+    if not re.search("mask|bias", name) and watched(prober, values).multiplies:
+        return False
+
+    def with_first(value: float) -> torch.Tensor | None:
+        changed = tensor.clone()
+        changed.view(-1)[0] = value
+        results = prober.run(values | {name: changed}) or {}
+        flat = [t.double().flatten() for key, t in results.items() if key != name]
+        return torch.cat(flat).clamp(min=_VERY_LOW / 2) if flat else None
+
+    masked, low, high = map(with_first, (-math.inf, _VERY_LOW, 30))
+    if masked is None or low is None or high is None or masked.shape != high.shape:
+        return False
+    is_reduced = masked.numel() < tensor.numel()
+    if not masked.equal(low) or int((masked == _VERY_LOW / 2).sum()) > (not is_reduced):
+        return False
+    return int((masked != high).sum()) > (not is_reduced)
