@@ -26,6 +26,7 @@ bool is_switched(const char* variable, std::string_view usual, std::string_view 
 Settings settings_from_environment() {
   Settings settings;
   settings.all_checkers = !is_switched("HIPEMU_CHECKS", "all", "bounds");
+  if (!std::getenv("HIPEMU_CHECKS")) settings.ignored.assign(kHarmless.begin(), kHarmless.end());
   settings.reversed = is_switched("HIPEMU_ORDER", "ascending", "reversed");
   if (const char* seed = std::getenv("HIPEMU_SEED")) {
     char* end = nullptr;
@@ -174,6 +175,10 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   }
   Outcome alone;
   run_within(run ? *run : alone, launch);
+  for (const std::string& note : alone.notes) {
+    if (is_harmless(note) && noted.insert(note.substr(0, note.find(": "))).second)
+      std::fprintf(stderr, "hipemu: note: %s\n", note.c_str());
+  }
   if (const auto& found = alone.diagnostic)
     stop(found->message, found->kind == kUnsupported ? 3 : 1);
   if (work) order.queue(stream.value_or(nullptr), std::move(*work));

@@ -39,6 +39,8 @@ struct Device {
   Settings settings;           ///< Outside a run, from the environment.
   std::optional<Outcome> run;  ///< Between begin_run and end_run.
 
+  std::set<std::string> noted;  ///< The kind and line of each note that has been printed.
+
   ByteSet written;  ///< By the last launch.
 
   StreamOrder order;

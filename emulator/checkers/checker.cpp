@@ -25,7 +25,7 @@ void add_all_checkers(Launch& launch) {
   };
   auto& checkers = launch.checkers;
   if (wants("address-wrap")) checkers.push_back(make_wrap_checker());
-  if (wants("barrier-divergence")) checkers.push_back(make_barrier_checker());
+  checkers.push_back(make_barrier_checker());
   if (wants("shared-race")) checkers.push_back(make_shared_race_checker(uses));
   if (wants("global-race")) checkers.push_back(make_global_race_checker(uses));
   if (launch.module.program.loads_directly) checkers.push_back(make_direct_load_checker(uses));

@@ -70,7 +70,8 @@ struct Culprit {
 [[noreturn]] void report(Culprit culprit, std::string kind, const std::string& what,
                          std::string buffer = {});
 
-/// As `report`, unless the settings ignore this kind or a line that the message names.
+/// As `report`, unless the settings ignore this kind or a line that the message names. A harmless
+/// kind that they ignore leaves a note.
 void object_to(Culprit culprit, std::string kind, const std::string& what, std::string buffer = {});
 
 std::string demangle(const std::string& symbol);

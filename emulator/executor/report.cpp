@@ -73,12 +73,16 @@ void report(Culprit culprit, std::string kind, const std::string& what, std::str
 }
 
 void object_to(Culprit culprit, std::string kind, const std::string& what, std::string buffer) {
+  Launch& launch = *culprit.wave.launch;
+  const auto& ignored = launch.settings.ignored;
+  const bool is_ignored = std::ranges::count(ignored, kind) > 0;
+  if (is_ignored && (!is_harmless(kind) || launch.notes.contains(culprit.site))) return;
   Diagnostic diagnostic = diagnose(culprit, std::move(kind), what, std::move(buffer));
-  for (const std::string& entry : culprit.wave.launch->settings.ignored) {
-    const bool is_line = entry.find(':') != entry.npos;
-    if (is_line ? names_line(diagnostic.message, entry) : entry == diagnostic.kind) return;
+  for (const std::string& entry : ignored) {
+    if (entry.find(':') != entry.npos && names_line(diagnostic.message, entry)) return;
   }
-  throw std::move(diagnostic);
+  if (!is_ignored) throw std::move(diagnostic);
+  launch.notes[culprit.site] = diagnostic.message.substr(0, diagnostic.message.find('\n'));
 }
 
 }  // namespace hipemu

@@ -159,6 +159,22 @@ TEST_CASE("without all checkers, bounds still hold and the rest behaves as on th
   }
 }
 
+TEST_CASE("what the chip runs harmlessly is a note if it is ignored, unless its line is too") {
+  const Kernels kernels("faults");
+  const std::string kernel = GENERATE("early_exit", "half_a_wave", "inactive_lane");
+  hipemu::Settings settings = all_checkers();
+  settings.ignored = {"barrier-divergence", "inactive-lane", "shared-race"};
+  const hipemu::Outcome outcome = run(kernels, settings, kernel, 1, true);
+  CHECK(Kernels::complaint(outcome) == "none");
+  REQUIRE(outcome.notes.size() == 1);
+  CHECK(hipemu::is_harmless(outcome.notes[0]));
+  CHECK_THAT(outcome.notes[0], ContainsSubstring(" at " + kernels.location(kernel) + ": "));
+  CHECK(run(kernels, settings, kernel, 1, false).notes.empty());
+  CHECK(run(kernels, settings, "missing_barrier", 1, true).notes.empty());
+  settings.ignored.push_back(kernels.location(kernel));
+  CHECK(run(kernels, settings, kernel, 1, true).notes.empty());
+}
+
 TEST_CASE("freed memory and host memory are out of reach") {
   const Kernels kernels("faults");
   int* freed = nullptr;

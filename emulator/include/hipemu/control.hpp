@@ -2,11 +2,14 @@
 // it.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hipemu {
@@ -62,6 +65,16 @@ struct Settings {
 /// The one kind of diagnostic that says nothing about the kernel: the launch reached something that
 /// the emulator does not model. Such a run has neither failed nor passed.
 inline constexpr const char* kUnsupported = "unsupported";
+
+/// What the language leaves undefined and the chip runs harmlessly. If Settings::ignored names such
+/// a kind, it leaves a note in place of its diagnostic.
+inline constexpr std::array<std::string_view, 2> kHarmless{"barrier-divergence", "inactive-lane"};
+
+/// Whether a kind is one of those, or a note is about one. Such a note matters in a run that passes.
+inline bool is_harmless(std::string_view text) {
+  return std::any_of(kHarmless.begin(), kHarmless.end(),
+                     [&](std::string_view kind) { return text.substr(0, kind.size()) == kind; });
+}
 
 struct Diagnostic {
   std::string kind;      ///< Such as "out-of-bounds" or "deadlock".
