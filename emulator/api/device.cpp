@@ -170,8 +170,8 @@ hipError_t Device::launch(const Entry& entry, dim3 grid, dim3 block, void* const
   std::optional<Work> work;
   if (settings.all_checkers && order.has_several()) {
     work = {"kernel " + demangle(entry.kernel->name), entry.kernel->communicates};
-    launch.checkers.push_back(make_stream_race_checker(
-        *launch.uses, *work, order.unordered_with(stream.value_or(nullptr))));
+    launch.checkers.add(make_stream_race_checker(*launch.uses, *work,
+                                                 order.unordered_with(stream.value_or(nullptr))));
   }
   Outcome alone;
   run_within(run ? *run : alone, launch);

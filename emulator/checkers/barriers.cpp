@@ -7,6 +7,8 @@ namespace hipemu {
 namespace {
 
 class BarrierChecker : public Checker {
+  bool watches(Op /*op*/) const override { return false; }
+
   void block_ends(const Wave& wave, const Block& block) override {
     if (block.exit != Exit::barrier || wave.active == wave.launched) return;
     object_to({wave, first_lane(wave.launched & ~wave.active), block.site}, "barrier-divergence",

@@ -12,11 +12,53 @@ namespace hipemu {
 class Checker {
  public:
   virtual ~Checker() = default;
+  /// The instructions that it sees in every wave. It sees the rest in the waves that it follows.
+  virtual bool watches(Op /*op*/) const { return true; }
   virtual void workgroup_starts(const Workgroup& /*group*/) {}
   virtual void instruction(const Wave& /*wave*/, const Instruction& /*instruction*/) {}
+  /// For the waves that it follows, and for any that comes to a barrier.
   virtual void block_ends(const Wave& /*wave*/, const Block& /*block*/) {}
   virtual void barrier_opens(const Workgroup& /*group*/) {}
+
+  /// Until the wave ends. A checker that tracks values calls this when a wave first holds one.
+  void follow_wave(const Wave& wave) const { wave.followers |= bit_; }
+  bool follows(const Wave& wave) const { return wave.followers & bit_; }
+
+ private:
+  friend class Checkers;
+  u32 bit_ = 0;
 };
+
+/// Those of one launch, which see each event in the order that they were added in.
+class Checkers {
+ public:
+  void add(std::unique_ptr<Checker> checker);
+
+  void workgroup_starts(const Workgroup& group) const {
+    for (const auto& checker : all_) checker->workgroup_starts(group);
+  }
+  void instruction(const Wave& wave, const Instruction& in) const {
+    for (const unsigned i : each{watchers_[static_cast<u8>(in.op)] | wave.followers})
+      all_[i]->instruction(wave, in);
+  }
+  void block_ends(const Wave& wave, const Block& block) const {
+    const Mask wanted = block.exit == Exit::barrier ? low_bits(all_.size()) : wave.followers;
+    for (const unsigned i : each{wanted}) all_[i]->block_ends(wave, block);
+  }
+  void barrier_opens(const Workgroup& group) const {
+    for (const auto& checker : all_) checker->barrier_opens(group);
+  }
+
+ private:
+  std::vector<std::unique_ptr<Checker>> all_;
+  std::array<u32, 256> watchers_{};  ///< For each Op, a bit for each checker.
+};
+
+/// Tells the resident waves apart, and is reused.
+inline std::size_t resident_index(const Wave& wave) {
+  constexpr std::size_t kMostWavesOfGroup = 32;
+  return wave.group->slot * kMostWavesOfGroup + wave.index;
+}
 
 class Uses;
 

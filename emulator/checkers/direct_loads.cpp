@@ -39,6 +39,8 @@ class DirectLoadChecker : public Checker {
   explicit DirectLoadChecker(Uses& uses) : uses_(uses) {}
 
  private:
+  bool watches(Op op) const override { return op == Op::wait || is_transfer(op); }
+
   void workgroup_starts(const Workgroup& group) override {
     if (groups_.size() <= group.slot) groups_.resize(group.slot + 1);
     groups_[group.slot] = {std::vector<LoadQueue>(group.unfinished), {}};
@@ -49,8 +51,8 @@ class DirectLoadChecker : public Checker {
     LoadQueue& queue = loads.queues[wave.index];
     if (in.op == Op::wait) {
       queue.arrive(std::max(queue.followed, queue.issued - std::min<u64>(in.imm, queue.issued)));
+      return;
     }
-    if (!is_transfer(in)) return;
     const Access& access = wave.access;
     if (access.flags & flag::direct) {
       if (in.op == Op::write) issue(wave, in, loads);

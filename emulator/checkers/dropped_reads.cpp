@@ -11,6 +11,8 @@ class DroppedReadWatcher : public Checker {
   explicit DroppedReadWatcher(Uses& uses) : uses_(uses) {}
 
  private:
+  bool watches(Op op) const override { return op == Op::read; }
+
   void instruction(const Wave& wave, const Instruction& in) override {
     const Access& access = wave.access;
     if (in.op != Op::read || !(access.flags & flag::hides_data)) return;

@@ -68,6 +68,8 @@ class GlobalRaceChecker : public Checker {
     u64 barrier = 0;
   };
 
+  bool watches(Op op) const override { return op == Op::fence || is_transfer(op); }
+
   void workgroup_starts(const Workgroup& group) override {
     if (residents_.size() <= group.slot) residents_.resize(group.slot + 1);
     barrier_opens(group);
@@ -85,8 +87,8 @@ class GlobalRaceChecker : public Checker {
       // A fence in a loop makes plain loads into polls.
       fenced_.acquire(group, now_);
       signalled_.acquire(group, now_);
+      return;
     }
-    if (!is_transfer(in)) return;
     const Access& access = wave.access;
     const bool may_be_global = !access.region || access.region->space == Space::global;
     if (access.flags & flag::synchronizes) {

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "executor/wave.hpp"
+#include "hipemu/control.hpp"
 
 namespace hipemu {
 
@@ -63,16 +66,37 @@ class Ordering {
   std::unordered_map<u64, Agent> agents_;
 };
 
-inline bool is_transfer(const Instruction& in) {
-  return in.op == Op::read || in.op == Op::write || in.op == Op::atomic;
+inline bool is_transfer(Op op) { return op == Op::read || op == Op::write || op == Op::atomic; }
+
+alignas(64) inline constexpr auto kLaneNumbers = [] {
+  std::array<u64, kLanes> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}();
+
+/// The bytes of the one region that a transfer touches, if they are a single run.
+inline std::optional<Range> single_run(const Access& access, const Instruction& in) {
+  if (access.partial != 0 || access.whole == 0) return std::nullopt;
+  const unsigned first = first_lane(access.whole), count = std::popcount(access.whole);
+  if (access.whole >> first != low_bits(count)) return std::nullopt;
+  const auto starts = as_lanes(access.host.data()) - as_lanes(kLaneNumbers.data()) * u64{in.size};
+  if ((mask_of(starts != starts[first]) & access.whole) != 0) return std::nullopt;
+  return Range{access.offset_of(first) + in.imm, std::size_t{count} * in.size};
 }
 
 /// A bit for each byte to which one lane's write gives a new value.
 inline unsigned changed_bytes(const Wave& wave, const Instruction& write, unsigned lane) {
   const u64 value = wave.value(write.a, lane);
   const std::byte* old = wave.access.at(lane) + write.imm;
+  const unsigned bytes = wave.access.bytes_of(lane, write);
+  if (bytes == 4) {
+    // The top bit of each byte that differs is set, and the product gathers those four.
+    const u32 difference = load<u32>(old) ^ static_cast<u32>(value);
+    const u32 tops = (((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
+    return tops * 0x204081 >> 28;
+  }
   unsigned changed = 0;
-  for (unsigned i = 0; i < wave.access.bytes_of(lane, write); ++i) {
+  for (unsigned i = 0; i < bytes; ++i) {
     changed |= (old[i] != std::byte(value >> 8 * i)) << i;
   }
   return changed;
@@ -86,16 +110,22 @@ struct Touched {
   u8 value_bytes;  ///< The same as `bytes`, but counted from the start of the lane's value.
 };
 
-/// `start` is the address of the lane's transfer, in whatever space the words are to be numbered.
-void for_each_word(const Wave& wave, const Instruction& in, unsigned lane, u64 start, auto visit) {
+/// Of `count` bytes from `start` on, with a bit in `changed` for each that gets a new value.
+void for_each_word(u64 start, unsigned count, unsigned changed, auto visit) {
   const unsigned skipped = start % 4;
-  const unsigned bytes = low_bits(wave.access.bytes_of(lane, in)) << skipped;
-  const unsigned changed = in.op == Op::write ? changed_bytes(wave, in, lane) << skipped : 0;
+  const unsigned bytes = low_bits(count) << skipped;
+  changed <<= skipped;
   for (unsigned at = 0; bytes >> at != 0; at += 4) {
     visit(Touched{(start + at) / 4, static_cast<u8>(bytes >> at & 15),
                   static_cast<u8>(changed >> at & 15),
                   static_cast<u8>((bytes & 15U << at) >> skipped)});
   }
+}
+
+/// `start` is the address of the lane's transfer, in whatever space the words are to be numbered.
+void for_each_word(const Wave& wave, const Instruction& in, unsigned lane, u64 start, auto visit) {
+  for_each_word(start, wave.access.bytes_of(lane, in),
+                in.op == Op::write ? changed_bytes(wave, in, lane) : 0, visit);
 }
 
 }  // namespace hipemu

@@ -1,12 +1,11 @@
 // A checker's marks on the lanes of registers. Unmarked lanes, which are nearly all, cost one mask.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "executor/wave.hpp"
+#include "checkers/checker.hpp"
 
 namespace hipemu {
 
@@ -16,19 +15,11 @@ class Shadow {
   /// The marks of one wave. It must be asked for anew after a call or a return.
   class View;
 
-  void clear(const Workgroup& group) {
-    if (groups_.size() <= group.slot) groups_.resize(group.slot + 1);
-    groups_[group.slot].resize(group.waves.size());
-    for (auto& wave : groups_[group.slot]) {
-      for (Entry& entry : wave) entry.lanes = 0;
-    }
-  }
+  /// The owner follows a wave from its first mark on.
+  explicit Shadow(const Checker& owner) : owner_(owner) {}
 
   View of(const Wave& wave) {
-    std::vector<Entry>& entries = groups_[wave.group->slot][wave.index];
-    if (entries.size() < kWaveRows + wave.stack.size())
-      entries.resize(kWaveRows + wave.stack.size());
-    return {wave, entries.data()};
+    return {wave, *this, owner_.follows(wave) ? entries_of(wave) : nullptr};
   }
 
  private:
@@ -36,13 +27,31 @@ class Shadow {
     Mask lanes = 0;
     std::unique_ptr<std::array<Mark, kLanes>> marks;
   };
-  std::deque<std::vector<std::vector<Entry>>> groups_;
+
+  Entry* entries_of(const Wave& wave) {
+    const std::size_t index = resident_index(wave), rows = kWaveRows + wave.stack.size();
+    if (waves_.size() <= index) waves_.resize(index + 1);
+    if (waves_[index].size() < rows) waves_[index].resize(rows);
+    return waves_[index].data();
+  }
+
+  /// Wipes the marks of the last wave that had this one's place.
+  Entry* start(const Wave& wave) {
+    owner_.follow_wave(wave);
+    Entry* entries = entries_of(wave);
+    for (Entry& entry : waves_[resident_index(wave)]) entry.lanes = 0;
+    return entries;
+  }
+
+  const Checker& owner_;
+  std::vector<std::vector<Entry>> waves_;
 };
 
 template <class Mark>
 class Shadow<Mark>::View {
  public:
-  View(const Wave& wave, Entry* entries) : wave_(wave), entries_(entries) {}
+  View(const Wave& wave, Shadow& shadow, Entry* entries)
+      : wave_(wave), shadow_(shadow), entries_(entries) {}
 
   Mask lanes(Reg reg) const {
     const Entry* entry = find(reg);
@@ -60,15 +69,15 @@ class Shadow<Mark>::View {
   /// Gives each active lane among `suspects` the mark, if any, that `compute(lane)` returns. Other
   /// active lanes lose theirs.
   void assign(Reg reg, Mask suspects, auto compute) {
-    Entry* entry = find(reg);
-    if (!entry) return;
-    entry->lanes &= ~wave_.active;
+    if (reg.bank() != Bank::frame && reg.bank() != Bank::wave) return;
+    if (Entry* entry = find(reg)) entry->lanes &= ~wave_.active;
     for (const unsigned lane : each{suspects & wave_.active}) {
       if (const std::optional<Mark> mark = compute(lane)) set(reg, lane, *mark);
     }
   }
 
   void set(Reg reg, unsigned lane, const Mark& mark) {
+    if (!entries_) entries_ = shadow_.start(wave_);
     Entry& entry = *find(reg);
     if (!entry.marks) entry.marks = std::make_unique<std::array<Mark, kLanes>>();
     (*entry.marks)[lane] = mark;
@@ -77,12 +86,14 @@ class Shadow<Mark>::View {
 
  private:
   Entry* find(Reg reg) const {
+    if (!entries_) return nullptr;
     if (reg.bank() == Bank::frame) return entries_ + kWaveRows + wave_.frame.first_row + reg.row();
     return reg.bank() == Bank::wave ? entries_ + reg.row() : nullptr;
   }
 
   const Wave& wave_;
-  Entry* entries_;
+  Shadow& shadow_;
+  Entry* entries_;  ///< Null until the wave has had a mark.
 };
 
 }  // namespace hipemu

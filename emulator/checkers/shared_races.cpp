@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "checkers/ordering.hpp"
+#include "checkers/quiet_transfers.hpp"
 #include "checkers/uses.hpp"
 #include "executor/launch.hpp"
 
@@ -42,6 +43,7 @@ struct WordHistory {
 struct GroupHistory {
   Ordering ordering;
   u64 barrier = 0;
+  QuietTransfers quiet;  ///< These are not yet in the words' histories.
   std::vector<std::vector<WordHistory>> variables;
 };
 
@@ -50,6 +52,8 @@ class SharedRaceChecker : public Checker {
   explicit SharedRaceChecker(Uses& uses) : uses_(uses) {}
 
  private:
+  bool watches(Op op) const override { return is_transfer(op); }
+
   void workgroup_starts(const Workgroup& group) override {
     if (groups_.size() <= group.slot) groups_.resize(group.slot + 1);
     groups_[group.slot].variables.resize(group.shared.size());
@@ -60,49 +64,71 @@ class SharedRaceChecker : public Checker {
     GroupHistory& history = groups_[group.slot];
     history.ordering.forget();
     history.barrier = ++now_;
+    history.quiet.barrier_opens();
   }
 
   void instruction(const Wave& wave, const Instruction& in) override {
-    if (!is_transfer(in)) return;
     const Access& access = wave.access;
     GroupHistory& history = groups_[wave.group->slot];
     if (!access.region || access.region->space == Space::shared) {
-      const Uses::Id read = in.op == Op::read ? uses_.follow(wave, in) : 0;
-      for (const unsigned lane : each{access.lanes()}) check_lane({wave, lane, in.site}, in, read);
+      const Transfer transfer{&in, now_, in.op == Op::read ? uses_.follow(wave, in) : 0,
+                              static_cast<u8>(wave.index),
+                              (access.flags & (flag::synchronizes | flag::guess)) != 0};
+      if (!history.quiet.keep(wave, transfer)) {
+        catch_up(history, *wave.group);
+        for (const unsigned lane : each{access.lanes()})
+          check_lane({wave, lane, in.site}, transfer);
+      }
     }
     // A wave's accesses to shared memory complete in order, so they need no fence.
     if (access.flags & flag::synchronizes) history.ordering.signal(wave.index, in, ++now_);
   }
 
-  void check_lane(Culprit culprit, const Instruction& in, Uses::Id read) {
+  void catch_up(GroupHistory& history, const Workgroup& group) {
+    history.quiet.hand_over(
+        [&](const Transfer& transfer, std::size_t variable, unsigned lane, Touched touched) {
+          remember(word_of(history, group, variable, touched), touch_of(transfer, lane, touched));
+        });
+  }
+
+  static WordHistory& word_of(GroupHistory& history, const Workgroup& group, std::size_t variable,
+                              Touched touched) {
+    std::vector<WordHistory>& words = history.variables[variable];
+    if (words.empty()) words.resize(group.shared[variable].region.size / 4 + 1);
+    WordHistory& word = words[touched.index];
+    if (word.since != history.barrier) {
+      word.since = history.barrier;
+      word.kinds = word.agreeing = 0;
+    }
+    return word;
+  }
+
+  static Touch touch_of(const Transfer& transfer, unsigned lane, Touched touched) {
+    const Instruction& in = *transfer.instruction;
+    const Kind kind = in.op == Op::read      ? (transfer.is_atomic ? kAtomicRead : kRead)
+                      : transfer.is_atomic   ? kAtomicWrite
+                      : touched.changed != 0 ? kWrite
+                                             : kRewrite;
+    return {transfer.time,
+            in.site,
+            transfer.wave,
+            static_cast<u8>(lane),
+            touched.bytes,
+            kind,
+            {transfer.read, lane_bit(lane), touched.value_bytes}};
+  }
+
+  void check_lane(Culprit culprit, const Transfer& transfer) {
     const auto [wave, lane, site] = culprit;
     const Region& region = wave.access.region_of(lane);
     if (region.space != Space::shared) return;
     GroupHistory& history = groups_[wave.group->slot];
-    std::size_t variable = 0;
-    while (&wave.group->shared[variable].region != &region) ++variable;
-    std::vector<WordHistory>& words = history.variables[variable];
-    if (words.empty()) words.resize(region.size / 4 + 1);
-
-    const bool is_atomic = wave.access.flags & (flag::synchronizes | flag::guess);
+    const std::size_t variable = variable_index(*wave.group, region);
+    const Instruction& in = *transfer.instruction;
     const u64 offset = wave.access.offset_of(lane) + in.imm;
     for_each_word(wave, in, lane, offset, [&](Touched touched) {
-      WordHistory& word = words[touched.index];
-      if (word.since != history.barrier) {
-        word.since = history.barrier;
-        word.kinds = word.agreeing = 0;
-      }
-      const Kind kind = in.op == Op::read      ? (is_atomic ? kAtomicRead : kRead)
-                        : is_atomic            ? kAtomicWrite
-                        : touched.changed != 0 ? kWrite
-                                               : kRewrite;
-      const Touch touch{now_,
-                        site,
-                        static_cast<u8>(wave.index),
-                        static_cast<u8>(lane),
-                        touched.bytes,
-                        kind,
-                        {read, lane_bit(lane), touched.value_bytes}};
+      WordHistory& word = word_of(history, *wave.group, variable, touched);
+      const Touch touch = touch_of(transfer, lane, touched);
       for_each_rival(history, word, touch,
                      [&](const Touch& other) { judge(culprit, region, offset, touch, other); });
       remember(word, touch);

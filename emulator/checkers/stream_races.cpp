@@ -15,8 +15,9 @@ class StreamRaceChecker : public Checker {
       : uses_(uses), work_(work), unordered_(std::move(unordered)) {}
 
  private:
+  bool watches(Op op) const override { return is_transfer(op); }
+
   void instruction(const Wave& wave, const Instruction& in) override {
-    if (!is_transfer(in)) return;
     const Access& access = wave.access;
     const bool writes = in.op != Op::read;
     for (const unsigned lane : each{access.lanes()}) {

@@ -2,6 +2,7 @@
 // inactive lane, and objects only when one decides a branch or an address, or becomes a result.
 #include <fmt/core.h>
 
+#include "checkers/ordering.hpp"
 #include "checkers/shadow.hpp"
 #include "checkers/undefined_bits.hpp"
 #include "executor/launch.hpp"
@@ -48,7 +49,10 @@ using MaybeTaint = std::optional<Taint>;
 class UndefinedValueChecker : public Checker {
   using Marks = Shadow<Taint>::View;
 
-  void workgroup_starts(const Workgroup& group) override { shadow_.clear(group); }
+  bool watches(Op op) const override {
+    return is_transfer(op) || op == Op::access || op == Op::buffer_access || op == Op::unset ||
+           op == Op::shuffle;
+  }
 
   void block_ends(const Wave& wave, const Block& block) override {
     if (!block.operand) return;
@@ -68,6 +72,7 @@ class UndefinedValueChecker : public Checker {
       case Op::access:
       case Op::buffer_access:
         access_bytes_ = in.size;
+        if (marks.operand_lanes(in) == 0) return;
         for (const Reg reg : {in.a, in.b, in.c}) require(wave, reg, in.site, "decides an address");
         return;
       case Op::unset: {
@@ -76,9 +81,10 @@ class UndefinedValueChecker : public Checker {
       }
       case Op::print_value: return require(wave, in.a, in.site, "is printed");
       case Op::read:
-        return marks.assign(in.out, lanes_near_undefined(wave),
+        return marks.assign(in.out, lanes_reading_undefined(wave, in),
                             [&](unsigned lane) { return read({wave, lane, in.site}, in); });
       case Op::write:
+        if (marks.lanes(in.a) == 0 && define_all(wave, in)) return;
         for (const unsigned lane :
              each{(lanes_near_undefined(wave) | marks.lanes(in.a)) & wave.access.lanes()}) {
           write({wave, lane, in.site}, in, marks.get(in.a, lane));
@@ -122,6 +128,35 @@ class UndefinedValueChecker : public Checker {
     Region* region = wave.access.region;
     if (region) region->definedness.catch_up();
     return region && region->definedness.all_defined() ? 0 : wave.access.lanes();
+  }
+
+  static Mask lanes_reading_undefined(const Wave& wave, const Instruction& in) {
+    const Access& access = wave.access;
+    Mask lanes = lanes_near_undefined(wave);
+    if (lanes == 0 || !access.region) return lanes;
+    Definedness& definedness = access.region->definedness;
+    const std::optional<Range> run = single_run(access, in);
+    if (run && definedness.is_defined(run->offset, run->bytes)) return 0;
+    for (const unsigned lane : each{lanes}) {
+      if (definedness.is_defined(access.offset_of(lane) + in.imm, access.bytes_of(lane, in)))
+        lanes &= ~lane_bit(lane);
+    }
+    return lanes;
+  }
+
+  /// For a write whose values all have a meaning. It leaves one to several regions undone.
+  static bool define_all(const Wave& wave, const Instruction& in) {
+    const Access& access = wave.access;
+    if (!access.region) return false;
+    if (lanes_near_undefined(wave) == 0) return true;
+    Definedness& definedness = access.region->definedness;
+    if (const std::optional<Range> run = single_run(access, in)) {
+      definedness.define(run->offset, run->bytes);
+      return true;
+    }
+    for (const unsigned lane : each{access.lanes()})
+      definedness.define(access.offset_of(lane) + in.imm, access.bytes_of(lane, in));
+    return true;
   }
 
   MaybeTaint read(Culprit culprit, const Instruction& in) {
@@ -250,7 +285,7 @@ class UndefinedValueChecker : public Checker {
               origin.text + " " + use, origin.buffer);
   }
 
-  Shadow<Taint> shadow_;
+  Shadow<Taint> shadow_{*this};
   std::map<std::pair<u32, u64>, u32> origins_;
   std::map<std::int64_t, u32> unset_origins_;
   unsigned access_bytes_ = 0;  ///< Of the access whose reads and writes come next.

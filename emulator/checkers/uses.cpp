@@ -7,7 +7,6 @@ namespace hipemu {
 namespace {
 
 constexpr std::size_t kMostWatches = 1 << 16;
-constexpr unsigned kMostWavesOfGroup = 32;
 
 bool is_read(Uses::Id id) { return id % 2 == 1; }
 
@@ -26,16 +25,14 @@ Mask nonzero_lanes(const Wave& wave, Reg reg) {
 }  // namespace
 
 std::vector<Uses::Id>& Uses::sources_of(const Wave& wave) {
-  const std::size_t index = wave.group->slot * kMostWavesOfGroup + wave.index;
+  const std::size_t index = resident_index(wave);
   if (sources_.size() <= index) sources_.resize(index + 1);
   return sources_[index];
 }
 
-void Uses::workgroup_starts(const Workgroup& group) {
-  for (u32 i = 0; i < group.unfinished; ++i) forget(*group.waves[i]);
-}
-
 Uses::Id Uses::follow(const Wave& wave, const Instruction& read) {
+  if (!follows(wave)) sources_of(wave).clear();
+  follow_wave(wave);
   Id& id = *source_of(sources_of(wave), wave, read.out);
   if (id == 0) id = 2 * reads_.add({}) + 1;
   return id;
@@ -55,6 +52,7 @@ void Uses::when_used(Part part, Reaction reaction) {
 }
 
 void Uses::block_ends(const Wave& wave, const Block& block) {
+  if (!block.operand || !follows(wave)) return;
   if (const Id* id = source_of(sources_of(wave), wave, block.operand)) {
     use(wave, {*id, wave.active});
   }

@@ -34,10 +34,7 @@ class Uses : public Checker {
   bool was_used(Part part);
   void when_used(Part part, Reaction reaction);
 
-  /// Drops what is known of a wave's registers, which has gone stale if it ran unobserved.
-  void forget(const Wave& wave) { sources_of(wave).clear(); }
-
-  void workgroup_starts(const Workgroup& group) override;
+  bool watches(Op /*op*/) const override { return false; }
   void instruction(const Wave& wave, const Instruction& in) override;
   void block_ends(const Wave& wave, const Block& block) override;
 

@@ -42,7 +42,7 @@ u32 bias_of(const Instruction& in) { return in.flags & flag::is_signed ? 1U << 3
 class WrapChecker : public Checker {
   using Marks = Shadow<Wrap>::View;
 
-  void workgroup_starts(const Workgroup& group) override { shadow_.clear(group); }
+  bool watches(Op op) const override { return is_arithmetic(op) || op == Op::resize; }
 
   void instruction(const Wave& wave, const Instruction& in) override {
     Marks marks = shadow_.of(wave);
@@ -60,6 +60,13 @@ class WrapChecker : public Checker {
 
   /// The lanes whose result, read with a sign, is not the exact one.
   static Mask overflowing(const Wave& wave, const Instruction& in) {
+    if (in.op == Op::add || in.op == Op::sub) {
+      // Most operands lie within 2^30 of zero, and no sum of two such wraps.
+      constexpr u32 kSmall = 1U << 30;
+      const auto sizes =
+          (as_lanes(wave.row<u32>(in.a)) + kSmall) | (as_lanes(wave.row<u32>(in.b)) + kSmall);
+      if (mask_of(sizes >= 2 * kSmall) == 0) return 0;
+    }
     const u32 bias = bias_of(in);
     auto a = __builtin_convertvector(as_lanes(wave.row<u32>(in.a)) + bias, Lanes<u64>) - bias;
     const auto b = __builtin_convertvector(as_lanes(wave.row<u32>(in.b)) + bias, Lanes<u64>) - bias;
@@ -150,7 +157,7 @@ class WrapChecker : public Checker {
               name_of(region));
   }
 
-  Shadow<Wrap> shadow_;
+  Shadow<Wrap> shadow_{*this};
 };
 
 }  // namespace

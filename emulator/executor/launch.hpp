@@ -30,7 +30,7 @@ struct Launch {
 
   std::vector<std::byte> argument_bytes{};
   Region arguments{};
-  std::vector<std::unique_ptr<Checker>> checkers{};
+  Checkers checkers{};
   Uses* uses = nullptr;                ///< The first of those, if there are any.
   std::map<u32, u32> watched_drops{};  ///< By site: how many dropped reads have been followed.
   std::array<Region*, 64> recent_regions{};  ///< By site. An access rarely changes buffer.

@@ -114,7 +114,7 @@ class Scheduler {
     }
     // As on the hardware, a barrier does not wait for a wave that has ended.
     if (group.unfinished != 0 && group.at_barrier.size() == group.unfinished) {
-      for (const auto& checker : launch_.checkers) checker->barrier_opens(group);
+      launch_.checkers.barrier_opens(group);
       wake(group.at_barrier);
     }
     // Waiting is not the waiter's work, and ends as a deadlock if it does not end by itself.

@@ -11,13 +11,13 @@ constexpr std::size_t kDeepestCall = 1024;
 [[gnu::noinline]] void run_observed(Wave& wave, const Instruction* instruction,
                                     const Instruction* end, const Handler* handler) {
   for (; instruction != end; ++instruction) {
-    for (const auto& checker : wave.launch->checkers) checker->instruction(wave, *instruction);
+    wave.launch->checkers.instruction(wave, *instruction);
     (*handler++)(wave, *instruction);
   }
 }
 
 [[gnu::noinline]] void show_checkers(const Wave& wave, const Block& block) {
-  for (const auto& checker : wave.launch->checkers) checker->block_ends(wave, block);
+  wave.launch->checkers.block_ends(wave, block);
 }
 
 [[gnu::always_inline]] inline void run(Wave& wave, const Span& span) {
@@ -175,6 +175,7 @@ void start(Wave& wave) {
   bind_frame(wave);
   wave.active = wave.launched;
   wave.observed = wave.launch->settings.all_checkers;
+  wave.followers = 0;
   wave.barrier = nullptr;
   wave.stalled = wave.saturates = false;
   wave.waiting.clear();

@@ -76,7 +76,8 @@ struct Wave {
   /// Where the instructions that are running end. Observing can begin in their midst, and moves
   /// this back, so that the usual loop needs no test of its own.
   const Instruction* unobserved_end = nullptr;
-  bool observed = false;  ///< By the launch's checkers.
+  bool observed = false;      ///< By the launch's checkers.
+  mutable u32 followers = 0;  ///< A bit for each of them that sees all its instructions.
   bool saturates = false;
   bool stalled = false;  ///< It has polled memory again and seen nothing new.
 

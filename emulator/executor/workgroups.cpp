@@ -51,7 +51,7 @@ void start_group(Workgroup& group, Launch& launch, u64 index) {
     for (unsigned axis = 0; axis < 3; ++axis) broadcast(wave.rows.data(), group_id(axis), id[axis]);
     start(wave);
   }
-  for (const auto& checker : launch.checkers) checker->workgroup_starts(group);
+  launch.checkers.workgroup_starts(group);
 }
 
 }  // namespace

@@ -19,19 +19,52 @@ Definedness::Recent Definedness::look_up(std::uint64_t page) {
           blank_ && (after == defined_runs_.begin() || std::prev(after)->second <= page)};
 }
 
-void Definedness::set(std::uint64_t offset, Byte byte) {
-  const std::uint64_t index = offset / kPage;
-  look_at(index);
+Definedness::Page& Definedness::recent_page() {
   if (!recent_.page) {
-    if (byte.undefined_bits == 0 && !recent_.blank) return;
-    recent_.page = &pages_[index];
-    if (recent_.blank) recent_.page->bytes.fill({0xFF});
+    recent_.page = &pages_[recent_.index];
+    if (recent_.blank) recent_.page->undefined_bits.fill(0xFF);
     recent_.page->undefined = recent_.blank ? kPage : 0;
   }
-  Page& page = *recent_.page;
-  Byte& old = page.bytes[offset % kPage];
-  page.undefined += (byte.undefined_bits != 0) - (old.undefined_bits != 0);
-  old = byte;
+  return *recent_.page;
+}
+
+bool Definedness::is_defined(std::uint64_t offset, std::uint64_t bytes) {
+  for (const std::uint64_t end = offset + bytes; offset < end; offset += kPage - offset % kPage) {
+    look_at(offset / kPage);
+    std::uint8_t undefined = recent_.blank && !recent_.page;
+    if (recent_.page) {
+      const std::uint8_t* bits = &recent_.page->undefined_bits[offset % kPage];
+      const std::uint64_t count = std::min(end - offset, kPage - offset % kPage);
+      for (std::uint64_t i = 0; i < count; ++i) undefined |= bits[i];
+    }
+    if (undefined != 0) return false;
+  }
+  return true;
+}
+
+void Definedness::set(std::uint64_t offset, Byte byte) {
+  if (byte.undefined_bits == 0) return define_within_page(offset, 1);
+  look_at(offset / kPage);
+  Page& page = recent_page();
+  std::uint8_t& bits = page.undefined_bits[offset % kPage];
+  page.undefined += bits == 0;
+  bits = byte.undefined_bits;
+  if (!page.origins && byte.origin != 0)
+    page.origins = std::make_unique<std::array<std::uint32_t, kPage>>();
+  if (page.origins) (*page.origins)[offset % kPage] = byte.origin;
+}
+
+void Definedness::define_within_page(std::uint64_t offset, std::uint64_t bytes) {
+  const std::uint64_t index = offset / kPage;
+  look_at(index);
+  if (!recent_.page && !recent_.blank) return;
+  Page& page = recent_page();
+  std::uint8_t* bits = &page.undefined_bits[offset % kPage];
+  std::uint16_t defined = 0;
+  for (std::uint64_t i = 0; i < bytes; ++i) defined += bits[i] != 0;
+  if (defined == 0) return;
+  std::fill_n(bits, bytes, 0);
+  page.undefined -= defined;
   if (page.undefined == 0) define_pages(index, index + 1);
 }
 
@@ -60,7 +93,9 @@ void Definedness::define(std::uint64_t offset, std::uint64_t bytes) {
       define_pages(offset / kPage, end / kPage);
       offset = end / kPage * kPage;
     } else {
-      set(offset++, {});
+      const std::uint64_t count = std::min(end - offset, kPage - offset % kPage);
+      define_within_page(offset, count);
+      offset += count;
     }
   }
 }

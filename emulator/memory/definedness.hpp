@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 namespace hipemu {
@@ -21,8 +22,12 @@ class Definedness {
 
   Byte get(std::uint64_t offset) {
     look_at(offset / kPage);
-    return recent_.page ? recent_.page->bytes[offset % kPage] : Byte{recent_.blank ? 0xFFU : 0U};
+    const Page* page = recent_.page;
+    if (!page) return {recent_.blank ? 0xFFU : 0U};
+    const std::uint8_t bits = page->undefined_bits[offset % kPage];
+    return {bits, bits != 0 && page->origins ? (*page->origins)[offset % kPage] : 0};
   }
+  bool is_defined(std::uint64_t offset, std::uint64_t bytes);
   void set(std::uint64_t offset, Byte byte);
   void define(std::uint64_t offset, std::uint64_t bytes);
 
@@ -35,8 +40,9 @@ class Definedness {
  private:
   static constexpr std::uint64_t kPage = 1024;
   struct Page {
-    std::array<Byte, kPage> bytes;
-    int undefined;  ///< How many of them. A page that reaches 0 is dropped.
+    std::array<std::uint8_t, kPage> undefined_bits;
+    std::unique_ptr<std::array<std::uint32_t, kPage>> origins;  ///< Null while all are 0.
+    int undefined;  ///< How many bytes have such bits. A page that reaches 0 is dropped.
   };
   static inline std::uint64_t launches_missed_ = 0;
 
@@ -50,6 +56,9 @@ class Definedness {
     if (page != recent_.index) recent_ = look_up(page);
   }
   Recent look_up(std::uint64_t page);
+  /// The page that was last looked at, which is listed from now on.
+  Page& recent_page();
+  void define_within_page(std::uint64_t offset, std::uint64_t bytes);
   void define_pages(std::uint64_t first, std::uint64_t end);
 
   bool blank_ = false;  ///< Whether a page is undefined unless listed below.

@@ -70,7 +70,8 @@ inline constexpr const char* kUnsupported = "unsupported";
 /// a kind, it leaves a note in place of its diagnostic.
 inline constexpr std::array<std::string_view, 2> kHarmless{"barrier-divergence", "inactive-lane"};
 
-/// Whether a kind is one of those, or a note is about one. Such a note matters in a run that passes.
+/// Whether a kind is one of those, or a note is about one. Such a note matters in a run that
+/// passes.
 inline bool is_harmless(std::string_view text) {
   return std::any_of(kHarmless.begin(), kHarmless.end(),
                      [&](std::string_view kind) { return text.substr(0, kind.size()) == kind; });
