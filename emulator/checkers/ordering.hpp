@@ -2,13 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "executor/wave.hpp"
-#include "hipemu/control.hpp"
 
 namespace hipemu {
 
@@ -67,22 +64,6 @@ class Ordering {
 };
 
 inline bool is_transfer(Op op) { return op == Op::read || op == Op::write || op == Op::atomic; }
-
-alignas(64) inline constexpr auto kLaneNumbers = [] {
-  std::array<u64, kLanes> numbers{};
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}();
-
-/// The bytes of the one region that a transfer touches, if they are a single run.
-inline std::optional<Range> single_run(const Access& access, const Instruction& in) {
-  if (access.partial != 0 || access.whole == 0) return std::nullopt;
-  const unsigned first = first_lane(access.whole), count = std::popcount(access.whole);
-  if (access.whole >> first != low_bits(count)) return std::nullopt;
-  const auto starts = as_lanes(access.host.data()) - as_lanes(kLaneNumbers.data()) * u64{in.size};
-  if ((mask_of(starts != starts[first]) & access.whole) != 0) return std::nullopt;
-  return Range{access.offset_of(first) + in.imm, std::size_t{count} * in.size};
-}
 
 /// A bit for each byte to which one lane's write gives a new value.
 inline unsigned changed_bytes(const Wave& wave, const Instruction& write, unsigned lane) {

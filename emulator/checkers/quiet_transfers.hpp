@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "checkers/ordering.hpp"
+#include "checkers/reach.hpp"
 #include "checkers/uses.hpp"
 
 namespace hipemu {
@@ -34,11 +35,16 @@ class QuietTransfers {
     count_ = 0;
     ++interval_;
     is_quiet_ = true;
+    for (Claims& claims : claims_) {
+      claims.written = claims.put_off_reach = {};
+      claims.put_off.clear();
+    }
   }
 
   /// Keeps the wave's transfer, unless it or an earlier one may race.
   bool keep(const Wave& wave, const Transfer& transfer) {
     const Access& access = wave.access;
+    if (access.lanes() == 0) return true;
     is_quiet_ = is_quiet_ && access.region && access.partial == 0 && count_ < kMostKept;
     if (!is_quiet_) return false;
     if (kept_.size() == count_) kept_.emplace_back();
@@ -47,6 +53,7 @@ class QuietTransfers {
     kept.transfer = transfer;
     kept.variable = variable_index(*wave.group, *access.region);
     kept.lanes = access.whole;
+    kept.reach = reach_of(access, in);
     const u64 origin = reinterpret_cast<u64>(access.region->host) - in.imm;
     as_lanes(kept.offsets.data()) =
         __builtin_convertvector(as_lanes(access.host.data()) - origin, Lanes<u32>);
@@ -54,7 +61,7 @@ class QuietTransfers {
       for (const unsigned lane : each{kept.lanes})
         kept.changed[lane] = changed_bytes(wave, in, lane);
     }
-    is_quiet_ = claim(access, kept);
+    is_quiet_ = stays_quiet(kept, access.region->size);
     count_ += is_quiet_;
     return is_quiet_;
   }
@@ -80,17 +87,44 @@ class QuietTransfers {
     Transfer transfer;
     std::size_t variable;
     Mask lanes;
+    Reach reach;
   };
 
   /// On a word: the interval in the upper half, then the wave that has read it and the one that has
   /// written it, counted from 1. An old claim whose interval comes round only ends the quiet early.
   using Claim = u32;
 
-  /// Returns whether no other wave has a claim that conflicts.
-  bool claim(const Access& access, const Kept& kept) {
+  /// On one variable. A read claims nothing until it comes near a write.
+  struct Claims {
+    std::vector<Claim> words;
+    Reach written;
+    std::vector<std::size_t> put_off;  ///< Those reads, among `kept_`.
+    Reach put_off_reach;
+  };
+
+  bool stays_quiet(const Kept& kept, u64 variable_bytes) {
     if (claims_.size() <= kept.variable) claims_.resize(kept.variable + 1);
-    if (claims_[kept.variable].empty()) claims_[kept.variable].resize(access.region->size / 4 + 1);
-    Claim* claims = claims_[kept.variable].data();
+    Claims& claims = claims_[kept.variable];
+    if (claims.words.empty()) claims.words.resize(variable_bytes / 4 + 1);
+    if (kept.transfer.instruction->op != Op::read) {
+      claims.written.extend(kept.reach);
+      if (kept.reach.overlaps(claims.put_off_reach)) {
+        for (const std::size_t read : claims.put_off) {
+          if (!claim(claims.words.data(), kept_[read])) return false;
+        }
+        claims.put_off.clear();
+        claims.put_off_reach = {};
+      }
+    } else if (!kept.reach.overlaps(claims.written)) {
+      claims.put_off.push_back(count_);
+      claims.put_off_reach.extend(kept.reach);
+      return true;
+    }
+    return claim(claims.words.data(), kept);
+  }
+
+  /// Returns whether no other wave has a claim that conflicts.
+  bool claim(Claim* claims, const Kept& kept) const {
     const Instruction& in = *kept.transfer.instruction;
     const u32 own = kept.transfer.wave + 1, interval = interval_;
     const bool writes = in.op != Op::read;
@@ -104,9 +138,9 @@ class QuietTransfers {
                      (writes ? reader << 8 | own : (others_read ? kSeveral : own) << 8 | writer);
     };
     // The compiler makes SIMD code of the loop over a whole run.
-    if (const std::optional<Range> run = single_run(access, in)) {
-      const u64 end = (run->offset + run->bytes + 3) / 4;
-      for (u64 word = run->offset / 4; word < end; ++word) claim_word(word);
+    if (kept.reach.is_dense) {
+      const u64 end = (kept.reach.end + 3) / 4;
+      for (u64 word = kept.reach.begin / 4; word < end; ++word) claim_word(word);
     } else {
       for (const unsigned lane : each{kept.lanes}) {
         const u32 offset = kept.offsets[lane], end = (offset + in.size + 3) / 4;
@@ -117,7 +151,7 @@ class QuietTransfers {
     return conflicts == 0;
   }
 
-  std::vector<std::vector<Claim>> claims_;  ///< By variable and word.
+  std::vector<Claims> claims_;  ///< By variable.
   std::vector<Kept> kept_;
   std::size_t count_ = 0;  ///< How many of those are in use.
   u16 interval_ = 0;

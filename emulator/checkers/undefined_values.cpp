@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "checkers/ordering.hpp"
+#include "checkers/reach.hpp"
 #include "checkers/shadow.hpp"
 #include "checkers/undefined_bits.hpp"
 #include "executor/launch.hpp"
@@ -84,7 +85,7 @@ class UndefinedValueChecker : public Checker {
         return marks.assign(in.out, lanes_reading_undefined(wave, in),
                             [&](unsigned lane) { return read({wave, lane, in.site}, in); });
       case Op::write:
-        if (marks.lanes(in.a) == 0 && define_all(wave, in)) return;
+        if (marks.lanes(in.a) == 0 && wave.access.region) return define_all(wave, in);
         for (const unsigned lane :
              each{(lanes_near_undefined(wave) | marks.lanes(in.a)) & wave.access.lanes()}) {
           write({wave, lane, in.site}, in, marks.get(in.a, lane));
@@ -130,13 +131,19 @@ class UndefinedValueChecker : public Checker {
     return region && region->definedness.all_defined() ? 0 : wave.access.lanes();
   }
 
+  /// The gaps between lanes are looked at too, which is only worth it if they are short.
+  static bool is_surely_defined(Definedness& definedness, const Reach& reach) {
+    constexpr u64 kLongestScan = 4096;
+    const u64 bytes = reach.end - reach.begin;
+    return bytes <= kLongestScan && definedness.is_defined(reach.begin, bytes);
+  }
+
   static Mask lanes_reading_undefined(const Wave& wave, const Instruction& in) {
     const Access& access = wave.access;
     Mask lanes = lanes_near_undefined(wave);
     if (lanes == 0 || !access.region) return lanes;
     Definedness& definedness = access.region->definedness;
-    const std::optional<Range> run = single_run(access, in);
-    if (run && definedness.is_defined(run->offset, run->bytes)) return 0;
+    if (is_surely_defined(definedness, reach_of(access, in))) return 0;
     for (const unsigned lane : each{lanes}) {
       if (definedness.is_defined(access.offset_of(lane) + in.imm, access.bytes_of(lane, in)))
         lanes &= ~lane_bit(lane);
@@ -144,19 +151,16 @@ class UndefinedValueChecker : public Checker {
     return lanes;
   }
 
-  /// For a write whose values all have a meaning. It leaves one to several regions undone.
-  static bool define_all(const Wave& wave, const Instruction& in) {
+  /// For a write to one region of values that all have a meaning.
+  static void define_all(const Wave& wave, const Instruction& in) {
+    if (lanes_near_undefined(wave) == 0) return;
     const Access& access = wave.access;
-    if (!access.region) return false;
-    if (lanes_near_undefined(wave) == 0) return true;
     Definedness& definedness = access.region->definedness;
-    if (const std::optional<Range> run = single_run(access, in)) {
-      definedness.define(run->offset, run->bytes);
-      return true;
-    }
+    const Reach reach = reach_of(access, in);
+    if (reach.is_dense) return definedness.define(reach.begin, reach.end - reach.begin);
+    if (is_surely_defined(definedness, reach)) return;
     for (const unsigned lane : each{access.lanes()})
       definedness.define(access.offset_of(lane) + in.imm, access.bytes_of(lane, in));
-    return true;
   }
 
   MaybeTaint read(Culprit culprit, const Instruction& in) {
