@@ -72,7 +72,7 @@ std::unique_ptr<Checker> make_dropped_read_watcher(Uses& uses);
 
 void add_all_checkers(Launch& launch);
 
-/// From its next instruction on, follows what a wave does with the reads that a bound drops. Unless
+/// From its next instruction on, follows what a wave does with the reads that get no data. Unless
 /// all checkers are on, the other waves stay unobserved, and so keep their speed.
 void watch_dropped_reads(Wave& wave);
 

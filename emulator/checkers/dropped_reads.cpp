@@ -1,7 +1,8 @@
-// Leaves a note when the zeros that a buffer's bound put in place of real data are used. A prefetch
-// that runs past the end and is thrown away leaves none.
+// Follows the zeros that a read gets in place of data. Using them leaves a note if a buffer's bound
+// hid real data, and is a fault if the read strayed from a shared variable. A prefetch that runs
+// past the end and is thrown away is neither.
 #include "checkers/uses.hpp"
-#include "executor/launch.hpp"
+#include "executor/access.hpp"
 
 namespace hipemu {
 namespace {
@@ -15,7 +16,14 @@ class DroppedReadWatcher : public Checker {
 
   void instruction(const Wave& wave, const Instruction& in) override {
     const Access& access = wave.access;
-    if (in.op != Op::read || !(access.flags & flag::hides_data)) return;
+    if (access.strays.lanes != 0) {
+      uses_.when_used({uses_.follow(wave, in), access.strays.lanes},
+                      [site = in.site, strays = access.strays](const Wave& reader, unsigned lane) {
+                        report_stray({reader, lane, site}, strays.addresses[lane], strays.bytes,
+                                     flag::reads);
+                      });
+    }
+    if (!(access.flags & flag::hides_data)) return;
     Mask cut = access.hidden & ~access.partial;
     for (const unsigned lane : each{access.hidden & access.partial}) {
       if (access.bytes_of(lane, in) < in.size) cut |= lane_bit(lane);

@@ -10,27 +10,6 @@ namespace {
 alignas(64) const std::array<std::byte, kLargestAccess> kZeros{};
 alignas(64) std::array<std::byte, kLargestAccess> sink;
 
-[[noreturn]] void report_stray(Culprit culprit, u64 address, unsigned bytes, u8 flags) {
-  const std::string what = fmt::format("{}-byte {}", bytes, verb(flags));
-  if (const Region* region = culprit.wave.launch->memory.freed(address)) {
-    report(culprit, "use-after-free",
-           fmt::format("{} at offset {} of {}, which has been freed", what, address - region->begin,
-                       describe(*region)),
-           region->name);
-  }
-  const Region* region = nearest_region(culprit.wave, address);
-  if (!region) {
-    report(culprit, "out-of-bounds",
-           fmt::format("{} at address {:#x}, which is not device memory", what, address));
-  }
-  const bool inside = region->holds(address, bytes);
-  report(culprit, inside ? "read-only" : "out-of-bounds",
-         fmt::format("{} at offset {} of {}, which {}", what,
-                     static_cast<std::int64_t>(address - region->begin), describe(*region),
-                     inside ? "is read-only" : fmt::format("has {} bytes", region->size)),
-         region->name);
-}
-
 [[gnu::noinline]] void fill_lazily(Wave& wave, Region& region, Addresses addresses, Mask lanes,
                                    unsigned bytes) {
   constexpr u64 kChunk = LazyContents::kChunk;
@@ -75,14 +54,29 @@ alignas(64) std::array<std::byte, kLargestAccess> sink;
 #endif
 }
 
-/// Null for a stray access that goes unnoticed.
+/// LDS has no faults, so a read past a shared variable does no harm until its value is used.
+bool may_go_unused(u64 address, u8 flags) {
+  return space_of(address) == Space::shared &&
+         !(flags & (flag::writes | flag::synchronizes | flag::direct));
+}
+
+[[gnu::noinline]] void put_off_stray(Wave& wave, unsigned lane, u64 address, unsigned bytes) {
+  Access& access = wave.access;
+  access.whole &= ~lane_bit(lane);
+  access.strays.lanes |= lane_bit(lane);
+  access.strays.addresses[lane] = address;
+  access.strays.bytes = bytes;
+  watch_dropped_reads(wave);
+}
+
+/// Null for a stray access that goes unnoticed, or that may go unused.
 Region* region_for(Culprit culprit, u64 address, unsigned bytes, u8 flags) {
   Region*& recent = culprit.wave.launch->recent_regions[culprit.site % 64];
   Region* region = recent;
   if (!region || !region->holds(address, bytes)) {
     region = find_region(culprit.wave, address);
     if (!region || !region->holds(address, bytes)) {
-      if (goes_unnoticed(culprit.wave, address)) return nullptr;
+      if (goes_unnoticed(culprit.wave, address) || may_go_unused(address, flags)) return nullptr;
       report_stray(culprit, address, bytes, flags);
     }
     if (region->space == Space::global) recent = region;
@@ -120,6 +114,27 @@ void unset(Wave& wave, const Instruction& in) {
 
 }  // namespace
 
+void report_stray(Culprit culprit, u64 address, unsigned bytes, u8 flags) {
+  const std::string what = fmt::format("{}-byte {}", bytes, verb(flags));
+  if (const Region* region = culprit.wave.launch->memory.freed(address)) {
+    report(culprit, "use-after-free",
+           fmt::format("{} at offset {} of {}, which has been freed", what, address - region->begin,
+                       describe(*region)),
+           region->name);
+  }
+  const Region* region = nearest_region(culprit.wave, address);
+  if (!region) {
+    report(culprit, "out-of-bounds",
+           fmt::format("{} at address {:#x}, which is not device memory", what, address));
+  }
+  const bool inside = region->holds(address, bytes);
+  report(culprit, inside ? "read-only" : "out-of-bounds",
+         fmt::format("{} at offset {} of {}, which {}", what,
+                     static_cast<std::int64_t>(address - region->begin), describe(*region),
+                     inside ? "is read-only" : fmt::format("has {} bytes", region->size)),
+         region->name);
+}
+
 const char* verb(u8 flags) {
   return !(flags & flag::writes) ? "read" : flags & flag::reads ? "atomic update" : "write";
 }
@@ -130,6 +145,8 @@ void locate(Wave& wave, const Instruction& in, Addresses addresses, Mask lanes, 
     const unsigned first = first_lane(lanes);
     Region* found = region_for({wave, first, in.site}, addresses[first], bytes, in.flags);
     if (!found) [[unlikely]] {
+      if (!goes_unnoticed(wave, addresses[first]))
+        put_off_stray(wave, first, addresses[first], bytes);
       access.host[first] = idle_address(in.flags);
       lanes &= ~lane_bit(first);
       continue;
@@ -166,6 +183,7 @@ void begin_access(Access& access, const Instruction& in, Mask whole, Mask partia
   access.partial = partial;
   access.flags = in.flags;
   access.region = nullptr;
+  access.strays.lanes = 0;
   if (whole == kAllLanes) return;
   as_lanes(access.host.data()) = idle_address(in.flags);
 }

@@ -26,6 +26,9 @@ void locate(Wave& wave, const Instruction& instruction, Addresses addresses, Mas
 
 void buffer_access(Wave& wave, const Instruction& instruction);
 
+/// Ends the launch for an access that lies in no region, or writes to one that is read-only.
+[[noreturn]] void report_stray(Culprit culprit, u64 address, unsigned bytes, u8 flags);
+
 /// "read", "write" or "atomic update".
 const char* verb(u8 flags);
 

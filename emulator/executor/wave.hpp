@@ -30,6 +30,13 @@ struct Access {
   /// With flag::hides_data: the lanes for which a bound dropped real data, and a note on that.
   Mask hidden = 0;
   std::string note;
+  /// Lanes that read outside every shared variable. They get zeros, and are at fault if they use
+  /// them.
+  struct Strays {
+    Mask lanes = 0;
+    unsigned bytes = 0;
+    std::array<u64, kLanes> addresses;
+  } strays;
 
   Mask lanes() const { return whole | partial; }
   std::byte* at(unsigned lane) const { return reinterpret_cast<std::byte*>(host[lane]); }

@@ -17,6 +17,7 @@ const std::vector<Fault> kFaults{
     {"straddling", "out-of-bounds", "in", "offset 1021 of buffer in, which has 1024 bytes"},
     {"inside_a_header", "out-of-bounds", "out", "4-byte atomic update at offset 1024"},
     {"into_next_shared_array", "out-of-bounds", "first", "thread (127, 0, 0)"},
+    {"shared_prefetch", "out-of-bounds", "tile", "4-byte read at offset 512 of shared variable"},
     {"dynamic_shared", "out-of-bounds", "dynamic shared memory", "which has 100 bytes"},
     {"private_array", "out-of-bounds", "digits", "offset 10 of private variable digits"},
     {"unrolled_private_array", "out-of-bounds", "values", "offset 16 of private variable"},
@@ -153,6 +154,9 @@ TEST_CASE("without all checkers, bounds still hold and the rest behaves as on th
   const Kernels kernels("faults");
   CHECK_THAT(Kernels::complaint(run(kernels, {}, "byte_past_end", 1, true)),
              ContainsSubstring("out-of-bounds"));
+  CHECK_THAT(Kernels::complaint(run(kernels, {}, "shared_prefetch", 1, true)),
+             ContainsSubstring("out-of-bounds at " + kernels.location("shared_prefetch")));
+  CHECK(Kernels::complaint(run(kernels, {}, "shared_prefetch", 1, false)) == "none");
   for (const char* kernel : {"early_exit", "missing_barrier", "blank_result", "wrapped_product"}) {
     CAPTURE(kernel);
     CHECK(Kernels::complaint(run(kernels, {}, kernel, 1, true)) == "none");

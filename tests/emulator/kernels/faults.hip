@@ -42,6 +42,14 @@ KERNEL(into_next_shared_array) {
   out[thread()] = first[in[0]] + second[thread()];
 }
 
+KERNEL(shared_prefetch) {
+  __shared__ int tile[128];
+  tile[thread()] = in[thread()];
+  __syncthreads();
+  const int next = tile[thread() + 1];  // <- shared_prefetch
+  out[thread()] = thread() < 127 + faulty ? next : 0;
+}
+
 KERNEL(dynamic_shared) {
   extern __shared__ char dynamic[];
   dynamic[99 + faulty] = 1;  // <- dynamic_shared
