@@ -32,6 +32,8 @@ const std::vector<Fault> kFaults{
 
     {"missing_barrier", "shared-race", "tile", "races with the", 1, false},
     {"early_overwrite", "shared-race", "tile", "races with the", 1, false},
+    {"interleaved_waves", "shared-race", "tile", "races with the", 1, false},
+    {"interleaved_once", "shared-race", "tile", "races with the", 1, false},
     {"shared_flag", "shared-race", "flag", "write at offset 0 of shared variable flag"},
     {"uncleared_counter", "shared-race", "counter", "atomic write", 1, false},
     {"shared_handoff", "shared-race", "payload", "races with the", 1, false},

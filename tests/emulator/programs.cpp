@@ -72,6 +72,13 @@ TEST_CASE("a program in several files runs, and stops at a fault") {
   CHECK_THAT(faulty.output, ContainsSubstring("library.hip:8: 4-byte write at offset 40"));
   CHECK_THAT(faulty.output,
              ContainsSubstring("library.hip:12\n  in kernel (anonymous namespace)::squares(int*)"));
+
+  const Result noted = shell("./app leaves early");
+  CHECK(noted.status == 0);
+  CHECK(noted.output.starts_with("hipemu: note: barrier-divergence at "));
+  CHECK(std::ranges::count(noted.output, '\n') == 1);
+  CHECK(shell("HIPEMU_CHECKS=all ./app leaves early").status == 1);
+
   CHECK(shell("HIPEMU_CHECKS=some ./app").status == 2);
   CHECK(shell("HIPEMU_ORDER=down ./app").output ==
         "hipemu: HIPEMU_ORDER must be ascending or reversed\n");

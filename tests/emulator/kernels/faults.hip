@@ -139,6 +139,27 @@ KERNEL(early_overwrite) {
   tile[thread()] = -1;
 }
 
+/// Each wave keeps to every other word, through thousands of transfers and no barrier.
+KERNEL(interleaved_waves) {
+  __shared__ int tile[128];
+  const int own = thread() % 64 * 2 + thread() / 64;
+  tile[own] = 0;
+  __syncthreads();
+  int sum = tile[own ^ faulty];
+  for (int i = 0; i < 3000 + in[0]; ++i) sum += tile[own ^ (i & in[0])];
+  out[thread()] = sum;
+  tile[own] = 1;
+}
+
+KERNEL(interleaved_once) {
+  __shared__ int tile[128];
+  const int own = thread() % 64 * 2 + thread() / 64;
+  tile[own] = 0;
+  __syncthreads();
+  out[thread()] = tile[own ^ faulty];
+  tile[own] = 1;
+}
+
 KERNEL(shared_flag) {
   __shared__ int flag;
   flag = faulty ? thread() : 1;  // <- shared_flag
