@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Workgroups of a 256-thread reduction for each second of CPU time: on the emulator, and on Oclgrind.
+# Workgroups of a 256-thread reduction for each second of CPU time: on the emulator, and on
+# Oclgrind if that is installed.
 # Run scripts/fuzz.sh or scripts/test.sh first.
 set -euo pipefail
 export LC_ALL=C
@@ -8,10 +9,6 @@ cd "$(dirname "$0")/.."
 compiler=build/lib/wavefuzz/emulator/hipemu-cc
 if [[ ! -x $compiler ]]; then
   echo "The emulator is not built. Run scripts/fuzz.sh first." >&2
-  exit 3
-fi
-if ! command -v oclgrind-kernel >/dev/null; then
-  echo "Oclgrind is missing. Install the package oclgrind." >&2
   exit 3
 fi
 scratch=$(mktemp -d)
@@ -37,17 +34,27 @@ oclgrind_rate() {
   awk "BEGIN { printf \"%.0f\", 500 / ($many - $few) }"
 }
 
-shuffles=$(HIPEMU_CHECKS=bounds ./reduce shuffles)
-shuffles_checked=$(HIPEMU_CHECKS=all ./reduce shuffles)
-tree=$(HIPEMU_CHECKS=bounds ./reduce tree)
-tree_checked=$(HIPEMU_CHECKS=all ./reduce tree)
+# emulator_rate KERNEL CHECKS: the median of five runs.
+emulator_rate() {
+  for _ in 1 2 3 4 5; do HIPEMU_CHECKS=$2 ./reduce "$1" || return 1; done | sort -n | sed -n 3p
+}
+
+row() { printf '%-32s %12s %14s %8s\n' "$@"; }
+rates() { row "$@" "$(awk "BEGIN { printf \"%.1f\", $2 / $3 }")"; }
+
+shuffles=$(emulator_rate shuffles bounds)
+shuffles_checked=$(emulator_rate shuffles all)
+tree=$(emulator_rate tree bounds)
+tree_checked=$(emulator_rate tree all)
+row "workgroups a second" bounds "with checkers" cost
+rates "emulator, by shuffles" "$shuffles" "$shuffles_checked"
+rates "emulator, by tree" "$tree" "$tree_checked"
+
+if ! command -v oclgrind-kernel >/dev/null; then
+  echo "Install the package oclgrind to compare with it." >&2
+  exit 0
+fi
 oclgrind=$(oclgrind_rate)
 oclgrind_checked=$(oclgrind_rate --data-races)
-
-row='%-32s %12s %20s\n'
-# shellcheck disable=SC2059
-printf "$row" "workgroups a second" "bounds" "bounds and races" \
-  "emulator, by shuffles" "$shuffles" "$shuffles_checked" \
-  "emulator, by tree" "$tree" "$tree_checked" \
-  "Oclgrind, by tree" "$oclgrind" "$oclgrind_checked" \
-  "emulator / Oclgrind, by tree" $((tree / oclgrind)) $((tree_checked / oclgrind_checked))
+rates "Oclgrind, by tree" "$oclgrind" "$oclgrind_checked"
+row "emulator / Oclgrind, by tree" $((tree / oclgrind)) $((tree_checked / oclgrind_checked))
