@@ -2,6 +2,8 @@
 // inactive lane, and objects only when one decides a branch or an address, or becomes a result.
 #include <fmt/core.h>
 
+#include "checkers/ordering.hpp"
+#include "checkers/reach.hpp"
 #include "checkers/shadow.hpp"
 #include "checkers/undefined_bits.hpp"
 #include "executor/launch.hpp"
@@ -48,7 +50,10 @@ using MaybeTaint = std::optional<Taint>;
 class UndefinedValueChecker : public Checker {
   using Marks = Shadow<Taint>::View;
 
-  void workgroup_starts(const Workgroup& group) override { shadow_.clear(group); }
+  bool watches(Op op) const override {
+    return is_transfer(op) || op == Op::access || op == Op::buffer_access || op == Op::unset ||
+           op == Op::shuffle;
+  }
 
   void block_ends(const Wave& wave, const Block& block) override {
     if (!block.operand) return;
@@ -68,6 +73,7 @@ class UndefinedValueChecker : public Checker {
       case Op::access:
       case Op::buffer_access:
         access_bytes_ = in.size;
+        if (marks.operand_lanes(in) == 0) return;
         for (const Reg reg : {in.a, in.b, in.c}) require(wave, reg, in.site, "decides an address");
         return;
       case Op::unset: {
@@ -76,9 +82,10 @@ class UndefinedValueChecker : public Checker {
       }
       case Op::print_value: return require(wave, in.a, in.site, "is printed");
       case Op::read:
-        return marks.assign(in.out, lanes_near_undefined(wave),
+        return marks.assign(in.out, lanes_reading_undefined(wave, in),
                             [&](unsigned lane) { return read({wave, lane, in.site}, in); });
       case Op::write:
+        if (marks.lanes(in.a) == 0 && wave.access.region) return define_all(wave, in);
         for (const unsigned lane :
              each{(lanes_near_undefined(wave) | marks.lanes(in.a)) & wave.access.lanes()}) {
           write({wave, lane, in.site}, in, marks.get(in.a, lane));
@@ -122,6 +129,38 @@ class UndefinedValueChecker : public Checker {
     Region* region = wave.access.region;
     if (region) region->definedness.catch_up();
     return region && region->definedness.all_defined() ? 0 : wave.access.lanes();
+  }
+
+  /// The gaps between lanes are looked at too, which is only worth it if they are short.
+  static bool is_surely_defined(Definedness& definedness, const Reach& reach) {
+    constexpr u64 kLongestScan = 4096;
+    const u64 bytes = reach.end - reach.begin;
+    return bytes <= kLongestScan && definedness.is_defined(reach.begin, bytes);
+  }
+
+  static Mask lanes_reading_undefined(const Wave& wave, const Instruction& in) {
+    const Access& access = wave.access;
+    Mask lanes = lanes_near_undefined(wave);
+    if (lanes == 0 || !access.region) return lanes;
+    Definedness& definedness = access.region->definedness;
+    if (is_surely_defined(definedness, reach_of(access, in))) return 0;
+    for (const unsigned lane : each{lanes}) {
+      if (definedness.is_defined(access.offset_of(lane) + in.imm, access.bytes_of(lane, in)))
+        lanes &= ~lane_bit(lane);
+    }
+    return lanes;
+  }
+
+  /// For a write to one region of values that all have a meaning.
+  static void define_all(const Wave& wave, const Instruction& in) {
+    if (lanes_near_undefined(wave) == 0) return;
+    const Access& access = wave.access;
+    Definedness& definedness = access.region->definedness;
+    const Reach reach = reach_of(access, in);
+    if (reach.is_dense) return definedness.define(reach.begin, reach.end - reach.begin);
+    if (is_surely_defined(definedness, reach)) return;
+    for (const unsigned lane : each{access.lanes()})
+      definedness.define(access.offset_of(lane) + in.imm, access.bytes_of(lane, in));
   }
 
   MaybeTaint read(Culprit culprit, const Instruction& in) {
@@ -250,7 +289,7 @@ class UndefinedValueChecker : public Checker {
               origin.text + " " + use, origin.buffer);
   }
 
-  Shadow<Taint> shadow_;
+  Shadow<Taint> shadow_{*this};
   std::map<std::pair<u32, u64>, u32> origins_;
   std::map<std::int64_t, u32> unset_origins_;
   unsigned access_bytes_ = 0;  ///< Of the access whose reads and writes come next.

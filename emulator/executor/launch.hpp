@@ -30,7 +30,7 @@ struct Launch {
 
   std::vector<std::byte> argument_bytes{};
   Region arguments{};
-  std::vector<std::unique_ptr<Checker>> checkers{};
+  Checkers checkers{};
   Uses* uses = nullptr;                ///< The first of those, if there are any.
   std::map<u32, u32> watched_drops{};  ///< By site: how many dropped reads have been followed.
   std::array<Region*, 64> recent_regions{};  ///< By site. An access rarely changes buffer.
@@ -70,7 +70,8 @@ struct Culprit {
 [[noreturn]] void report(Culprit culprit, std::string kind, const std::string& what,
                          std::string buffer = {});
 
-/// As `report`, unless the settings ignore this kind or a line that the message names.
+/// As `report`, unless the settings ignore this kind or a line that the message names. A harmless
+/// kind that they ignore leaves a note.
 void object_to(Culprit culprit, std::string kind, const std::string& what, std::string buffer = {});
 
 std::string demangle(const std::string& symbol);

@@ -30,6 +30,13 @@ struct Access {
   /// With flag::hides_data: the lanes for which a bound dropped real data, and a note on that.
   Mask hidden = 0;
   std::string note;
+  /// Lanes that read outside every shared variable. They get zeros, and are at fault if they use
+  /// them.
+  struct Strays {
+    Mask lanes = 0;
+    unsigned bytes = 0;
+    std::array<u64, kLanes> addresses;
+  } strays;
 
   Mask lanes() const { return whole | partial; }
   std::byte* at(unsigned lane) const { return reinterpret_cast<std::byte*>(host[lane]); }
@@ -76,7 +83,8 @@ struct Wave {
   /// Where the instructions that are running end. Observing can begin in their midst, and moves
   /// this back, so that the usual loop needs no test of its own.
   const Instruction* unobserved_end = nullptr;
-  bool observed = false;  ///< By the launch's checkers.
+  bool observed = false;      ///< By the launch's checkers.
+  mutable u32 followers = 0;  ///< A bit for each of them that sees all its instructions.
   bool saturates = false;
   bool stalled = false;  ///< It has polled memory again and seen nothing new.
 

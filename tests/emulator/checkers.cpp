@@ -17,6 +17,7 @@ const std::vector<Fault> kFaults{
     {"straddling", "out-of-bounds", "in", "offset 1021 of buffer in, which has 1024 bytes"},
     {"inside_a_header", "out-of-bounds", "out", "4-byte atomic update at offset 1024"},
     {"into_next_shared_array", "out-of-bounds", "first", "thread (127, 0, 0)"},
+    {"shared_prefetch", "out-of-bounds", "tile", "4-byte read at offset 512 of shared variable"},
     {"dynamic_shared", "out-of-bounds", "dynamic shared memory", "which has 100 bytes"},
     {"private_array", "out-of-bounds", "digits", "offset 10 of private variable digits"},
     {"unrolled_private_array", "out-of-bounds", "values", "offset 16 of private variable"},
@@ -31,6 +32,8 @@ const std::vector<Fault> kFaults{
 
     {"missing_barrier", "shared-race", "tile", "races with the", 1, false},
     {"early_overwrite", "shared-race", "tile", "races with the", 1, false},
+    {"interleaved_waves", "shared-race", "tile", "races with the", 1, false},
+    {"interleaved_once", "shared-race", "tile", "races with the", 1, false},
     {"shared_flag", "shared-race", "flag", "write at offset 0 of shared variable flag"},
     {"uncleared_counter", "shared-race", "counter", "atomic write", 1, false},
     {"shared_handoff", "shared-race", "payload", "races with the", 1, false},
@@ -153,10 +156,29 @@ TEST_CASE("without all checkers, bounds still hold and the rest behaves as on th
   const Kernels kernels("faults");
   CHECK_THAT(Kernels::complaint(run(kernels, {}, "byte_past_end", 1, true)),
              ContainsSubstring("out-of-bounds"));
+  CHECK_THAT(Kernels::complaint(run(kernels, {}, "shared_prefetch", 1, true)),
+             ContainsSubstring("out-of-bounds at " + kernels.location("shared_prefetch")));
+  CHECK(Kernels::complaint(run(kernels, {}, "shared_prefetch", 1, false)) == "none");
   for (const char* kernel : {"early_exit", "missing_barrier", "blank_result", "wrapped_product"}) {
     CAPTURE(kernel);
     CHECK(Kernels::complaint(run(kernels, {}, kernel, 1, true)) == "none");
   }
+}
+
+TEST_CASE("what the chip runs harmlessly is a note if it is ignored, unless its line is too") {
+  const Kernels kernels("faults");
+  const std::string kernel = GENERATE("early_exit", "half_a_wave", "inactive_lane");
+  hipemu::Settings settings = all_checkers();
+  settings.ignored = {"barrier-divergence", "inactive-lane", "shared-race"};
+  const hipemu::Outcome outcome = run(kernels, settings, kernel, 1, true);
+  CHECK(Kernels::complaint(outcome) == "none");
+  REQUIRE(outcome.notes.size() == 1);
+  CHECK(hipemu::is_harmless(outcome.notes[0]));
+  CHECK_THAT(outcome.notes[0], ContainsSubstring(" at " + kernels.location(kernel) + ": "));
+  CHECK(run(kernels, settings, kernel, 1, false).notes.empty());
+  CHECK(run(kernels, settings, "missing_barrier", 1, true).notes.empty());
+  settings.ignored.push_back(kernels.location(kernel));
+  CHECK(run(kernels, settings, kernel, 1, true).notes.empty());
 }
 
 TEST_CASE("freed memory and host memory are out of reach") {

@@ -42,6 +42,14 @@ KERNEL(into_next_shared_array) {
   out[thread()] = first[in[0]] + second[thread()];
 }
 
+KERNEL(shared_prefetch) {
+  __shared__ int tile[128];
+  tile[thread()] = in[thread()];
+  __syncthreads();
+  const int next = tile[thread() + 1];  // <- shared_prefetch
+  out[thread()] = thread() < 127 + faulty ? next : 0;
+}
+
 KERNEL(dynamic_shared) {
   extern __shared__ char dynamic[];
   dynamic[99 + faulty] = 1;  // <- dynamic_shared
@@ -129,6 +137,27 @@ KERNEL(early_overwrite) {
   out[thread()] = tile[127 - thread()];
   if (!faulty) __syncthreads();
   tile[thread()] = -1;
+}
+
+/// Each wave keeps to every other word, through thousands of transfers and no barrier.
+KERNEL(interleaved_waves) {
+  __shared__ int tile[128];
+  const int own = thread() % 64 * 2 + thread() / 64;
+  tile[own] = 0;
+  __syncthreads();
+  int sum = tile[own ^ faulty];
+  for (int i = 0; i < 3000 + in[0]; ++i) sum += tile[own ^ (i & in[0])];
+  out[thread()] = sum;
+  tile[own] = 1;
+}
+
+KERNEL(interleaved_once) {
+  __shared__ int tile[128];
+  const int own = thread() % 64 * 2 + thread() / 64;
+  tile[own] = 0;
+  __syncthreads();
+  out[thread()] = tile[own ^ faulty];
+  tile[own] = 1;
 }
 
 KERNEL(shared_flag) {
