@@ -29,9 +29,11 @@ def run(script: str, setup: dict[str, Any]) -> NoReturn:
         all_checkers = "WAVEFUZZ_ALL_CHECKERS" in os.environ
         emulate_here(all_checkers=all_checkers, library=library, file=Path(setup["file"]))
     tests: dict[str, Any] = {}
-    if _report("import", lambda: tests.update(runpy.run_path(script))):
-        if "test_control" not in tests or _report("test_control", tests["test_control"]):
-            _report("test_bug", tests["test_bug"])
+    is_ready = _report("import", lambda: tests.update(runpy.run_path(script)))
+    if is_ready and "test_control" in tests:
+        is_ready = _report("test_control", tests["test_control"])
+    if is_ready:
+        _report("test_bug", tests["test_bug"])
     if not emulated and torch.cuda.is_initialized():
         print(f"\nwavefuzz peak {torch.cuda.max_memory_allocated()}", flush=True)
     os._exit(0)
