@@ -59,15 +59,15 @@ class Guards(TorchDispatchMode):  # Puts each new tensor between margins of pois
         if op.is_view or op._schema.is_mutable or not torch.is_tensor(t):
             return t
         memory = t.new_full([t.untyped_storage().nbytes() + 2**17], POISON, dtype=torch.uint8)
-        lines = [f.lineno for f in traceback.extract_stack() if f.filename == __file__]
-        self.made.append((memory, lines[-2]))
+        at = [f for f in traceback.extract_stack() if f.filename == __file__][-2]
+        self.made.append((memory, f"made at line {at.lineno}: {at.line}"))
         inside = memory[2**16:].view(t.dtype).as_strided(t.shape, t.stride())
         return inside if "empty" in str(op) else inside.copy_(t)
     def __exit__(self, *error):
         super().__exit__(*error)
-        for memory, line in [self.made.pop() for _ in self.made[:]]:
+        for memory, origin in [self.made.pop() for _ in self.made[:]]:
             margins = torch.cat([memory[:2**16], memory[-2**16:]])
-            assert (margins == POISON).all(), f"a write outside a tensor made at line {line}"
+            assert (margins == POISON).all(), f"a write outside a tensor {origin}"
 """,
     ),
 }
