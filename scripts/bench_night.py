@@ -48,7 +48,9 @@ def compare(args: argparse.Namespace, scratch: Path) -> None:
         (target,) = progress["targets"].values()
         large = target["tested"]["timing"]["large"]
         each = {stage: 1e3 * s / large["checked"] for stage, s in large["seconds"].items()}
-        print(f"| {rule} | {each['comparing']:.1f} ms comparing | {sum(each.values()):.1f} in all |")
+        print(
+            f"| {rule} | {each['comparing']:.1f} ms comparing | {sum(each.values()):.1f} in all |"
+        )
 
 
 def start(args: argparse.Namespace, scratch: Path) -> None:

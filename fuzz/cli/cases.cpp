@@ -261,12 +261,16 @@ int repro_verb(const Options& options) {
   const BuiltTarget& target = set.targets.begin()->second;
   const Verdict verdict = replay_one(set.runner, target, c.c, Effort::replaying);
   set.runner.checking.all_checkers |= needs_all_checkers(verdict.failure.kind);
-  Finding finding{.target = target.name, .environment = environment_of(set.runner, set.device, target)};
-  if (c.record && c.record->minimization.minimized["calls"] == c.c["calls"]) finding.minimization = c.record->minimization;
+  Finding finding{.target = target.name,
+                  .environment = environment_of(set.runner, set.device, target)};
+  if (c.record && c.record->minimization.minimized["calls"] == c.c["calls"])
+    finding.minimization = c.record->minimization;
   finding.minimization.minimized = c.c;
   finding.minimization.failure = verdict.failure;
-  const Reproducer& reproducer = finding.reproducer = write_reproducer(
-      {&set.runner, set.device.description, &target, finding.minimization, verdict, options.standalone}, options.out);
+  const Reproducer& reproducer = finding.reproducer =
+      write_reproducer({&set.runner, set.device.description, &target, finding.minimization, verdict,
+                        options.standalone},
+                       options.out);
   const fs::path file = fs::path(options.out) / reproducer_name(target);
   if (verdict.failed()) write_issue(finding, file);
   say(options, fmt::format("wrote {}\n{}{}", file.string(),

@@ -59,8 +59,8 @@ class CommandLine {
     one_path(minimize, "PATH")->add_option("--out", options.out, "The file for the smallest case");
     minimize->add_option("--time", options.time, "Settle for what there is after this long (10m)");
 
-    CLI::App* repro =
-        with_json(with_case(add("repro", "Write a short reproducer, and a bug report", repro_verb)));
+    CLI::App* repro = with_json(
+        with_case(add("repro", "Write a short reproducer, and a bug report", repro_verb)));
     one_path(repro, "PATH")
         ->add_option("--out", options.out, "The folder for repro.hip or test_repro.py")
         ->required();

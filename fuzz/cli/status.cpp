@@ -48,8 +48,9 @@ int report_verb(const Options& options) {
   write_file(folder / "junit.xml", report_junit(s));
   write_file(folder / "report.sarif", dump(report_sarif(s), 2) + '\n');
   write_file(folder / "summary.md", report_markdown(s));
-  say(options, fmt::format("wrote {}, and beside it report.json, junit.xml, report.sarif and summary.md\n",
-                           (folder / "report.html").string()));
+  say(options,
+      fmt::format("wrote {}, and beside it report.json, junit.xml, report.sarif and summary.md\n",
+                  (folder / "report.html").string()));
   return conclude(options, s);
 }
 

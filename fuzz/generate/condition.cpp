@@ -262,19 +262,26 @@ Condition learn_condition(std::span<const Params> bad, std::span<const Params> g
   return condition;
 }
 
-std::optional<Condition> learn_part(const Params& anchor, std::span<const Params> bad, std::span<const Params> good) {
+std::optional<Condition> learn_part(const Params& anchor, std::span<const Params> bad,
+                                    std::span<const Params> good) {
   constexpr std::size_t most_tried = 4;
   std::vector<std::pair<std::int64_t, Clause>> ranked;
   for (Clause& clause : clauses_that_hold({&anchor, 1}, good)) {
     const auto holds = std::bind_front(&Clause::holds, &clause);
-    const std::int64_t covered = std::ranges::count_if(bad, holds), ruled_out = std::ssize(good) - std::ranges::count_if(good, holds);
-    if (3 * covered >= std::ssize(bad) && covered >= 4) ranked.emplace_back(-covered * ruled_out, std::move(clause));
+    const std::int64_t covered = std::ranges::count_if(bad, holds),
+                       ruled_out = std::ssize(good) - std::ranges::count_if(good, holds);
+    if (3 * covered >= std::ssize(bad) && covered >= 4)
+      ranked.emplace_back(-covered * ruled_out, std::move(clause));
   }
-  std::ranges::sort(ranked, {}, [](const auto& entry) { return std::pair(entry.first, entry.second.kind); });
+  std::ranges::sort(ranked, {},
+                    [](const auto& entry) { return std::pair(entry.first, entry.second.kind); });
   for (const auto& entry : std::span(ranked).first(std::min(ranked.size(), most_tried))) {
     std::vector<Params> part;
-    std::ranges::copy_if(bad, std::back_inserter(part), std::bind_front(&Clause::holds, &entry.second));
-    if (Condition condition = learn_condition(part, good); condition.is_exact && condition.clauses.size() <= 2) return condition;
+    std::ranges::copy_if(bad, std::back_inserter(part),
+                         std::bind_front(&Clause::holds, &entry.second));
+    if (Condition condition = learn_condition(part, good);
+        condition.is_exact && condition.clauses.size() <= 2)
+      return condition;
   }
   return std::nullopt;
 }

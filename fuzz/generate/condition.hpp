@@ -75,6 +75,7 @@ Condition learn_condition(std::span<const Params> bad, std::span<const Params> g
 
 /// Where `bad` has the failures of several bugs, no one condition holds of them all. This gives an
 /// exact one that holds of `anchor` and of a third of them or more, if there is any.
-std::optional<Condition> learn_part(const Params& anchor, std::span<const Params> bad, std::span<const Params> good);
+std::optional<Condition> learn_part(const Params& anchor, std::span<const Params> bad,
+                                    std::span<const Params> good);
 
 }  // namespace wavefuzz

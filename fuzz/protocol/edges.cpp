@@ -43,7 +43,8 @@ Edges& Edges::operator+=(const Edges& other) {
   const auto alike = [](const MissedLine& a, const MissedLine& b) {
     return a.file == b.file && a.line == b.line && a.edges == b.edges;
   };
-  if (!other.lines.empty() && !std::ranges::equal(all_lines(*this, false), all_lines(other, false), alike))
+  if (!other.lines.empty() &&
+      !std::ranges::equal(all_lines(*this, false), all_lines(other, false), alike))
     lines = other.lines;
   for (const auto& [file, others] : other.lines) {
     for (const auto& [line, marks] : others) {

@@ -188,7 +188,7 @@ struct WriteCase {
 
   struct Result {
     std::vector<Script> scripts{};  ///< Shortest first.
-    double bytes = 0;  ///< Of the tensors of its largest call.
+    double bytes = 0;               ///< Of the tensors of its largest call.
   };
 };
 WAVEFUZZ_JSON_FIELDS(WriteCase, c, failure, control, strings)

@@ -10,12 +10,14 @@
 namespace wavefuzz {
 namespace {
 
-/// A file under the present folder is relative to it, which is how a service finds it in a checkout.
+/// A file under the present folder is relative to it, which is how a service finds it in a
+/// checkout.
 std::string uri_of(const fs::path& file) {
   const fs::path near = file.is_absolute() ? file.lexically_relative(fs::current_path()) : file;
   const bool is_inside = !near.empty() && *near.begin() != "..";
   std::string uri = is_inside ? "" : "file://";
-  for (const unsigned char c : (is_inside ? near : fs::absolute(file)).lexically_normal().string()) {
+  for (const unsigned char c :
+       (is_inside ? near : fs::absolute(file)).lexically_normal().string()) {
     const bool is_plain = std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
     uri += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }
@@ -54,7 +56,8 @@ Json message_of(std::string_view text) {
 }
 
 Json result_of(const Summary& s, const Finding& f) {
-  const std::string identity = short_name(s, f.target) + f.kind + f.minimization.cause.options.dump() + f.apart;
+  const std::string identity =
+      short_name(s, f.target) + f.kind + f.minimization.cause.options.dump() + f.apart;
   Json result{
       {"ruleId", f.kind},
       {"level", f.known ? "note" : "error"},
@@ -102,7 +105,8 @@ Json report_sarif(const Summary& s) {
                         {"exitCode", s.outcome.status()},
                         {"toolExecutionNotifications", notifications}};
   const Json run{
-      {"tool", {{"driver", {{"name", "wavefuzz"}, {"version", WAVEFUZZ_VERSION}, {"rules", rules}}}}},
+      {"tool",
+       {{"driver", {{"name", "wavefuzz"}, {"version", WAVEFUZZ_VERSION}, {"rules", rules}}}}},
       {"invocations", Json::array({invocation})},
       {"results", results}};
   return {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
@@ -121,7 +125,8 @@ std::string report_markdown(const Summary& s) {
   const std::size_t open = in_sight(rows.size());
   if (open > 0) text += table_of(std::span(rows).first(open)) + '\n';
   if (open < rows.size())
-    text += folded(counted(rows.size() - open, "more target"), table_of(std::span(rows).subspan(open)));
+    text +=
+        folded(counted(rows.size() - open, "more target"), table_of(std::span(rows).subspan(open)));
   for (const Finding& f : std::span(s.findings).first(std::min(s.findings.size(), most_findings))) {
     std::string title = headline(f.target, f.minimization) + (f.known ? " (known)" : "");
     std::ranges::replace(title, '\n', ' ');
@@ -131,7 +136,8 @@ std::string report_markdown(const Summary& s) {
     text += fmt::format("report.html has {} more.\n\n", s.findings.size() - most_findings);
   const std::vector<std::string>& warnings = s.outcome.warnings;
   std::string list;
-  for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), most_warnings)))
+  for (const std::string& warning :
+       std::span(warnings).first(std::min(warnings.size(), most_warnings)))
     list += fmt::format("- {}\n", markdown_text(warning));
   return list.empty() ? text : text + folded(counted(warnings.size(), "warning"), list);
 }

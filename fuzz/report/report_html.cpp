@@ -102,7 +102,8 @@ Json lists_of(const Summary& s) {
     add(title, fmt::format("{} {}", counted(all.size(), "finding"), meaning), lines);
   };
   closed("Fixed", "that the latest build passes", s.fixed);
-  closed("Fixed, or not met again", "that only the earlier campaign had. Replay one to be sure.", s.gone);
+  closed("Fixed, or not met again", "that only the earlier campaign had. Replay one to be sure.",
+         s.gone);
   std::vector<std::string> unchecked = s.outcome.warnings;
   unchecked.insert(unchecked.end(), s.outcome.notes.begin(), s.outcome.notes.end());
   add("What went unchecked", counted(unchecked.size(), "remark"), unchecked);

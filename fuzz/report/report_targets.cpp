@@ -33,7 +33,8 @@ std::string skipped_text(const Summary& s, const std::string& name, const Counts
   }
   if (counts.skipped + counts.declined == 0) return "";
   std::string why = commonest != nullptr ? (*commonest)["reason"].get<std::string>() : "";
-  if (why.size() > most_letters) why = why.substr(0, why.rfind(' ', most_letters)).substr(0, most_letters) + " …";
+  if (why.size() > most_letters)
+    why = why.substr(0, why.rfind(' ', most_letters)).substr(0, most_letters) + " …";
   return count_text(counts.skipped + counts.declined) + (why.empty() ? "" : ": " + why);
 }
 
@@ -47,7 +48,8 @@ std::string boundaries_text(const Summary& s, const std::string& name, const Tes
   if (elements == 0) return "";
   const bool is_kept_back = std::ranges::any_of(
       s.outcome.out_of_reach, [&](const Json& boundary) { return boundary["target"] == name; });
-  return (bytes >= 0x1p31 ? "2^31 bytes" : counted(static_cast<std::uint64_t>(elements), "element")) +
+  return (bytes >= 0x1p31 ? "2^31 bytes"
+                          : counted(static_cast<std::uint64_t>(elements), "element")) +
          (is_kept_back ? "; 2^31 is out of reach" : "");
 }
 
@@ -78,7 +80,8 @@ std::vector<TargetRow> target_rows(const Summary& s) {
                     findings_text(s, name)});
   }
   std::ranges::sort(rows, {}, [](const TargetRow& row) {
-    return std::tuple(row.outcome, row.findings.empty(), row.name);  // The words sort as they should.
+    return std::tuple(row.outcome, row.findings.empty(),
+                      row.name);  // The words sort as they should.
   });
   return rows;
 }
@@ -97,10 +100,10 @@ std::string date_of(const Summary& s) {
 }
 
 std::string totals_of(const Summary& s) {
-  std::string text =
-      fmt::format("{} of {} in {}; {} partly checked, {} skipped.",
-                  counted(s.counts.cases(), "case"), counted(s.targets.size(), "target"),
-                  duration_text(s.seconds), count_text(s.counts.partial), count_text(s.counts.skipped));
+  std::string text = fmt::format("{} of {} in {}; {} partly checked, {} skipped.",
+                                 counted(s.counts.cases(), "case"),
+                                 counted(s.targets.size(), "target"), duration_text(s.seconds),
+                                 count_text(s.counts.partial), count_text(s.counts.skipped));
   if (s.earlier.empty()) return text;
   return text + fmt::format(" Since {}: {} new, {} fixed or not met again.", s.earlier.string(),
                             s.new_findings.size(), s.gone.size());

@@ -78,8 +78,9 @@ Json error_charts(const Tested& tested) {
     const double top = std::max(worst, 1.0);
     Json dots = Json::array();
     for (const auto& [power, error] : by_size) {
-      dots.push_back({{"x", fmt::format("{:.1f}", 8 + 224 * std::strtod(power.c_str(), nullptr) / last)},
-                      {"y", fmt::format("{:.1f}", 78 - 70 * error / top)}});
+      dots.push_back(
+          {{"x", fmt::format("{:.1f}", 8 + 224 * std::strtod(power.c_str(), nullptr) / last)},
+           {"y", fmt::format("{:.1f}", 78 - 70 * error / top)}});
     }
     charts.push_back({{"dots", dots},
                       {"limit", fmt::format("{:.1f}", 78 - 70 / top)},
@@ -105,9 +106,10 @@ Json source_fields(const std::string& target, const fs::path& file,
     for (unsigned n = std::max(first, done + 1); n <= entry.first + around; done = n++) {
       const auto mark = marked.find(n);
       if (n > source.size() && mark == marked.end()) continue;
-      lines.push_back({{"line", fmt::format("{:>5}  {}", n, n > source.size() ? "" : source[n - 1])},
-                       {"marked", mark != marked.end()},
-                       {"remark", mark != marked.end() ? mark->second : ""}});
+      lines.push_back(
+          {{"line", fmt::format("{:>5}  {}", n, n > source.size() ? "" : source[n - 1])},
+           {"marked", mark != marked.end()},
+           {"remark", mark != marked.end() ? mark->second : ""}});
     }
   }
   return {{"lines", lines}};
@@ -133,8 +135,9 @@ Json tested_fields(const Summary& s, const std::string& name, const TargetProgre
                                     100 * edges.taken() / edges.total()));
   }
   if (t.tested.compared + t.tested.ill_posed > 0) {
-    fact("Bounded elements", fmt::format("{} compared, and {} too ill-posed to compare",
-                                         count_text(t.tested.compared), count_text(t.tested.ill_posed)));
+    fact("Bounded elements",
+         fmt::format("{} compared, and {} too ill-posed to compare", count_text(t.tested.compared),
+                     count_text(t.tested.ill_posed)));
   }
   for (const auto& [cases, timing] : t.tested.timing)
     fact(fmt::format("Time, {} cases", cases), timing_text(timing));

@@ -30,8 +30,11 @@ std::string first_lines(const std::string& text) {
 
 /// Whether a run ended by the program's own check or the device's fault, or as the finding did.
 bool shows(const Failure& failure, const Finished& ran) {
-  const auto said = [&](const std::string& words) { return ran.output.find(words) != std::string::npos; };
-  if (ran.exit_code == 1 && (said("BUG: ") || said("hipemu: " + failure.kind) || said("hipemu: out-of-bounds")))
+  const auto said = [&](const std::string& words) {
+    return ran.output.find(words) != std::string::npos;
+  };
+  if (ran.exit_code == 1 &&
+      (said("BUG: ") || said("hipemu: " + failure.kind) || said("hipemu: out-of-bounds")))
     return true;
   return ran.exit_code != 2 && (is_fatal(failure.kind) || failure.kind == "exception");
 }
@@ -63,9 +66,11 @@ Attempt try_program(const Reproduction& r, const QuotedTarget& quoted, std::stri
   run.words = {scratch.path() / "repro"};
   run.environment["HIPEMU_CHECKS"] = runner.checking.all_checkers ? "all" : "bounds";
   Finished ran = run_command(run, 10 * runner.hang_seconds);
-  if (attempt.source.find(control_passes.substr(0, control_passes.size() - 1)) != std::string::npos) {
+  if (attempt.source.find(control_passes.substr(0, control_passes.size() - 1)) !=
+      std::string::npos) {
     const std::size_t at = ran.output.find(control_passes);
-    if (at == std::string::npos) return ending(false, "its control fails: " + first_lines(ran.output));
+    if (at == std::string::npos)
+      return ending(false, "its control fails: " + first_lines(ran.output));
     ran.output.erase(0, at + control_passes.size());
   }
   std::string said = first_lines(ran.output);
@@ -77,13 +82,16 @@ Attempt try_program(const Reproduction& r, const QuotedTarget& quoted, std::stri
 }
 
 /// Each rung costs a build, so one is tried only if the last failed in a way that it might mend.
-Attempt first_that_fails(const Reproduction& r, const QuotedTarget& quoted, const std::vector<Script>& scripts) {
+Attempt first_that_fails(const Reproduction& r, const QuotedTarget& quoted,
+                         const std::vector<Script>& scripts) {
   Attempt attempt;
   for (const Script& script : scripts) {
-    if (script.needs_harness) return try_program(r, quoted, quoted.harness_source(script.text, r.runner->checking));
+    if (script.needs_harness)
+      return try_program(r, quoted, quoted.harness_source(script.text, r.runner->checking));
     bool prunes = true;
     attempt = try_program(r, quoted, quoted.short_source(script.text, prunes));
-    if (!attempt.is_built) attempt = try_program(r, quoted, quoted.short_source(script.text, prunes = false));
+    if (!attempt.is_built)
+      attempt = try_program(r, quoted, quoted.short_source(script.text, prunes = false));
     if (attempt.is_built && !attempt.reproducer.verified && !script.alone.empty())
       attempt = try_program(r, quoted, quoted.short_source(script.alone, prunes));
     if (attempt.reproducer.verified) break;
@@ -110,11 +118,14 @@ Reproducer write_hip_program(const Reproduction& r, const fs::path& folder) {
   const Platform platform = r.runner->platform;
   const Command hipcc = compiler_line({"hipcc"}, attempt.arguments);
   const Command ours = compiler_line(
-      {"wavefuzz", "cc", "--device", platform == Platform::emulator ? "emulator" : "gpu"}, attempt.arguments);
+      {"wavefuzz", "cc", "--device", platform == Platform::emulator ? "emulator" : "gpu"},
+      attempt.arguments);
   attempt.reproducer.build = (platform == Platform::amd ? hipcc : ours).words;
   const std::string header = fmt::format(
       "{}  {} && ./repro\n{}", opening_words(r, attempt.reproducer, written.bytes), hipcc.text(),
-      platform == Platform::amd ? "" : fmt::format("  or with no AMD GPU: {} && ./repro\n", ours.text()));
+      platform == Platform::amd
+          ? ""
+          : fmt::format("  or with no AMD GPU: {} && ./repro\n", ours.text()));
   write_file(folder / "repro.hip", as_comment(header) + attempt.source);
   return attempt.reproducer;
 }

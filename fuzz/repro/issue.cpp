@@ -37,11 +37,12 @@ std::string what_it_does(const std::string& kind) {
 
 std::string expected_and_actual(const Failure& failure) {
   const Difference& d = failure.difference;
-  if (d.count == 0) return "Expected: the call ends, with a right result.\n\nActual:\n\n" + fenced(failure.message);
+  if (d.count == 0)
+    return "Expected: the call ends, with a right result.\n\nActual:\n\n" + fenced(failure.message);
   const std::string element = fmt::format("{}[{}]", failure.tensor, fmt::join(d.coordinate, ", "));
-  return fenced(fmt::format("expected  {0} = {1}\nactual    {0} = {2}\nwrong     {3} of {4} compared",
-                            element, d.expected, d.actual, count_text(d.count),
-                            counted(d.compared, "element")));
+  return fenced(fmt::format(
+      "expected  {0} = {1}\nactual    {0} = {2}\nwrong     {3} of {4} compared", element,
+      d.expected, d.actual, count_text(d.count), counted(d.compared, "element")));
 }
 
 std::string source_section(const Finding& finding) {
@@ -66,9 +67,11 @@ std::string reproducer_section(const Finding& finding, const fs::path& file) {
 std::string environment_section(const Finding& finding) {
   std::string text = "## Environment\n\n";
   for (const char* field : {"device", "driver", "runtime", "compiler", "flags"}) {
-    const Json value = finding.environment.is_object() ? finding.environment.value(field, Json()) : Json();
+    const Json value =
+        finding.environment.is_object() ? finding.environment.value(field, Json()) : Json();
     const std::string words = value.is_string() ? value.get<std::string>() : dump(value);
-    if (!value.is_null() && !words.empty()) text += fmt::format("- {}: {}\n", field, markdown_text(words));
+    if (!value.is_null() && !words.empty())
+      text += fmt::format("- {}: {}\n", field, markdown_text(words));
   }
   return text;
 }
@@ -90,7 +93,8 @@ Place place_of(const Finding& finding) {
   for (const Failure* failure : {&finding.minimization.failure, &finding.diagnosis}) {
     const std::size_t colon = failure->location.rfind(':');
     if (colon == std::string::npos) continue;
-    const auto line = static_cast<unsigned>(std::strtoul(&failure->location[colon + 1], nullptr, 10));
+    const auto line =
+        static_cast<unsigned>(std::strtoul(&failure->location[colon + 1], nullptr, 10));
     if (line > 0) return {failure->location.substr(0, colon), line};
   }
   return {};
@@ -127,10 +131,10 @@ void write_issue(const Finding& finding, const fs::path& reproducer) {
   Finding shown = finding;
   Minimization& m = shown.minimization;
   m.failure.message = without_folder(m.failure.message, finding.target);
-  const std::string summary = fmt::format(
-      "# {}\n\n## When it fails\n\n{}\n## Expected and actual\n\n{}\n{}",
-      markdown_text(headline(finding.target, m)), fenced(describe(m)),
-      expected_and_actual(m.failure), source_section(shown));
+  const std::string summary =
+      fmt::format("# {}\n\n## When it fails\n\n{}\n## Expected and actual\n\n{}\n{}",
+                  markdown_text(headline(finding.target, m)), fenced(describe(m)),
+                  expected_and_actual(m.failure), source_section(shown));
   const std::string version = finding.recorded("version");
   write_file(reproducer.parent_path() / "issue.md",
              without_folder(summary, finding.target) + reproducer_section(finding, reproducer) +

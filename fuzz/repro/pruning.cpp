@@ -23,7 +23,8 @@ std::vector<Token> tokens_of(const std::string& source) {
   for (std::size_t at = 0; (at = code.find_first_not_of(" \t\r\n", at)) != std::string::npos;) {
     std::size_t end = at + 1;
     while (is_word(code[at]) && end < code.size() && is_word(code[end])) ++end;
-    while (code[at] == '#' && end < code.size() && (source[end] != '\n' || source[end - 1] == '\\')) ++end;
+    while (code[at] == '#' && end < code.size() && (source[end] != '\n' || source[end - 1] == '\\'))
+      ++end;
     tokens.push_back({code[at] == '#' ? "#" : code.substr(at, end - at), at, end});
     at = end;
   }
@@ -76,7 +77,8 @@ class Splitter {
     std::size_t end = tokens_[next - 1].end;
     const std::size_t line_end = std::min(source_->find('\n', end), source_->size() - 1) + 1;
     const bool opens_comment = source_->substr(end, line_end - end).find("/*") != std::string::npos;
-    if (!opens_comment && (next == tokens_.size() || tokens_[next].begin >= line_end)) end = line_end;
+    if (!opens_comment && (next == tokens_.size() || tokens_[next].begin >= line_end))
+      end = line_end;
     pieces_.push_back({kind, source_->substr(done_, end - done_)});
     done_ = end;
     return next;
@@ -128,13 +130,15 @@ class Splitter {
   }
 
   bool is_attribute(std::size_t i) const {
-    return at(i + 1) == "(" && is_one_of(at(i), {"__launch_bounds__", "__attribute__", "alignas", "__align__", "decltype", "__declspec"});
+    return at(i + 1) == "(" && is_one_of(at(i), {"__launch_bounds__", "__attribute__", "alignas",
+                                                 "__align__", "decltype", "__declspec"});
   }
 
   Identifiers declared(std::size_t i) const {
     const std::size_t first = i, end = end_of_declaration(i);
     if (at(i) == "static_assert") return {"static_assert"};
-    if (at(i) == "typedef" || at(i) == "namespace" || (at(i) == "using" && at(i + 2) != "=")) return {};
+    if (at(i) == "typedef" || at(i) == "namespace" || (at(i) == "using" && at(i + 2) != "="))
+      return {};
     Identifiers names;
     std::string last;
     bool is_type = false;
@@ -150,9 +154,12 @@ class Splitter {
         continue;
       }
       // A member that is defined outside its class comes with that class.
-      if (token == ":" && at(i + 1) == ":" && (at(i + 3) == "(" || at(i + 2) == "~")) names.insert(last);
+      if (token == ":" && at(i + 1) == ":" && (at(i + 3) == "(" || at(i + 2) == "~"))
+        names.insert(last);
       // A macro may declare anything.
-      if (token == "(" && std::ranges::none_of(last, [](char c) { return std::islower(c & 0xff) != 0; })) return {};
+      if (token == "(" &&
+          std::ranges::none_of(last, [](char c) { return std::islower(c & 0xff) != 0; }))
+        return {};
       if (token == "(" && i == first + 1) return {};
       const bool is_base = token == ":" && at(i + 1) != ":" && at(i - 1) != ":";
       if (is_base || is_one_of(token, {"(", "=", "{", "[", ";", ","})) break;
@@ -191,7 +198,8 @@ std::string file_marks(const std::string& text) {
 void drop_empty_blocks(std::vector<Piece>& pieces) {
   std::vector<Piece*> kept;
   const auto is = [](const Piece* piece, std::string_view directive) {
-    return piece->kind == Piece::Kind::directive && code_only(piece->text).find(directive) != std::string::npos;
+    return piece->kind == Piece::Kind::directive &&
+           code_only(piece->text).find(directive) != std::string::npos;
   };
   for (Piece& piece : pieces) {
     if (!piece.is_kept) continue;
@@ -199,9 +207,10 @@ void drop_empty_blocks(std::vector<Piece>& pieces) {
       kept.back()->is_kept = false;
       kept.pop_back();
     }
-    const bool closes_nothing = !kept.empty() && (piece.kind == Piece::Kind::closing
-                                                      ? kept.back()->kind == Piece::Kind::opening
-                                                      : is(&piece, "#endif") && is(kept.back(), "#if"));
+    const bool closes_nothing =
+        !kept.empty() &&
+        (piece.kind == Piece::Kind::closing ? kept.back()->kind == Piece::Kind::opening
+                                            : is(&piece, "#endif") && is(kept.back(), "#if"));
     if (closes_nothing) {
       piece.is_kept = kept.back()->is_kept = false;
       kept.pop_back();
@@ -231,7 +240,8 @@ std::string pruned(const std::string& source, Identifiers wanted, const std::str
   const auto is_wanted = [&](const std::string& name) { return wanted.contains(name); };
   for (bool grew = true; std::exchange(grew, false);) {
     for (Piece& piece : pieces) {
-      if (piece.is_kept || (!piece.names.empty() && std::ranges::none_of(piece.names, is_wanted))) continue;
+      if (piece.is_kept || (!piece.names.empty() && std::ranges::none_of(piece.names, is_wanted)))
+        continue;
       piece.is_kept = grew = true;
       if (piece.text.find("#include") == std::string::npos || piece.kind != Piece::Kind::directive)
         wanted.merge(identifiers_in(piece.text));
@@ -250,7 +260,9 @@ std::string tidied(const std::string& source) {
   int depth = 0;
   for (std::string line; std::getline(lines, line);) {
     depth += line.starts_with("#if") - line.starts_with("#endif");
-    if (line.starts_with("#include <") && (depth == 0 ? !included.insert(line).second : included.contains(line))) continue;
+    if (line.starts_with("#include <") &&
+        (depth == 0 ? !included.insert(line).second : included.contains(line)))
+      continue;
     if (!line.empty() || !(text.empty() || text.ends_with("\n\n"))) text += line + '\n';
   }
   return text;

@@ -13,7 +13,8 @@
 namespace wavefuzz {
 namespace {
 
-constexpr std::string_view conftest_start = "# With no GPU, pytest runs test_repro.py on wavefuzz's emulator.\n";
+constexpr std::string_view conftest_start =
+    "# With no GPU, pytest runs test_repro.py on wavefuzz's emulator.\n";
 
 std::string as_python_comment(const std::string& text) {
   std::istringstream lines(printable(text));
@@ -50,7 +51,8 @@ Trial try_script(const Reproduction& r, const std::string& text) {
   const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
   const Pipe pipe;
   const int out = pipe.write_end.get();
-  const auto child = r.target->code->start(command, {nothing.get(), out, out, nothing.get(), nothing.get()});
+  const auto child =
+      r.target->code->start(command, {nothing.get(), out, out, nothing.get(), nothing.get()});
 
   const double deadline = seconds_now() + 10 * runner.hang_seconds + runner.compile_seconds;
   std::string output;
@@ -89,18 +91,23 @@ bool shows(const Reproduction& r, const Trial& trial) {
   if (failure.kind == "exception") {
     const std::string first = failure.message.substr(0, failure.message.find('\n'));
     const std::string type = first.substr(first.rfind(' ') + 1);
-    return trial.way == type || trial.way == "device" || (trial.way == "check" && type == "AssertionError");
+    return trial.way == type || trial.way == "device" ||
+           (trial.way == "check" && type == "AssertionError");
   }
-  if (failure.kind == "allocation" && failure.tensor.empty()) return trial.words.find("to allocate") != std::string::npos || trial.words.find("no room") != std::string::npos;
+  if (failure.kind == "allocation" && failure.tensor.empty())
+    return trial.words.find("to allocate") != std::string::npos ||
+           trial.words.find("no room") != std::string::npos;
   // AMD's runtime ends the process on a fault. Any other death may be of a corrupted heap.
-  if (trial.way == "died") return failure.kind == "crash" || trial.words.find("emory access fault") != std::string::npos;
+  if (trial.way == "died")
+    return failure.kind == "crash" || trial.words.find("emory access fault") != std::string::npos;
   return trial.way == "check" || trial.way == "device";
 }
 
 std::string why_not_shown(const Trial& trial) {
   if (trial.way == "cannot") return "it cannot be run here: " + trial.words;
   if (trial.way == "passed") return "it passes without wavefuzz's checks";
-  return fmt::format("{}: {} {}", trial.step == "test_control" ? "its control fails" : "it fails in another way",
+  return fmt::format("{}: {} {}",
+                     trial.step == "test_control" ? "its control fails" : "it fails in another way",
                      trial.way, trial.words);
 }
 
@@ -120,11 +127,16 @@ Chosen climb(const Reproduction& r, const std::vector<Script>& scripts) {
     const std::string room = "#\n#\n";
     const std::string* text = &script.text;
     Trial trial = try_script(r, room + *text);
-    if (trial.step == "test_control" && !script.alone.empty()) trial = try_script(r, room + *(text = &script.alone));
-    if (shows(r, trial)) return {*text, {true, trial.words.empty() ? "it died of a signal" : trial.words}, trial.peak_bytes};
+    if (trial.step == "test_control" && !script.alone.empty())
+      trial = try_script(r, room + *(text = &script.alone));
+    if (shows(r, trial))
+      return {*text,
+              {true, trial.words.empty() ? "it died of a signal" : trial.words},
+              trial.peak_bytes};
     std::optional<Chosen>& kept = trial.way == "cannot" ? untried : first;
     if (!kept) kept = {script.text, {false, why_not_shown(trial)}};
-    if (trial.step.empty() && trial.way == "cannot") break;  // Each of the others would take as long.
+    if (trial.step.empty() && trial.way == "cannot")
+      break;  // Each of the others would take as long.
   }
   return untried ? *untried : first.value_or(Chosen{});
 }
@@ -147,7 +159,8 @@ Reproducer write_python_test(const Reproduction& r, const fs::path& folder) {
   const WriteCase::Result written = ask(*r.runner, *r.target, request_for(r));
   const Chosen chosen = climb(r, written.scripts);
   const double bytes = std::max(written.bytes, chosen.peak_bytes);
-  write_file(folder / "test_repro.py", as_python_comment(opening_words(r, chosen.reproducer, bytes)) + chosen.text);
+  write_file(folder / "test_repro.py",
+             as_python_comment(opening_words(r, chosen.reproducer, bytes)) + chosen.text);
   if (chosen.text.find("cuda") != std::string::npos) write_conftest(r, folder / "conftest.py");
   return chosen.reproducer;
 }

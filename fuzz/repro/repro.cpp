@@ -14,11 +14,13 @@ namespace {
 /// the same way. Null if there is no such change.
 Json control_with_plain_data(const Minimization& m, const Json& control) {
   const Json& sized = m.representative()["calls"];
-  if (control["calls"].size() != sized.size() || sized.size() != m.minimized["calls"].size()) return nullptr;
+  if (control["calls"].size() != sized.size() || sized.size() != m.minimized["calls"].size())
+    return nullptr;
   Json plain = m.minimized;
   for (std::size_t i = 0; i < sized.size(); ++i) {
     for (const auto& [name, value] : control["calls"][i].items()) {
-      if (name != "values" && sized[i].value(name, Json()) != value) plain["calls"][i][name] = value;
+      if (name != "values" && sized[i].value(name, Json()) != value)
+        plain["calls"][i][name] = value;
     }
   }
   return plain == m.minimized ? Json() : plain;
@@ -43,7 +45,8 @@ Json control_for(const Reproduction& r) {
   for (const Json& c : likes) {
     if (c.is_null() || c == m.minimized) continue;
     if (c == control) break;
-    const bool is_valid = ask(*r.runner, *r.target, Validate{std::vector(1, c)}).errors.front().empty();
+    const bool is_valid =
+        ask(*r.runner, *r.target, Validate{std::vector(1, c)}).errors.front().empty();
     if (is_valid && replay_one(*r.runner, *r.target, c, Effort::shrinking).passed()) return c;
   }
   return control;
@@ -70,10 +73,12 @@ WriteCase request_for(const Reproduction& r) {
 
 std::string opening_words(const Reproduction& r, const Reproducer& reproducer, double bytes) {
   const std::string title = headline(r.target->name, r.minimization);
-  const std::string seen = reproducer.verified ? "Seen to fail on " + r.device : "UNVERIFIED: " + reproducer.note;
+  const std::string seen =
+      reproducer.verified ? "Seen to fail on " + r.device : "UNVERIFIED: " + reproducer.note;
   return without_folder(
       fmt::format("{}.\n{}. It needs {} of device memory.\n",
-                  r.verdict.failed() ? title : title + ": " + json_name(r.verdict.status), seen, bytes_text(bytes)),
+                  r.verdict.failed() ? title : title + ": " + json_name(r.verdict.status), seen,
+                  bytes_text(bytes)),
       r.target->name);
 }
 
@@ -83,7 +88,8 @@ const char* reproducer_name(const BuiltTarget& target) {
 
 Reproducer write_reproducer(const Reproduction& r, const fs::path& folder) {
   make_directories(folder);
-  return r.target->code->language() == Language::python ? write_python_test(r, folder) : write_hip_program(r, folder);
+  return r.target->code->language() == Language::python ? write_python_test(r, folder)
+                                                        : write_hip_program(r, folder);
 }
 
 }  // namespace wavefuzz

@@ -39,7 +39,8 @@ Identifiers members_in(const std::string& source) {
   const std::string code = code_only(source);
   const std::regex member(R"((?:\.|->|repro::)(?:template )?(\w+))");
   Identifiers names;
-  for (std::sregex_iterator match(code.begin(), code.end(), member); match != std::sregex_iterator(); ++match)
+  for (std::sregex_iterator match(code.begin(), code.end(), member);
+       match != std::sregex_iterator(); ++match)
     names.insert((*match)[1]);
   return names;
 }
@@ -47,16 +48,17 @@ Identifiers members_in(const std::string& source) {
 /// Those that `code` needs, among the ones that the short harness has.
 std::string includes_for(const std::string& code) {
   const std::vector<std::pair<const char*, const char*>> headers{
-      {"fill_n", "algorithm"},   {"array", "array"},   {"INFINITY", "cmath"},
-      {"int64_t", "cstdint"},    {"puts", "cstdio"},   {"exit", "cstdlib"},
+      {"fill_n", "algorithm"},    {"array", "array"},  {"INFINITY", "cmath"},
+      {"int64_t", "cstdint"},     {"puts", "cstdio"},  {"exit", "cstdlib"},
       {"function", "functional"}, {"map", "map"},      {"ostringstream", "sstream"},
-      {"string", "string"},      {"vector", "vector"}};
+      {"string", "string"},       {"vector", "vector"}};
   const Identifiers used = identifiers_in(code);
   std::string text = "#include <hip/hip_runtime.h>\n";
   for (const auto& [name, header] : headers) {
     if (used.contains(name)) text += fmt::format("#include <{}>\n", header);
   }
-  if (used.contains("hipemu")) text += "#ifdef HIP_EMULATOR\n#include <hipemu/control.hpp>\n#endif\n";
+  if (used.contains("hipemu"))
+    text += "#ifdef HIP_EMULATOR\n#include <hipemu/control.hpp>\n#endif\n";
   return text;
 }
 
@@ -102,11 +104,13 @@ void QuotedTarget::split_blocks(const std::string& source, const BuiltTarget& ta
     }
     const bool launches = block.macro == "TARGET" && block.arguments[1] == target.symbol;
     if (!launches && (block.macro != "TUNER" || block.arguments[0] != target.symbol)) continue;
-    (launches ? launch_ : tuner_) = fmt::format("\nstatic void {}(repro::Call& {}) {}\n",
-                                                launches ? "repro_launch" : "repro_tune", block.arguments.back(), body);
+    (launches ? launch_ : tuner_) =
+        fmt::format("\nstatic void {}(repro::Call& {}) {}\n",
+                    launches ? "repro_launch" : "repro_tune", block.arguments.back(), body);
   }
   kernel_ = without_operator_helpers(kernel_ + source.substr(done));
-  if (launch_.empty()) throw input_error("the source of the target {} was not found", target.symbol);
+  if (launch_.empty())
+    throw input_error("the source of the target {} was not found", target.symbol);
 }
 
 void QuotedTarget::quote_bundled(const BuiltTarget& target) {
@@ -140,14 +144,16 @@ void QuotedTarget::quote_users(const BuiltTarget& target, bool pastes_all) {
       continue;
     }
     // HIP's own headers are never pasted, so the folder that chooses them stays.
-    const bool is_pasted = pastes_all && flag.starts_with("-I") && !fs::exists(fs::path(flag.substr(2)) / "hip");
+    const bool is_pasted =
+        pastes_all && flag.starts_with("-I") && !fs::exists(fs::path(flag.substr(2)) / "hip");
     is_pasted ? void(folders.emplace_back(flag.substr(2))) : arguments_.push_back(flag);
   }
   arguments_.insert(arguments_.end(), {"repro.hip", "-o", "repro"});
   arguments_.insert(arguments_.end(), ingredients.libraries.begin(), ingredients.libraries.end());
   // The files may have had these from wavefuzz.hpp, which is left out.
   text += "#include <cstdint>\n#include <string>\n#include <vector>\n";
-  for (const fs::path& source : ingredients.sources) own.push_back(fs::canonical(source).parent_path());
+  for (const fs::path& source : ingredients.sources)
+    own.push_back(fs::canonical(source).parent_path());
   Amalgam amalgam(folders, pastes_all ? std::vector<fs::path>{"/"} : own);
   for (const fs::path& source : ingredients.sources) {
     if (ingredients.sources.size() == 1 || !is_only_for_the_engine(read_file(source)))
@@ -170,12 +176,14 @@ std::set<std::string> QuotedTarget::strings() const {
 
 std::string QuotedTarget::short_source(const std::string& statements, bool prunes) const {
   const bool checks = statements.find("repro_check(") != std::string::npos;
-  const std::string rest = launch_ + (checks ? check_ : "") + "\nint main() {\n" + statements + "}\n";
+  const std::string rest =
+      launch_ + (checks ? check_ : "") + "\nint main() {\n" + statements + "}\n";
   const std::string kernel = prunes ? pruned(kernel_, identifiers_in(rest)) : kernel_;
   const std::string all = read_file(source_folder() / "fuzz/repro/harness/short.hpp");
   const std::size_t begin = all.find("namespace repro"), end = all.find("// NOLINTEND");
   const bool kernel_takes_call = takes_a_call(kernel) || identifiers_in(kernel).contains("Call");
-  const std::string harness = pruned(all.substr(begin, end - begin), members_in(rest + (kernel_takes_call ? kernel : "")), "Call");
+  const std::string harness = pruned(all.substr(begin, end - begin),
+                                     members_in(rest + (kernel_takes_call ? kernel : "")), "Call");
   const std::string testing = heading("The test") + includes_for(harness + rest) + '\n' + harness +
                               (takes_a_call(kernel + rest) ? aliases_for(kernel + rest) : "");
   const std::string hip = "#include <hip/hip_runtime.h>\n";
@@ -183,13 +191,15 @@ std::string QuotedTarget::short_source(const std::string& statements, bool prune
   return tidied(no_contraction + testing + heading("The code under test") + kernel + rest);
 }
 
-std::string QuotedTarget::harness_source(const std::string& statements, const Checking& checking) const {
+std::string QuotedTarget::harness_source(const std::string& statements,
+                                         const Checking& checking) const {
   Amalgam harness({source_folder()});
   std::string text = no_contraction + harness.include("fuzz/repro/harness/prelude.hpp");
   const std::string tested = heading("The code under test") + kernel_;
   const std::string testing = heading("The harness") + checker_settings(checking) +
                               harness.include("fuzz/repro/harness/harness.hpp");
-  const std::string aliases = takes_a_call(kernel_ + launch_ + tuner_) ? aliases_for(kernel_ + launch_ + tuner_) : "";
+  const std::string aliases =
+      takes_a_call(kernel_ + launch_ + tuner_) ? aliases_for(kernel_ + launch_ + tuner_) : "";
   text += takes_a_call(kernel_) ? testing + aliases + tested : tested + testing + aliases;
   return text + heading("The call") + launch_ + tuner_ + heading("The case") +
          fmt::format(

@@ -93,8 +93,11 @@ std::string Amalgam::include(const std::string& name, const fs::path& beside) {
   for (const fs::path& folder : folders) {
     if (!fs::is_regular_file(folder / name)) continue;
     const fs::path file = fs::canonical(folder / name);
-    const auto holds_it = [&](const fs::path& own) { return *file.lexically_relative(own).begin() != ".."; };
-    if (std::ranges::none_of(own_, holds_it)) return fmt::format("#include \"{}\"\n", file.string());
+    const auto holds_it = [&](const fs::path& own) {
+      return *file.lexically_relative(own).begin() != "..";
+    };
+    if (std::ranges::none_of(own_, holds_it))
+      return fmt::format("#include \"{}\"\n", file.string());
     if (!included_.insert(file).second) return "";
     // A report cites files by name. The folders above a user's file are theirs to keep.
     const fs::path shown = fs::path(name).is_absolute() ? file.filename() : fs::path(name);

@@ -187,7 +187,8 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
       return !std::ranges::all_of(samples.failing, std::bind_front(&Clause::holds, &clause));
     });
     const Condition whole = learn_condition(samples.failing, samples.passing, true_ones);
-    return whole.is_exact ? whole : learn_part(params, samples.failing, samples.passing).value_or(whole);
+    return whole.is_exact ? whole
+                          : learn_part(params, samples.failing, samples.passing).value_or(whole);
   };
   Explanation explanation{learn()};
 

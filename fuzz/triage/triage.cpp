@@ -116,7 +116,10 @@ bool Triage::finish(const Runner& runner, const TriageTask& task) {
   }
   try {
     const BuiltTarget target = cached(*task.target);
-    finding.reproducer = write_reproducer({&runner, around_.device->description, &target, finding.minimization, failing(finding.minimization.failure)}, finding.folder);
+    finding.reproducer =
+        write_reproducer({&runner, around_.device->description, &target, finding.minimization,
+                          failing(finding.minimization.failure)},
+                         finding.folder);
     write_issue(finding, finding.folder / reproducer_name(*task.target));
   } catch (const Error& error) {
     finding.reproducer = {false, error.what()};

@@ -99,7 +99,8 @@ Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view ot
              : other    ? generator.cross(*parent, *other, rng)
                         : generator.mutate(*parent, rng);
     if (!visits) steer(c, pace, rng);
-    if (op_->has_bounds && ill_posed_[static_cast<std::size_t>(c.recipe)] >= 2 && !rng.one_in(6)) c.recipe = Recipe::ordinary;
+    if (op_->has_bounds && ill_posed_[static_cast<std::size_t>(c.recipe)] >= 2 && !rng.one_in(6))
+      c.recipe = Recipe::ordinary;
     const auto triggered = [&](const Cause& cause) {
       return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
     };
@@ -212,8 +213,11 @@ void Fuzzer::account_for(const PendingCase& started, const Input& input, double 
   if (large) pace_.learn(trace.calls.back().plan, verdict.status == Status::skipped);
   if (!large && verdict.status == Status::passed) frontier_.consider(c, trace.calls.back().plan);
   if (op_->has_bounds && verdict.passed()) {
-    const auto is_spoilt = [](const PreparedTensor& tensor) { return 2 * tensor.ill_posed > tensor.bounded; };
-    ill_posed_[static_cast<std::size_t>(c.recipe)] += std::ranges::any_of(trace.calls.back().tensors, is_spoilt) ? 1 : -1;
+    const auto is_spoilt = [](const PreparedTensor& tensor) {
+      return 2 * tensor.ill_posed > tensor.bounded;
+    };
+    ill_posed_[static_cast<std::size_t>(c.recipe)] +=
+        std::ranges::any_of(trace.calls.back().tensors, is_spoilt) ? 1 : -1;
   }
   if (has_new_kernel) agenda_.add(c, trace.calls.back().plan);
   if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(estimate);

@@ -143,7 +143,8 @@ WriteCase::Result answer(Job& job, const WriteCase& request) {
   job.journal().enter(Journal::Stage::reference);
   const auto prepared = [&](const Json& c) { return prepare(case_from_json(c, job.op()), 0x1p48); };
   CaseToWrite c{&request, prepared(request.c)};
-  while (!request.failure.kind.empty() && c.calls.size() > request.failure.call + 1) c.calls.pop_back();
+  while (!request.failure.kind.empty() && c.calls.size() > request.failure.call + 1)
+    c.calls.pop_back();
   try {
     if (!request.control.is_null()) c.control = prepared(request.control);
   } catch (const Error&) {

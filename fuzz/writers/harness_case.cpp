@@ -81,7 +81,8 @@ std::string tensor_text(const PreparedTensor& tensor) {
       tensor.spec.alignment, name_of(tensor.spec.dtype), contracts[c.kind], formats[c.format.kind],
       c.format.bytes, c.format.mantissa, c.format.bias, c.format.is_signed, c.format.is_packed);
   if (const auto& storage = tensor.spec.storage) {
-    text += fmt::format("    t.strides = {{{}}};\n    t.offset = {};\n", fmt::join(storage->strides, ", "),
+    text += fmt::format("    t.strides = {{{}}};\n    t.offset = {};\n",
+                        fmt::join(storage->strides, ", "),
                         storage->offset * size_of(tensor.spec.dtype));
   }
   if (tensor.spec.may_change) text += "    t.may_change = true;\n";
@@ -99,12 +100,13 @@ std::string step_text(const PreparedCall& call, bool hangs) {
     text += fmt::format("  step->numbers[{}] = {{{}}};\n", string_literal(spec.name),
                         fmt::join(tensors.values[p], ", "));
     if (spec.kind == detail::ParameterSpec::Kind::real)
-      text += fmt::format("  step->reals[{}] = {:#};\n", string_literal(spec.name), tensors.real(spec.name));
+      text += fmt::format("  step->reals[{}] = {:#};\n", string_literal(spec.name),
+                          tensors.real(spec.name));
     if (spec.words.empty()) continue;
     std::vector<std::string> words;
     for (const std::int64_t v : tensors.values[p]) words.push_back(string_literal(spec.words[v]));
-    text +=
-        fmt::format("  step->words[{}] = {{{}}};\n", string_literal(spec.name), fmt::join(words, ", "));
+    text += fmt::format("  step->words[{}] = {{{}}};\n", string_literal(spec.name),
+                        fmt::join(words, ", "));
   }
   if (tensors.declinable) text += "  step->may_decline = true;\n";
   if (tensors.needs_offer) text += "  step->must_be_offered = true;\n";

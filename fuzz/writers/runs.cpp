@@ -80,7 +80,8 @@ class Search {
     for (const std::size_t p : periods_) {
       if (at + best.count == items_.size()) break;
       const Run run = run_at(at, p, items_.size());
-      if (run.count > best.count + 2 * (p - period) + overhead) std::tie(best, period) = std::pair(run, p);
+      if (run.count > best.count + 2 * (p - period) + overhead)
+        std::tie(best, period) = std::pair(run, p);
     }
     const auto pattern = std::span(items_).subspan(at, std::min<std::size_t>(period, best.count));
     best.pattern.assign(pattern.begin(), pattern.end());
@@ -107,16 +108,20 @@ std::optional<std::vector<Run>> runs_of(const Image& image, DType dtype) {
   for (std::size_t b = 0; b < image.blocks.size(); ++b) {
     const Block& block = image.blocks[b];
     const auto* begin = image.folded.data() + block.source;
-    const auto* end = image.folded.data() + (b + 1 < image.blocks.size() ? image.blocks[b + 1].source : image.folded.size());
+    const auto* end =
+        image.folded.data() +
+        (b + 1 < image.blocks.size() ? image.blocks[b + 1].source : image.folded.size());
     const bool is_constant = std::equal(begin + width, end, begin);
     const auto [period, repeats, tail] = block.axes[0];
     if (is_constant) {
-      runs.push_back({block.offset / width, block.bytes / width, items_of(image, block.offset, width, width)});
+      runs.push_back(
+          {block.offset / width, block.bytes / width, items_of(image, block.offset, width, width)});
       if (runs.back().pattern == Items{0}) runs.pop_back();
       continue;
     }
     if (block.rank > 1 || period / width > most_listed) return std::nullopt;
-    runs.push_back({block.offset / width, period * repeats / width, items_of(image, block.offset, period, width)});
+    runs.push_back({block.offset / width, period * repeats / width,
+                    items_of(image, block.offset, period, width)});
     if (!search(block.offset + period * repeats, tail)) return std::nullopt;
   }
   return runs;

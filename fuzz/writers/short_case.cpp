@@ -37,8 +37,10 @@ std::string number_text(DType dtype, std::uint64_t bits, bool as_bits) {
   const double value = to_number(dtype, bits);
   if (std::isinf(value)) return value < 0 ? "-INFINITY" : "INFINITY";
   const std::string text = to_text(dtype, bits);
-  if (value != 0 && std::abs(value) < 1e6 && value == std::floor(value)) return fmt::format("{:.0f}", value);
-  return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + (dtype == DType::fp32 ? "f" : "");
+  if (value != 0 && std::abs(value) < 1e6 && value == std::floor(value))
+    return fmt::format("{:.0f}", value);
+  return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") +
+         (dtype == DType::fp32 ? "f" : "");
 }
 
 /// Breaks one statement after its commas.
@@ -48,7 +50,8 @@ std::string wrapped(std::string_view statement) {
     const std::size_t comma = statement.find(", ");
     // A string must stay on one line.
     const bool is_in_string = std::ranges::count(statement.substr(0, comma), '"') % 2 != 0;
-    const std::size_t n = comma == std::string_view::npos || is_in_string ? statement.size() : comma + 2;
+    const std::size_t n =
+        comma == std::string_view::npos || is_in_string ? statement.size() : comma + 2;
     if (line.size() + n > line_width && line.size() > 8) {
       text += line.substr(0, line.size() - 1) + '\n';
       line = "        ";
@@ -61,20 +64,24 @@ std::string wrapped(std::string_view statement) {
 
 std::string requirement(const std::string& holds, const std::string& complaint) {
   const bool fits = holds.size() + complaint.size() + 21 <= line_width;
-  return fmt::format("    call.require({},{}{});\n", holds, fits ? " " : "\n                 ", complaint);
+  return fmt::format("    call.require({},{}{});\n", holds, fits ? " " : "\n                 ",
+                     complaint);
 }
 
 std::string runs_text(DType dtype, const std::vector<Run>& runs) {
   if (runs.empty()) return "repro::zeros";
   const bool as_bits = std::ranges::any_of(runs, [&](const Run& run) {
-    return std::ranges::any_of(run.pattern, [&](auto bits) { return is_float(dtype) && format_of(dtype).is_nan(bits); });
+    return std::ranges::any_of(
+        run.pattern, [&](auto bits) { return is_float(dtype) && format_of(dtype).is_nan(bits); });
   });
   std::vector<std::string> parts;
   for (const Run& run : runs) {
     std::vector<std::string> pattern;
     pattern.reserve(run.pattern.size());
-    for (const std::uint64_t bits : run.pattern) pattern.push_back(number_text(dtype, bits, as_bits));
-    parts.push_back(fmt::format("{{{}, {}, {{{}}}{}}}", run.first, run.count, fmt::join(pattern, ", "),
+    for (const std::uint64_t bits : run.pattern)
+      pattern.push_back(number_text(dtype, bits, as_bits));
+    parts.push_back(fmt::format("{{{}, {}, {{{}}}{}}}", run.first, run.count,
+                                fmt::join(pattern, ", "),
                                 run.step == 0 ? "" : ", " + number_text(dtype, run.step, false)));
   }
   return fmt::format("repro::runs<{}>({{{}}})", type_name(dtype, as_bits), fmt::join(parts, ", "));
@@ -107,15 +114,17 @@ class Writer {
   std::string block(const PreparedCall& call, bool is_last, const std::string& remark) const {
     const Plan& plan = call.plan;
     const bool is_slight = plan.elements <= 1 << 16 && plan.work <= 1 << 20;
-    std::string text = fmt::format("  {{{}\n    repro::Call call;\n", remark.empty() ? "" : "  // " + remark);
+    std::string text =
+        fmt::format("  {{{}\n    repro::Call call;\n", remark.empty() ? "" : "  // " + remark);
     text += parameters(plan.full);
     for (const PreparedTensor& tensor : call.tensors) {
       if (!tensor.spec.returned) text += addition(tensor, is_stray() || plan.bytes > 1 << 26);
     }
     if (!is_slight) {
       const Budget budget = budget_for(plan, Effort::replaying);
-      text += wrapped(fmt::format("call.sample({{{}, {}, {}, {}}}, {{{:.6g}}}, {}U);", budget.whole, budget.sample,
-                                  budget.unsampled, budget.workgroup, fmt::join(focus_for(plan), ", "), plan.full.seed));
+      text += wrapped(fmt::format("call.sample({{{}, {}, {}, {}}}, {{{:.6g}}}, {}U);", budget.whole,
+                                  budget.sample, budget.unsampled, budget.workgroup,
+                                  fmt::join(focus_for(plan), ", "), plan.full.seed));
     }
     text += fmt::format("    repro_launch(call), call.finish{}();\n", is_slight ? "" : "_sample");
     return text + (is_last ? checks(call) : "");
@@ -139,7 +148,8 @@ class Writer {
       if (spec.kind == detail::ParameterSpec::Kind::real) {
         settings["reals"].push_back(fmt::format("{{{}, {:#}}}", name, tensors.real(spec.name)));
       } else if (words.empty()) {
-        settings["numbers"].push_back(fmt::format("{{{}, {{{}}}}}", name, fmt::join(tensors.values[p], ", ")));
+        settings["numbers"].push_back(
+            fmt::format("{{{}, {{{}}}}}", name, fmt::join(tensors.values[p], ", ")));
       } else {
         settings["words"].push_back(fmt::format("{{{}, {{{}}}}}", name, fmt::join(words, ", ")));
       }
@@ -162,19 +172,25 @@ class Writer {
       if (!runs) throw NeedsHarness{};
       contents = runs_text(spec.dtype, *runs);
     }
-    const std::string placing = guarded ? fmt::format("{}, {}", tensor.bytes, spec.alignment) : fmt::to_string(tensor.bytes);
-    std::string text = wrapped(fmt::format("call.{}({}, {{{}}}, {}, {});", guarded ? "add_guarded" : "add", name,
-                                           fmt::join(sizes_of(spec.shape), ", "), placing, contents));
+    const std::string placing = guarded ? fmt::format("{}, {}", tensor.bytes, spec.alignment)
+                                        : fmt::to_string(tensor.bytes);
+    std::string text =
+        wrapped(fmt::format("call.{}({}, {{{}}}, {}, {});", guarded ? "add_guarded" : "add", name,
+                            fmt::join(sizes_of(spec.shape), ", "), placing, contents));
     if (!spec.storage) return text;
-    text += wrapped(fmt::format("call.strides[{}] = {{{}}};", name, fmt::join(spec.storage->strides, ", ")));
+    text += wrapped(
+        fmt::format("call.strides[{}] = {{{}}};", name, fmt::join(spec.storage->strides, ", ")));
     if (spec.storage->offset == 0) return text;
-    return text + fmt::format("    call.tensors[{}] += {};\n", name, spec.storage->offset * size_of(spec.dtype));
+    return text + fmt::format("    call.tensors[{}] += {};\n", name,
+                              spec.storage->offset * size_of(spec.dtype));
   }
 
   std::string checks(const PreparedCall& call) const {
-    const auto named = std::ranges::find(call.tensors, failure_->tensor, [](const PreparedTensor& t) { return t.spec.name; });
+    const auto named = std::ranges::find(call.tensors, failure_->tensor,
+                                         [](const PreparedTensor& t) { return t.spec.name; });
     const std::string& kind = failure_->kind;
-    if (compares()) return failure_->difference.count > 0 ? element_check(call) : property_check(call);
+    if (compares())
+      return failure_->difference.count > 0 ? element_check(call) : property_check(call);
     if (named == call.tensors.end()) return "";
     const std::string name = string_literal(named->spec.name);
     const auto require = [&](const std::string& holds, const std::string& what) {
@@ -183,15 +199,22 @@ class Writer {
     const std::vector<std::int64_t> shape = sizes_of(named->spec.shape);
     if (kind == "shape") {
       const std::string wanted = fmt::format("{{{}}}", fmt::join(shape, ", "));
-      return require(fmt::format("call.shapes[{}] == repro::Numbers{}", name, wanted), " should have the shape " + wanted);
+      return require(fmt::format("call.shapes[{}] == repro::Numbers{}", name, wanted),
+                     " should have the shape " + wanted);
     }
-    if (kind == "stride") return require(fmt::format("call.is_contiguous({})", name), " should have contiguous strides");
+    if (kind == "stride")
+      return require(fmt::format("call.is_contiguous({})", name),
+                     " should have contiguous strides");
     if (kind == "allocation") {
-      return require(fmt::format("call.allocated({}) >= {}", name, named->bytes), fmt::format(" needs {} bytes", named->bytes));
+      return require(fmt::format("call.allocated({}) >= {}", name, named->bytes),
+                     fmt::format(" needs {} bytes", named->bytes));
     }
     // Its alignment leaves room before the unmapped page, where a stray write is no fault.
-    if (!is_stray() || named->spec.returned || named->spec.storage || named->bytes % named->spec.alignment == 0) return "";
-    return require(fmt::format("call.element<uint8_t>({}, {}) == 0xcb", name, named->bytes), " was written past its end");
+    if (!is_stray() || named->spec.returned || named->spec.storage ||
+        named->bytes % named->spec.alignment == 0)
+      return "";
+    return require(fmt::format("call.element<uint8_t>({}, {}) == 0xcb", name, named->bytes),
+                   " was written past its end");
   }
 
   static std::string property_check(const PreparedCall& call) {
@@ -214,28 +237,36 @@ class Writer {
     const bool is_float = format.kind != Format::integer;
     const bool is_zero = is_float && format.magnitude(probe->expected) == 0;
     const bool is_nan = is_float && format.is_nan(probe->expected);
-    const bool as_bits = is_nan || (is_zero && contract.kind == Contract::ordered) || !is_native(spec.dtype);
+    const bool as_bits =
+        is_nan || (is_zero && contract.kind == Contract::ordered) || !is_native(spec.dtype);
     const auto number = [&](std::uint64_t bits) { return number_text(spec.dtype, bits, as_bits); };
     const std::string magnitude = fmt::format("(got & {:#x})", format.sign() - 1);
 
     std::string holds = "got == " + number(probe->expected);
     std::string wanted = to_text(spec.dtype, probe->expected);
     if (is_bounded) {
-      wanted = fmt::format("from {} to {}", to_text(spec.dtype, probe->low), to_text(spec.dtype, probe->high));
+      wanted = fmt::format("from {} to {}", to_text(spec.dtype, probe->low),
+                           to_text(spec.dtype, probe->high));
       holds = is_float && as_bits
-                  ? fmt::format("{} <= repro::ordinal(got) && repro::ordinal(got) <= {}", format.rank(probe->low), format.rank(probe->high))
+                  ? fmt::format("{} <= repro::ordinal(got) && repro::ordinal(got) <= {}",
+                                format.rank(probe->low), format.rank(probe->high))
                   : fmt::format("{} <= got && got <= {}", number(probe->low), number(probe->high));
     } else if (is_nan && format.kind != Format::fnuz) {
-      holds = fmt::format("{} > {:#x}", magnitude, format.largest() + (format.kind == Format::ieee ? 1 : 0));
-    } else if (is_zero && as_bits && contract.kind == Contract::exact && format.kind != Format::fnuz) {
+      holds = fmt::format("{} > {:#x}", magnitude,
+                          format.largest() + (format.kind == Format::ieee ? 1 : 0));
+    } else if (is_zero && as_bits && contract.kind == Contract::exact &&
+               format.kind != Format::fnuz) {
       holds = magnitude + " == 0";
     }
-    const std::string what = fmt::format("{}[{}] should be {}, but {} ", spec.name, fmt::join(probe->coordinate, ", "),
-                                         wanted, is_float && as_bits ? "its bits are" : "is");
+    const std::string what =
+        fmt::format("{}[{}] should be {}, but {} ", spec.name, fmt::join(probe->coordinate, ", "),
+                    wanted, is_float && as_bits ? "its bits are" : "is");
     return fmt::format("    const auto got = call.element<{}>({}, {});\n",
                        type_name(spec.dtype, as_bits), string_literal(spec.name),
-                       static_cast<std::int64_t>(probe->place) - (spec.storage ? spec.storage->offset : 0)) +
-           requirement(holds, fmt::format("{} + repro::{}(got)", string_literal(what), is_float && as_bits ? "hex" : "decimal"));
+                       static_cast<std::int64_t>(probe->place) -
+                           (spec.storage ? spec.storage->offset : 0)) +
+           requirement(holds, fmt::format("{} + repro::{}(got)", string_literal(what),
+                                          is_float && as_bits ? "hex" : "decimal"));
   }
 
   const WriteCase* request_;
@@ -255,16 +286,20 @@ std::optional<Script> short_case(const CaseToWrite& c) {
   try {
     for (const PreparedCall& call : c.calls) {
       const bool is_last = &call == &c.calls.back();
-      script.text += writer.block(call, is_last, is_last ? "The bug." : "An earlier call.") + "  }\n";
+      script.text +=
+          writer.block(call, is_last, is_last ? "The bug." : "An earlier call.") + "  }\n";
     }
     // A control would leave its state behind, where the bug may lie.
     if (c.calls.size() > 1 || c.control.size() != 1) return script;
-    const std::string control = writer.block(c.control.front(), true, "The nearest case that passes.");
+    const std::string control =
+        writer.block(c.control.front(), true, "The nearest case that passes.");
     if (std::cmp_greater(std::ranges::count(control, '\n'), most_control_lines)) return script;
     script.alone = script.text;
-    script.text = control + "    std::fputs(\"the control passes\\n\", stderr);\n  }\n" + script.alone;
+    script.text =
+        control + "    std::fputs(\"the control passes\\n\", stderr);\n  }\n" + script.alone;
   } catch (const NeedsHarness&) {
-    if (!script.text.ends_with("  }\n") || script.text.find("// The bug.") == std::string::npos) return std::nullopt;
+    if (!script.text.ends_with("  }\n") || script.text.find("// The bug.") == std::string::npos)
+      return std::nullopt;
   }
   return script;
 }

@@ -54,7 +54,14 @@ def test_correct_targets_pass_with_no_tolerance(tmp_path):
             "mismatch",
             "the check fails",
         ),
-        ("ignores_the_mask", "tables", "ordinary", {"slots": 9, "values": {"keep": "zeros"}}, "mismatch", ""),
+        (
+            "ignores_the_mask",
+            "tables",
+            "ordinary",
+            {"slots": 9, "values": {"keep": "zeros"}},
+            "mismatch",
+            "",
+        ),
         ("unsigned_shift", "centre", "ordinary", {"n": 2**21 - 1, "shift": -3}, "mismatch", ""),
     ],
 )

@@ -46,7 +46,18 @@ def test_a_draft_is_a_file_that_runs(tmp_path):
         "wf.compare(lambda x, k: x.topk(k), torch.topk, (torch.randn(4, 9), 3), on_host=True)\n"
     )
     (tmp_path / "edited.py").write_text(wavefuzz("draft", tmp_path / "check.py").json["draft"])
-    ran = wavefuzz("run", tmp_path / "edited.py", "--cases", 40, "--jobs", 1, "--seed", 1, "--out", tmp_path / "o")
+    ran = wavefuzz(
+        "run",
+        tmp_path / "edited.py",
+        "--cases",
+        40,
+        "--jobs",
+        1,
+        "--seed",
+        1,
+        "--out",
+        tmp_path / "o",
+    )
     assert ran.status == 0, ran.text
     assert "has no target that wf.compare defines" in wavefuzz("draft", tmp_path / "edited.py").text
 

@@ -84,7 +84,9 @@ def test_a_random_contraction_gets_one_size_for_each_letter(seed):
     assert len(draft.sizes()) == len(letters)
     assert len(draft.independent()) == len(kept)
     shapes = draft.shapes(**dict(zip(draft.sizes(), (2, 3, 5, 7), strict=False)))
-    assert list(torch.einsum(formula, randn(shapes["x"]), randn(shapes["y"])).shape) == shapes["out"]
+    assert (
+        list(torch.einsum(formula, randn(shapes["x"]), randn(shapes["y"])).shape) == shapes["out"]
+    )
 
 
 def test_sums_multiples_and_blocks():
@@ -177,7 +179,9 @@ def test_results_are_paired_though_the_kernel_gives_them_in_another_way():
     assert extra.target(x.clone()).equal(x * 2)
     assert extra.tensors()["x"]["may_change"]
 
-    written = drafted(lambda x, y: x * 2, x, x * 0, kernel=lambda x, y: None if y.copy_(x * 2).ndim else 0)
+    written = drafted(
+        lambda x, y: x * 2, x, x * 0, kernel=lambda x, y: None if y.copy_(x * 2).ndim else 0
+    )
     y = torch.zeros(4, 6)
     written.operator._reference(x, y)
     assert y.equal(x * 2)
@@ -188,7 +192,13 @@ def test_types_and_options_that_both_functions_accept():
         assert x.dtype != torch.bfloat16
         return ((-x if negate else x) + (0 if bias is None else bias)).float()
 
-    draft = drafted(lambda x, negate, bias: kernel(x.float(), negate, bias), randn(3, 5), True, randn(5), kernel=kernel)
+    draft = drafted(
+        lambda x, negate, bias: kernel(x.float(), negate, bias),
+        randn(3, 5),
+        True,
+        randn(5),
+        kernel=kernel,
+    )
     assert draft.parameters["dtype"].options == ("fp32", "fp16")
     assert draft.parameters["negate"].kind == "flag"
     tensors = draft.tensors(dtype="fp16", has_bias=False)
@@ -209,7 +219,11 @@ def test_further_examples_are_starting_cases_or_targets():
         (torch.sin, lambda x: x @ x, "the reference fails on the example"),
         (lambda x: x @ x, torch.sin, "the kernel fails on the example"),
         (torch.cos, torch.sin, r"disagree on the example, in \d+ of 15 elements"),
-        (torch.t, torch.sin, r"the kernel gives float32\[5, 3\], and the reference float32\[3, 5\]"),
+        (
+            torch.t,
+            torch.sin,
+            r"the kernel gives float32\[5, 3\], and the reference float32\[3, 5\]",
+        ),
         (torch.sin, torch.rand_like, "different results for the same inputs"),
         (torch.sin, lambda x: x[x > 0], "depends on the data"),
         (torch.sin, lambda x: None, "returns no tensor"),
@@ -246,7 +260,11 @@ def test_every_kind_of_function_is_spelled():
         wf.compare(extension.double, partial, (x,)),
         wf.compare(lambda x: x * two, lambda x: x / 0.5, (x,), name="two"),
         wf.compare(torch.ops.aten.mul.Scalar, torch.Tensor.mul, (x, 2)),
-        wf.compare(lambda x, by: x * by.value, lambda x, by: functional.relu(x * 0) + 2 * x, (x, Factor.TWO)),
+        wf.compare(
+            lambda x, by: x * by.value,
+            lambda x, by: functional.relu(x * 0) + 2 * x,
+            (x, Factor.TWO),
+        ),
     ]
     for comparison in comparisons:
         (draft,) = drafts(comparison)

@@ -34,7 +34,9 @@ def test_overrun_has_its_python_line_and_a_reproducer(campaign):
     assert finding["kind"] == "out-of-bounds"
     assert finding["failure"]["location"].endswith(f"triton_faults.py:{line_with('stray store')}")
     assert minimized(campaign.finding("overruns"))["n"] == 1
-    assert re.search(r"a write outside a tensor made at line \d+: out =", finding["reproducer"]["note"])
+    assert re.search(
+        r"a write outside a tensor made at line \d+: out =", finding["reproducer"]["note"]
+    )
 
 
 def test_every_autotuned_configuration_is_fuzzed(campaign):

@@ -32,15 +32,14 @@ Json image_json(const std::optional<Image>& image, std::deque<Bytes>& tables) {
     }
   }
   const Bytes& stored = image->formula ? tables.back() : image->folded;
-  return {{"address", address_of(stored)},
-          {"bytes", stored.size()},
-          {"blocks", blocks}};
+  return {{"address", address_of(stored)}, {"bytes", stored.size()}, {"blocks", blocks}};
 }
 
 Json bound_json(double bound) { return std::isfinite(bound) ? Json(bound) : Json(); }
 
 Json tensor_json(const PreparedTensor& tensor, std::deque<Bytes>& tables) {
-  constexpr std::array draws{"recipe", "integers", "powers_of_two", "constant", "writer", "formula"};
+  constexpr std::array draws{"recipe",   "integers", "powers_of_two",
+                             "constant", "writer",   "formula"};
   const detail::TensorSpec& spec = tensor.spec;
   Json extents = Json::array(), json = spec_json(spec);
   for (const Extent& axis : spec.shape) extents.push_back({axis.period, axis.repeats, axis.tail});
@@ -66,12 +65,16 @@ Json tensor_json(const PreparedTensor& tensor, std::deque<Bytes>& tables) {
 Json probe_json(const PreparedCall& call, const Failure& failure) {
   const std::optional<Probe> probe = probe_for(call, failure);
   if (!probe) return nullptr;
-  Json json{{"tensor", probe->tensor->spec.name}, {"coordinate", probe->coordinate},
-            {"place", probe->place},              {"expected", probe->expected},
-            {"low", probe->low},                  {"high", probe->high},
+  Json json{{"tensor", probe->tensor->spec.name},
+            {"coordinate", probe->coordinate},
+            {"place", probe->place},
+            {"expected", probe->expected},
+            {"low", probe->low},
+            {"high", probe->high},
             {"specified", probe->is_specified}};
   const Difference& d = failure.difference;
-  const double error = std::abs(std::strtod(d.actual.c_str(), nullptr) - std::strtod(d.expected.c_str(), nullptr));
+  const double error =
+      std::abs(std::strtod(d.actual.c_str(), nullptr) - std::strtod(d.expected.c_str(), nullptr));
   if (d.count > 0 && std::isfinite(error)) json["error"] = error;
   return json;
 }
@@ -85,8 +88,11 @@ std::vector<Script> PythonLauncher::write_case(const CaseToWrite& c) const {
     Json calls = Json::array();
     for (const PreparedCall& call : prepared) {
       Json tensors = Json::array();
-      for (const PreparedTensor& tensor : call.tensors) tensors.push_back(tensor_json(tensor, tables));
-      calls.push_back({{"params", params_json(call.plan.full)}, {"tensors", tensors}, {"probe", probe_json(call, failure)}});
+      for (const PreparedTensor& tensor : call.tensors)
+        tensors.push_back(tensor_json(tensor, tables));
+      calls.push_back({{"params", params_json(call.plan.full)},
+                       {"tensors", tensors},
+                       {"probe", probe_json(call, failure)}});
     }
     return calls;
   };
@@ -95,7 +101,9 @@ std::vector<Script> PythonLauncher::write_case(const CaseToWrite& c) const {
                            {"message", failure.message},
                            {"notes", failure.notes},
                            {"has_element", failure.difference.count > 0}};
-  return ask("reproducer", {{"calls", calls_json(c.calls)}, {"control", calls_json(c.control)}, {"failure", about_failure}})["scripts"];
+  return ask("reproducer", {{"calls", calls_json(c.calls)},
+                            {"control", calls_json(c.control)},
+                            {"failure", about_failure}})["scripts"];
 }
 
 }  // namespace wavefuzz::python

@@ -40,7 +40,9 @@ struct Call {
     const auto named = [&](const Tensor& tensor) { return tensor.name == name; };
     return *std::find_if(step.tensors.begin(), step.tensors.end(), named);
   }
-  std::int64_t dim(std::string_view name, std::size_t axis) const { return tensor(name).shape[axis]; }
+  std::int64_t dim(std::string_view name, std::size_t axis) const {
+    return tensor(name).shape[axis];
+  }
   std::int64_t stride(std::string_view name, std::size_t axis) const {
     const Tensor& t = tensor(name);
     if (!t.strides.empty()) return t.strides[axis];

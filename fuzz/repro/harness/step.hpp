@@ -76,7 +76,7 @@ struct Tensor {
   Numbers shape;
   std::uint64_t bytes, alignment;
   Contract contract{};
-  Numbers strides{};  ///< None if it is contiguous.
+  Numbers strides{};         ///< None if it is contiguous.
   std::uint64_t offset = 0;  ///< Of its first element, in bytes.
   bool returned = false, may_change = false;
   std::optional<Data> before{};  ///< Poison if absent.

@@ -73,7 +73,9 @@ def compare(
     frame = sys._getframe(1)
     names = {**frame.f_globals, **frame.f_locals}
     site = Site(frame.f_code.co_filename, frame.f_lineno, names.get("__name__", ""), names)
-    new = Comparison(name or _name_for(kernel, reference), kernel, reference, gradients, on_host, site)
+    new = Comparison(
+        name or _name_for(kernel, reference), kernel, reference, gradients, on_host, site
+    )
     importing = _file_being_imported()
     same = (old for file, old in comparisons if file == importing and _is_same(old, new))
     comparison = next(same, new)

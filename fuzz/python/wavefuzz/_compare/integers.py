@@ -14,7 +14,9 @@ from wavefuzz._compare.example import Example, Slot, is_whole
 from wavefuzz._compare.probe import Prober, Results, Sizes, are_same
 from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
 
-Kind = Literal["offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", "fixed", ""]
+Kind = Literal[
+    "offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", "fixed", ""
+]
 RAGGED = ("offsets", "starts", "counts")
 
 _LENGTHS = re.compile(r"len|count|sizes", re.IGNORECASE)
@@ -165,7 +167,9 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
         if tensor.ndim > 2:
             forms.append(" * ".join(grouped(space.formulas[key, axis]) for axis in (0, 1)))
     in_example = {form: space.value(form, space.example()) for form in forms}
-    forms = sorted((f for f in in_example if in_example[f] >= role.high), key=in_example.__getitem__)
+    forms = sorted(
+        (f for f in in_example if in_example[f] >= role.high), key=in_example.__getitem__
+    )
 
     def run(fill: int) -> Results | None:
         fill = min(fill, torch.iinfo(values[name].dtype).max)

@@ -20,7 +20,9 @@ def fit_shapes(prober: Prober, space: Space) -> Shapes:
         shapes: Shapes = {key: [] for key in prober.first}
         for key, axis in [(k, i) for k, t in prober.first.items() for i in range(t.ndim)]:
             lengths = [(point, results[key].shape[axis]) for point, results in seen]
-            formula = next((f for f in _formulas(space, *lengths[0]) if _fits(space, f, lengths)), "")
+            formula = next(
+                (f for f in _formulas(space, *lengths[0]) if _fits(space, f, lengths)), ""
+            )
             if not formula:
                 space.freeze(_culprit(prober, space, key, axis))
                 break
