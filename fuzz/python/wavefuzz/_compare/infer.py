@@ -156,11 +156,13 @@ def _not_repeatable(example: Example, space: Space, roles: dict[str, Role]) -> s
         axes = range(first_axis, example.tensors[name].ndim)
         return set(variables_in(" ".join(space.formulas[name, axis] for axis in axes)))
 
-    if any(role.kind in RAGGED for role in roles.values()):
-        return set(space.sizes)
+    is_ragged = any(role.kind in RAGGED for role in roles.values())
     excluded: set[str] = set()
     for name, role in roles.items():
         excluded.update(variables_in(role.below))
+        if is_ragged:  # Segments do not repeat, but the width of their items may.
+            slots = filter(None, [role.total, role.longest and (role.longest, None)])
+            excluded |= sizes_of(name).union(*(variables_in(space.formulas[s]) for s in slots))
         if role.kind in ("permutation", "fixed") or (
             role.unique and example.tensors[name].ndim == 1
         ):
