@@ -28,9 +28,21 @@ class Merged:
         #: By name, the source of its value in the bug and in the control.
         self.parameters: dict[str, tuple[str, str]] = {}
         try:
-            self.body = ast.unparse(self._merge(*trees, "value"))
+            merged = self._merge(*trees, "value")
         except _Unlike:
             raise ValueError("the bodies differ in their form") from None
+        merged.body = [line for line in merged.body if not self._takes_whole(line, merged)]
+        self.body = ast.unparse(merged)
+
+    def _takes_whole(self, line: ast.stmt, body: ast.Module) -> bool:
+        """Makes the local of a line such as `x = x_value` the parameter itself."""
+        local, _, given = ast.unparse(line).partition(" = ")
+        if given != f"{local}_value" or given not in self.parameters:
+            return False
+        if sum(getattr(node, "id", "") == given for node in ast.walk(body)) > 1:
+            return False
+        self.parameters = {local if n == given else n: v for n, v in self.parameters.items()}
+        return True
 
     def _merge(self, a: Any, b: Any, hint: str) -> Any:
         if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
