@@ -56,6 +56,20 @@ def mine(x):
     assert quoted["mine"](2.5) == 12
 
 
+@pytest.mark.parametrize(
+    ("imports", "operator"), [("import theirs", "theirs.OP"), ("from theirs import OP", "OP")]
+)
+def test_an_operator_that_a_helper_makes_in_another_file_is_left_out(quote, imports, operator):
+    theirs = """
+import wavefuzz as wf
+Made = list[wf.Operator]
+def define() -> Made: return wf.bundled("moe_permute")
+OP = define()
+"""
+    ours = f"{imports}\nimport wavefuzz\n@{operator}.target()\ndef mine(x): return x\n"
+    assert quote({"theirs": theirs, "op": ours}).strip() == "def mine(x): return x"
+
+
 @pytest.fixture
 def quote(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "fuzz/python")

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from wavefuzz._worker.repro.quoting import names
+from wavefuzz._worker.repro.syntax import names
 
 
 class _Unlike(Exception):

@@ -8,9 +8,20 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeGuard
 
 from wavefuzz._worker.errors import Stop
+from wavefuzz._worker.repro.syntax import (
+    Definition,
+    Import,
+    changes,
+    defines,
+    locals_of,
+    module_of,
+    names,
+    one_import_each,
+)
 
 #: All that quoted code may use of this package, with the import that each stand-in needs.
 _STAND_INS = {
@@ -18,8 +29,6 @@ _STAND_INS = {
     "decline": ("pytest.skip", "import pytest"),
 }
 _FIRST_PATHS = tuple(sys.path)  # Before any user's file is imported.
-_Import = ast.Import | ast.ImportFrom
-_Definition = ast.FunctionDef | ast.ClassDef
 
 
 class File:
@@ -30,9 +39,10 @@ class File:
         # The draft of a wf.compare is only in this cache.
         self.lines = "".join(linecache.getlines(str(path))).split("\n")
         parsed = ast.parse("\n".join(self.lines)).body
-        self.statements = [part for statement in parsed for part in _one_import_each(statement)]
+        self.statements = [part for statement in parsed for part in one_import_each(statement)]
         #: The package, and the operators and parameters that are made with it.
-        self.ours: set[str] = set()
+        self._globals = _globals_of(path)
+        self.ours = {name for name, value in self._globals.items() if _is_made_by_us(value)}
         for statement in self.statements:
             if isinstance(statement, ast.FunctionDef):
                 made = any(
@@ -41,7 +51,7 @@ class File:
             else:
                 made = isinstance(statement, ast.Assign | ast.AnnAssign) and self.is_ours(statement)
             if made or _imports_wavefuzz(statement):
-                self.ours |= _defines(statement)
+                self.ours |= defines(statement)
 
     def uses(self, name: str) -> int:
         return sum(getattr(node, "id", "") == name for s in self.statements for node in ast.walk(s))
@@ -52,6 +62,11 @@ class File:
 
     def is_ours(self, node: ast.AST) -> bool:
         """What a stand-in can replace does not count."""
+        for n in ast.walk(node):  # An operator may be another file's, as in `operators.softmax`.
+            if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name):
+                module = self._globals.get(n.value.id)
+                if isinstance(module, ModuleType) and _is_made_by_us(vars(module).get(n.attr)):
+                    return True
         replaced = {
             id(n.value) for n in ast.walk(node) if isinstance(n, ast.Attribute) and self.part(n)
         }
@@ -66,7 +81,7 @@ class File:
     def part(self, node: ast.AST) -> str:
         """The function with a stand-in that this expression names, if any."""
         for statement in filter(_imports_wavefuzz, self.statements):
-            (bound,) = _defines(statement)
+            (bound,) = defines(statement)
             found = ""
             if isinstance(statement, ast.ImportFrom) and getattr(node, "id", "") == bound:
                 found = statement.names[0].name
@@ -136,7 +151,7 @@ class Quotation:
 
     def definition(self, file: File, name: str) -> Function | None:
         """The function that a global stands for, if it is one that would be quoted."""
-        defining = [s for s in file.statements if name in _defines(s)]
+        defining = [s for s in file.statements if name in defines(s)]
         only = defining[0] if len(defining) == 1 else None
         if isinstance(only, ast.ImportFrom) and (other := self._imported(only.module)):
             return self.definition(other, only.names[0].name)
@@ -158,7 +173,7 @@ class Quotation:
         if (file.path, name) in self._names:
             return self._names[file.path, name]
         self._visit(file)
-        defining = [s for s in file.statements if name in _defines(s)]
+        defining = [s for s in file.statements if name in defines(s)]
         if not defining or name in file.ours:
             return name
         last = defining[-1]
@@ -168,7 +183,7 @@ class Quotation:
         if len(defining) == 1 and _is_alias(last) and file.is_only_called(name):
             self._names[file.path, name] = self.expression(file, last.value)
             return self._names[file.path, name]
-        owner = ast.unparse(last) if isinstance(last, _Import) else f"{file.path}"
+        owner = ast.unparse(last) if isinstance(last, Import) else f"{file.path}"
         if isinstance(last, ast.Import) and not last.names[0].asname:
             owner = f"import {name}"
         chosen = name
@@ -179,7 +194,7 @@ class Quotation:
         self._names[file.path, name] = chosen
         for statement in file.statements:
             if statement in defining or (
-                name in _changes(statement) and not file.is_ours(statement)
+                name in changes(statement) and not file.is_ours(statement)
             ):
                 self._keep(file, statement)
         return chosen
@@ -190,11 +205,11 @@ class Quotation:
         for file in reversed(self._files.values()):
             for statement in file.statements:
                 text = self._kept.get(statement, "")
-                if isinstance(statement, _Definition) and text:
+                if isinstance(statement, Definition) and text:
                     parts.append(f"\n{text}\n")
-                elif text and isinstance(statement, _Import) and not any(map(_may_matter, parts)):
+                elif text and isinstance(statement, Import) and not any(map(_may_matter, parts)):
                     head += [text] * (text not in head)
-                elif text and (text not in head + parts or not isinstance(statement, _Import)):
+                elif text and (text not in head + parts or not isinstance(statement, Import)):
                     parts.append(text)
         return "".join(head), "".join(parts).replace("\n\n\n", "\n\n")
 
@@ -210,20 +225,20 @@ class Quotation:
         for statement in file.statements:
             is_main = isinstance(statement, ast.If) and "__name__" in names(statement.test)
             is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-            if is_main or is_text or isinstance(statement, _Definition) or file.is_ours(statement):
+            if is_main or is_text or isinstance(statement, Definition) or file.is_ours(statement):
                 continue
             is_open = isinstance(statement, ast.ImportFrom) and (
                 statement.module == "__future__" or statement.names[0].name == "*"
             )
-            if isinstance(statement, _Import) and self._imported(_module_of(statement)):
+            if isinstance(statement, Import) and self._imported(module_of(statement)):
                 continue
             if _imports_wavefuzz(statement):
                 continue
             if "sys.path" in ast.unparse(statement) and not self._keeps_effects:
                 self.folders += [path for path in _added_paths(file) if path not in self.folders]
                 continue
-            if self._keeps_effects or is_open or _changes(statement) & {"sys", "os"}:
-                for defined in _defines(statement):
+            if self._keeps_effects or is_open or changes(statement) & {"sys", "os"}:
+                for defined in defines(statement):
                     self.name(file, defined)
                 self._keep(file, statement)
 
@@ -243,7 +258,7 @@ class Quotation:
         if statement in self._kept:
             return
         self._kept[statement] = ""
-        if isinstance(statement, _Import):
+        if isinstance(statement, Import):
             self._kept[statement] = self._import(file, statement)
             return
         decorators = getattr(statement, "decorator_list", [])
@@ -260,12 +275,12 @@ class Quotation:
         self._kept[statement] = self._rewritten(file, text, ast.parse(text), set()) + "\n"
 
     def _import(self, file: File, statement: ast.Import | ast.ImportFrom) -> str:
-        module = sys.modules.get(_module_of(statement).partition(".")[0])
+        module = sys.modules.get(module_of(statement).partition(".")[0])
         found = Path(vars(module).get("__file__") or "/") if module else Path("/")
         if file.path.parent == (found.parent if found.stem == "__init__" else found).parent:
             self.folders += {str(file.path.parent)} - set(self.folders)
         renamed = copy.deepcopy(statement)
-        for bound in _defines(statement):
+        for bound in defines(statement):
             if (chosen := self._names.get((file.path, bound), bound)) != bound:
                 renamed.names[0].asname = None if chosen == statement.names[0].name else chosen
         return ast.unparse(renamed) + "\n"
@@ -281,13 +296,13 @@ class Quotation:
             )
         text = b"\n".join(lines).decode()
         top = getattr(tree, "body", [None])[0]
-        if isinstance(top, _Definition) and (new := self.name(file, top.name)) != top.name:
+        if isinstance(top, Definition) and (new := self.name(file, top.name)) != top.name:
             text = re.sub(rf"(?m)^(def|class)\s+{top.name}\b", rf"\1 {new}", text, count=1)
         return text
 
     def _edits(self, file: File, node: ast.AST, local: set[str]) -> Iterator[tuple[ast.expr, str]]:
         if isinstance(node, ast.FunctionDef | ast.Lambda):
-            local = local | _locals_of(node)
+            local = local | locals_of(node)
         if isinstance(node, ast.Call) and file.part(node.func) == "emulated":
             yield node, str(self._emulated)
             return
@@ -300,7 +315,7 @@ class Quotation:
             and (bound := getattr(node.value, "id", "")) not in local
         ):
             for statement in file.statements:
-                if not isinstance(statement, ast.Import) or bound not in _defines(statement):
+                if not isinstance(statement, ast.Import) or bound not in defines(statement):
                     continue
                 if other := self._imported(statement.names[0].name):
                     yield node, self.name(other, node.attr)
@@ -313,8 +328,13 @@ class Quotation:
             yield from self._edits(file, child, local)
 
 
-def names(node: ast.AST) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
+def _globals_of(path: Path) -> dict[str, Any]:
+    spaces = [vars(m) for m in list(sys.modules.values()) if isinstance(m, ModuleType)]
+    return next((space for space in spaces if space.get("__file__") == str(path)), {})
+
+
+def _is_made_by_us(value: object) -> bool:
+    return type(value).__module__.partition(".")[0] == "wavefuzz"
 
 
 def _is_alias(statement: ast.stmt) -> TypeGuard[ast.Assign]:
@@ -336,77 +356,9 @@ def _may_matter(text: str) -> bool:
     return not text.startswith("\n") and bool(re.search(r"\b(sys|os)\.", text))
 
 
-def _locals_of(function: ast.FunctionDef | ast.Lambda) -> set[str]:
-    """A name that its decorators or defaults use is taken for a global throughout."""
-    nodes = list(ast.walk(function))
-    bound = {n.arg for n in nodes if isinstance(n, ast.arg)}
-    bound |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    outer = [function.args, *getattr(function, "decorator_list", [])]
-    declared = {name for n in nodes if isinstance(n, ast.Global) for name in n.names}
-    return bound - declared.union(*map(names, outer))
-
-
-def _module_of(statement: ast.Import | ast.ImportFrom) -> str:
-    return statement.names[0].name if isinstance(statement, ast.Import) else statement.module or ""
-
-
-def _one_import_each(statement: ast.stmt) -> list[ast.stmt]:
-    if not isinstance(statement, _Import):
-        return [statement]
-    parts = [copy.copy(statement) for _ in statement.names]
-    for part, name in zip(parts, statement.names, strict=True):
-        part.names = [name]
-    return list(parts)
-
-
 def _is_operator(decorator: ast.expr) -> bool:
     return isinstance(decorator, ast.Call) and ast.unparse(decorator.func).endswith("operator")
 
 
 def _imports_wavefuzz(statement: ast.stmt) -> bool:
-    return isinstance(statement, _Import) and _module_of(statement).partition(".")[0] == "wavefuzz"
-
-
-def _top_level(statement: ast.stmt) -> Iterator[ast.stmt]:
-    """It, and the statements in its blocks that run as the file is imported."""
-    if isinstance(statement, ast.If) and "__name__" in names(statement.test):
-        return
-    yield statement
-    for child in ast.iter_child_nodes(statement) if not isinstance(statement, _Definition) else ():
-        for inner in child.body if isinstance(child, ast.ExceptHandler) else [child]:
-            if isinstance(inner, ast.stmt):
-                yield from _top_level(inner)
-
-
-def _targets(statement: ast.stmt) -> list[ast.expr]:
-    one = getattr(statement, "target", None)
-    return list(getattr(statement, "targets", [one] if one else []))
-
-
-def _defines(statement: ast.stmt) -> set[str]:
-    defined: set[str] = set()
-    for part in _top_level(statement):
-        if isinstance(part, _Import):
-            defined |= {alias.asname or alias.name.partition(".")[0] for alias in part.names}
-        elif isinstance(part, _Definition):
-            defined.add(part.name)
-        for node in (node for target in _targets(part) for node in ast.walk(target)):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                defined.add(node.id)
-    return defined
-
-
-def _changes(statement: ast.stmt) -> set[str]:
-    """The names whose attributes or items it sets, or whose methods it calls for their effect."""
-    changed = set()
-    for part in _top_level(statement):
-        called = getattr(part.value, "func", None) if isinstance(part, ast.Expr) else None
-        for node in [called, *_targets(part), *getattr(part, "decorator_list", [])]:
-            is_decorator = node in getattr(part, "decorator_list", [])
-            if is_decorator and "register" not in ast.unparse(node):
-                continue
-            node = node.func if is_decorator and isinstance(node, ast.Call) else node
-            while isinstance(node, ast.Attribute | ast.Subscript):
-                node = node.value
-                changed |= {node.id} if isinstance(node, ast.Name) else set()
-    return changed
+    return isinstance(statement, Import) and module_of(statement).partition(".")[0] == "wavefuzz"
