@@ -33,21 +33,21 @@ def targets_in(file: Path, only: str) -> list[str]:
 
 
 def alarms(args: argparse.Namespace) -> None:
-    def fuzz(target: str) -> str:
+    def fuzz(target: str) -> None:
         name = target.rpartition(":")[2]
         out = args.out / name
-        limits = "--cases", args.cases, "--time", f"{args.seconds}s", "--seed", args.seed
+        limits = "--time", f"{args.seconds}s", "--seed", args.seed
         options = "--device", args.device, "--jobs", 1, "--memory-limit", "4G", "--out", out
         ran = wavefuzz(args, "run", target, *limits, *options, BENCH_RULE=args.rule)
         (tested,) = wavefuzz(args, "status", out)["targets"]
         ill_posed = tested["ill_posed"] / max(tested["ill_posed"] + tested["compared"], 1)
-        findings = ", ".join(sorted(finding["kind"] for finding in ran["findings"]))
-        return f"| `{name}` | {ran['cases']:,} | {ill_posed:.1%} | {findings or ran.get('error', '')} |"
+        kinds = ", ".join(sorted(finding["kind"] for finding in ran["findings"]))
+        said = kinds or ran.get("error", "")
+        print(f"| `{name}` | {ran['cases']:,} | {ill_posed:.1%} | {said} |", flush=True)
 
     print("| kernel | cases | ill-posed elements | findings |\n|---|---:|---:|---|")
     with ThreadPoolExecutor(args.jobs) as pool:
-        for line in pool.map(fuzz, [t for file in FILES for t in targets_in(file, args.only)]):
-            print(line, flush=True)
+        list(pool.map(fuzz, [target for file in FILES for target in targets_in(file, args.only)]))
 
 
 def mutants(args: argparse.Namespace) -> None:
@@ -70,9 +70,8 @@ def main() -> None:
     parser.add_argument("--device", choices=["emulator", "gpu"], default="emulator")
     parser.add_argument("--rule", choices=["budget", "tolerance", "flash"], default="budget")
     parser.add_argument("--only", default="", help="a pattern for the names of targets")
-    parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--sample", type=int, default=100)
-    parser.add_argument("--seconds", type=float, default=300, help="for each kernel or mutant")
+    parser.add_argument("--seconds", type=float, default=30, help="for each kernel or mutant")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--out", type=Path, help="where the campaigns stay")

@@ -158,7 +158,7 @@ void FuzzingTurn::count_as_skipped(const Json& c, const Verdict& verdict) {
 
 std::optional<NewFailure> FuzzingTurn::identify_failure(const Journal& journal) {
   result_.fatal = is_fatal(ending_.failure->failure.kind);
-  result_.hung = ending_.failure->failure.kind == "hang";
+  result_.hung = ending_.failure->failure.kind == FailureKind::hang;
   const Culprit culprit = result_.fatal
                               ? trace_culprit(*runner_, target_, journal, *ending_.failure)
                               : Culprit{journal.judged, *ending_.failure};

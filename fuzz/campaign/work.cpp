@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <charconv>
 #include <gsl/util>
 #include <thread>
 
@@ -18,6 +19,20 @@ struct GpuLost {};
 
 void check_health(const Runner& runner) {
   if (!is_healthy(runner)) throw GpuLost{};
+}
+
+/// For each worker, beside its own. On the emulator, the workers themselves need the cores.
+int spare_cores(Platform platform, std::size_t runners) {
+  constexpr int most = 12;
+  if (const char* const chosen = std::getenv("WAVEFUZZ_SPARE_CORES")) {
+    const std::string_view text = chosen;
+    int cores = -1;
+    if (std::from_chars(text.begin(), text.end(), cores).ptr != text.end() || cores < 0)
+      throw input_error("WAVEFUZZ_SPARE_CORES is \"{}\", and must be a whole number", text);
+    return std::min(cores, usable_cores());
+  }
+  if (platform == Platform::emulator) return 0;
+  return std::clamp(usable_cores() / static_cast<int>(runners) - 1, 1, most);
 }
 
 }  // namespace
@@ -122,11 +137,9 @@ FuzzingTurn Campaign::prepare_turn(const Runners::Entry& entry, const Turn& turn
   });
 
   const std::scoped_lock lock(mutex_);
-  if (entry.runner.platform != Platform::emulator) {  // The emulator needs the cores.
-    request.reference_threads =
-        std::clamp<int>(usable_cores() / runners_.entries.size() - 1, 1, 12);
-    if (!states_[turn.target].runs_one_at_a_time) request.in_flight = Journal::most_in_flight;
-  }
+  request.spare_cores = spare_cores(entry.runner.platform, runners_.entries.size());
+  if (entry.runner.platform != Platform::emulator && !states_[turn.target].runs_one_at_a_time)
+    request.in_flight = Journal::most_in_flight;
   std::deque<GivenCase>& waiting = settings_.given[target.name];
   const auto end = waiting.begin() + std::min(waiting.size(), most_given_in_a_turn);
   std::vector<GivenCase> given(std::move_iterator(waiting.begin()), std::move_iterator(end));
@@ -226,7 +239,7 @@ std::optional<TriageTask> Campaign::admit(const Runner& runner, const BuiltTarge
   if (!task) return std::nullopt;
   hold(target, 1);
   if (settings_.stop_on_finding && !triage_.has_known(target.name) &&
-      task->finding.kind != "imprecise")
+      task->finding.kind != FailureKind::imprecise)
     fuzzing_ends_ = true;
   return task;
 }
@@ -242,7 +255,8 @@ void Campaign::do_task(const Runner& runner, TriageTask task) {
       const Triage::Result result = triage_.work(runner, task);
       if (result.regression) next = admit(runner, target, *result.regression);
       // An imprecise kernel may be wrong as well, which matters more.
-      if (result.is_reported && settings_.stop_on_finding && task.finding.kind != "imprecise")
+      if (result.is_reported && settings_.stop_on_finding &&
+          task.finding.kind != FailureKind::imprecise)
         fuzzing_ends_ = true;
     } catch (const Error& error) {
       check_health(runner);

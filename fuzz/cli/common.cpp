@@ -55,7 +55,7 @@ namespace {
 
 std::vector<std::string> ignored_by_checkers(const Options& options) {
   for (const std::string& name : options.checkers) {
-    if (name != "none" && !needs_all_checkers(name))
+    if (name != "none" && !needs_all_checkers(FailureKind(name)))
       throw input_error("--checkers {}: give none, or any of {}", name,
                         fmt::join(costly_checkers, ","));
   }

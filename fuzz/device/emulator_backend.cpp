@@ -123,7 +123,7 @@ class EmulatorBackend final : public Backend {
                           static_cast<double>(outcome.unsampled_steps) / launch_allowance)};
     if (const auto& found = outcome.diagnostic) {
       if (found->kind == hipemu::kUnsupported) throw machine_error("{}", found->message);
-      ending.failure = {found->kind, found->message, found->buffer, found->location};
+      ending.failure = {FailureKind(found->kind), found->message, found->buffer, found->location};
     } else if (!ending.cost.ends) {
       ending.cost.right_elements = right_so_far(checks);
     } else if (!ending.abandoned) {

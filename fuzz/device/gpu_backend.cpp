@@ -66,7 +66,7 @@ class GpuBackend final : public Backend {
     // A fault is sticky, and surfaces in whichever call comes next.
     if (const hipError_t last = hipDeviceSynchronize(); last != hipSuccess) status = last;
     if (status != hipSuccess && !fault_)
-      fault_ = {"fault", fmt::format("a kernel faulted: {}", hipGetErrorName(status))};
+      fault_ = {FailureKind::fault, fmt::format("a kernel faulted: {}", hipGetErrorName(status))};
     for (const Unsettled& one : unsettled) {
       // Bounded elements that pass still say how much of their bounds they used.
       if (!fault_ && (any_wrong != 0 || one.check->contract.kind == Contract::bounded))

@@ -85,7 +85,7 @@ Verdict Evaluator::examine_error(const Case& c, Verdict verdict) {
   const auto enough = std::ranges::find_if(coarser, accepts);
   const std::string_view name = name_of(enough != coarser.end() ? *enough : Precision::bf16);
   Failure& failure = verdict.failure;
-  failure.kind = "imprecise";
+  failure.kind = FailureKind::imprecise;
   failure.message =
       fmt::format("{} is only as accurate as {} intermediates would make it", failure.tensor, name);
   failure.notes = {

@@ -262,7 +262,8 @@ void Evaluator::run_call(Evidence& e, std::shared_ptr<void>& state) {
   if (!prepared.drawn.empty()) apply_check(e);
 
   // What the host made of unfinished work is not the target's fault.
-  if ((e.ending.abandoned || e.ending.sampled) && e.failure && e.failure->kind == "exception") {
+  if ((e.ending.abandoned || e.ending.sampled) && e.failure &&
+      e.failure->kind == FailureKind::exception) {
     e.failure.reset();
     e.ending.abandoned = true;
   }

@@ -55,6 +55,7 @@ class Evaluator final : private Watcher {
 
   /// Once a target is known to be imprecise, only its mismatches are worth looking for.
   void allow_imprecision() { leniency_.precision = Precision::bf16; }
+  const Leniency& leniency() const { return leniency_; }
 
   /// For shrinking a hang, where a call that overruns is all but sure to be endless.
   void expect_hangs() { first_steps_ = first_workgroup_steps / 5; }

@@ -21,19 +21,20 @@ std::optional<Failure> Evaluator::launch(Call& call) {
   } catch (const Rejected& rejected) {
     failure = rejected.failure;
   } catch (const std::exception& error) {
-    failure = {"exception", fmt::format("the target threw: {}", error.what())};
+    failure = {FailureKind::exception, fmt::format("the target threw: {}", error.what())};
   }
   call.check(hipGetLastError());
   call.check(unread_error_);
-  if (!geometry_error_.empty()) return Failure{"launch-geometry", geometry_error_};
+  if (!geometry_error_.empty()) return Failure{FailureKind::launch_geometry, geometry_error_};
   if (failure || call.error == 0) return failure;
   // HIP and CUDA number these alike: no such function, a bad image, and none for this chip.
   if (call.error == 98 || call.error == 200 || call.error == 209) {
     throw machine_error("the kernels were not built for this device ({}); build them again here",
                         hipGetErrorName(static_cast<hipError_t>(call.error)));
   }
-  return Failure{"launch-error", fmt::format("the launcher returned {}",
-                                             hipGetErrorName(static_cast<hipError_t>(call.error)))};
+  return Failure{FailureKind::launch_error,
+                 fmt::format("the launcher returned {}",
+                             hipGetErrorName(static_cast<hipError_t>(call.error)))};
 }
 
 /// Until a launch has been seen, nothing shows which streams the target uses.

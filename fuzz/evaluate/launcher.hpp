@@ -1,6 +1,8 @@
 // How a worker calls its target. There is one kind for HIP modules, and one for Python.
 #pragma once
 
+#include <sys/types.h>
+
 #include "fuzz/data/prepare.hpp"
 #include "fuzz/model/registry.hpp"
 #include "fuzz/protocol/requests.hpp"
@@ -29,6 +31,11 @@ class Launcher {
   virtual bool compiles_as_it_goes() const = 0;
   /// A fresh process for each case would be too dear.
   virtual bool starts_slowly() const = 0;
+
+  /// While this is set, a call that needs a new kernel may leave it to a child process, name that
+  /// in `builder`, and end as skipped.
+  bool may_postpone = false;
+  std::optional<pid_t> builder;
 };
 
 /// For a WAVEFUZZ_TARGET block.

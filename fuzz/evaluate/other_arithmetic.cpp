@@ -46,7 +46,7 @@ void note_other_arithmetic(Evaluator& evaluator, const Case& c, std::span<const 
   const auto is_dear = [](const CaseCall& call) {
     return Plan(call.params, 0).folded_work > most_work;
   };
-  if (failure.kind != "mismatch" || !failure.difference.low.empty() ||
+  if (failure.kind != FailureKind::mismatch || !failure.difference.low.empty() ||
       std::ranges::any_of(c.calls, is_dear))
     return;
   static OperatorSpec op;  // The evaluator's trace will point to it.

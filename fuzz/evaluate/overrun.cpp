@@ -51,7 +51,7 @@ Verdict Evaluator::examine_overrun(const Case& c, Verdict verdict) {
       return cost_of(probed, stuck.run, limit);
     };
     if (never_ends(halvings(c, stuck.index), patience, probe)) {
-      verdict = failing({.kind = "hang",
+      verdict = failing({.kind = FailureKind::hang,
                          .message = "a kernel was still running long after it should have ended",
                          .call = stuck.index,
                          .notes = stuck.describe_launches()});

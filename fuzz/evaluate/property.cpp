@@ -30,7 +30,7 @@ void Evaluator::apply_check(Evidence& e) {
   }
   journal_->enter(Journal::Stage::reference);
   if (const std::optional<std::string> objection = run_check(call.plan.folded(), memory)) {
-    e.broken_property = {e.run == 0 ? "mismatch" : "nondeterministic",
+    e.broken_property = {e.run == 0 ? FailureKind::mismatch : FailureKind::nondeterministic,
                          "the check fails: " + *objection, first_name};
   }
   journal_->enter(Journal::Stage::target);

@@ -45,49 +45,66 @@ std::uint64_t Compilations::key(const Traits& traits) const {
   return hash;
 }
 
-bool Compilations::affords(const Case& c) const {
+bool Compilations::is_due() const {
   const std::scoped_lock lock(mutex_);
-  // Each new kernel is new code to test, so most of the time may go into them.
-  const bool is_due = is_declared_ ? keys_.size() < 3 + cases_ / 64
-                      : is_timed_  ? compiling_ <= 0.75 * seconds_
-                                   : compiled_ < 8 + cases_ / 8;
-  return is_due || std::ranges::all_of(c.calls, [&](const CaseCall& call) {
-           return keys_.contains(key(traits_of(call.params)));
-         });
+  // Each new kernel is new code to test, so most of the time may go into them. But a short run
+  // must first check enough cases to count as a pass.
+  constexpr std::size_t enough_cases = 24;
+  return is_declared_ ? keys_.size() < 3 + cases_ / 64
+         : is_timed_  ? compiling_ <= 0.75 * seconds_ && (compiled_ == 0 || cases_ >= enough_cases)
+                      : compiled_ < 8 + cases_ / 8;
+}
+
+bool Compilations::is_ready(const Case& c) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(
+      c.calls, [&](const CaseCall& call) { return keys_.contains(key(traits_of(call.params))); });
+}
+
+std::optional<Params> Compilations::ready_call(Rng& rng) const {
+  const std::scoped_lock lock(mutex_);
+  return ready_.empty() ? std::nullopt : std::optional(rng.pick(ready_).second);
+}
+
+void Compilations::spend(double seconds, double compiling) {
+  const std::scoped_lock lock(mutex_);
+  seconds_ += seconds;
+  compiling_ += compiling;
 }
 
 /// The traits in which a call differs from the most similar earlier one get the blame, or lose it.
 void Compilations::learn(const Traits& traits, bool compiled) {
-  const auto distance = [&](const Traits& other) {
+  const auto distance = [&](const auto& ready) {
+    const Traits& other = ready.first;
     std::size_t sum = 0;
     for (std::size_t i = 0; i < traits.size(); ++i)
       sum += traits[i] == other[i] ? 0 : suspicion_[i] > 0 ? traits.size() : 1;
     return sum;
   };
-  const Traits& nearest = *std::ranges::min_element(ready_, {}, distance);
+  const Traits& nearest = std::ranges::min_element(ready_, {}, distance)->first;
   for (std::size_t i = 0; i < traits.size(); ++i) {
     if (traits[i] != nearest[i])
       suspicion_[i] =
           compiled ? std::max(suspicion_[i] + 1, likely) : suspicion_[i] - (suspicion_[i] > 0);
   }
   keys_.clear();
-  for (const Traits& ready : ready_) keys_.insert(key(ready));
+  for (const auto& ready : ready_) keys_.insert(key(ready.first));
 }
 
 void Compilations::record(const Case& c, double seconds, double compiling) {
   constexpr std::size_t most_kept = 512;
+  spend(seconds, compiling);
   const std::scoped_lock lock(mutex_);
   ++cases_;
   compiled_ += compiling > 0;
-  seconds_ += seconds;
-  compiling_ += compiling;
   if (compiled_ == 0 && !is_declared_) return;
   for (const CaseCall& call : c.calls) {
     const Traits traits = traits_of(call.params);
     const bool is_new = !keys_.contains(key(traits)), is_surprise = is_new != (compiling > 0);
     if (is_surprise && !is_declared_ && c.calls.size() == 1 && !ready_.empty())
       learn(traits, compiling > 0);
-    if (keys_.insert(key(traits)).second && ready_.size() < most_kept) ready_.push_back(traits);
+    if (keys_.insert(key(traits)).second && ready_.size() < most_kept)
+      ready_.emplace_back(traits, call.params);
   }
 }
 

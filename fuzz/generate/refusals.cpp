@@ -35,15 +35,12 @@ void Refusals::learn(Refusal& refusal) const {
   if (!taken_.empty()) refusal.condition = learn_condition(refusal.calls, taken_);
 }
 
-Params Refusals::avoid(Params params, Rng& rng) const {
-  for (int pass = 0; pass < 2; ++pass) {
-    for (const auto& [key, refusal] : refusals_) {
-      if (refusal.count < 4 || !refusal.condition.is_telling() || !refusal.condition.holds(params))
-        continue;
-      params = refusal.condition.escape(params, rng).value_or(params);
-    }
+std::vector<Condition> Refusals::conditions() const {
+  std::vector<Condition> all;
+  for (const auto& [key, refusal] : refusals_) {
+    if (refusal.count >= 4) all.push_back(refusal.condition);
   }
-  return params;
+  return all;
 }
 
 std::string Refusals::condition_of(const std::string& reason) const {

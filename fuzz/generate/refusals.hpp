@@ -12,8 +12,8 @@ class Refusals {
   /// `reason` tells one refusal from another, and is empty for a call that was taken.
   void record(const Params& params, const std::string& reason);
 
-  /// Moves the call out of what is known to be refused, as far as it can.
-  Params avoid(Params params, Rng& rng) const;
+  /// Of the refusals that have been seen often enough to avoid.
+  std::vector<Condition> conditions() const;
 
   /// Such as "cols is over 65,536". Empty until enough calls show it.
   std::string condition_of(const std::string& reason) const;

@@ -97,7 +97,7 @@ Trial run_trial(const BuiltTarget& target, const Mutant& mutant, const TrialSett
     if (original.status == Status::skipped) continue;  // That proves nothing, so fuzzing goes on.
     trial.fate = Fate::killed;
     trial.reached = true;
-    trial.reason = killer->verdict.failure.kind;
+    trial.reason = killer->verdict.failure.kind.word();
     trial.killer = killer->c;
     return trial;
   }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "fuzz/base/json.hpp"
+#include "fuzz/oracles/failure_kind.hpp"
 
 namespace wavefuzz {
 
@@ -18,8 +18,8 @@ inline constexpr auto costly_checkers = std::to_array<std::string_view>(
     {"address-wrap", "shared-race", "global-race", "stream-race", "missing-wait", "uninitialized",
      "inactive-lane", "barrier-divergence"});
 
-inline bool needs_all_checkers(std::string_view kind) {
-  return std::ranges::count(costly_checkers, kind) > 0;
+inline bool needs_all_checkers(const FailureKind& kind) {
+  return std::ranges::count(costly_checkers, kind.word()) > 0;
 }
 
 struct Checking {

@@ -55,7 +55,7 @@ std::optional<Failure> first_failure(const Evidence& e) {
 }
 
 Failure impossible_allocation(std::uint64_t bytes) {
-  Failure failure{"allocation",
+  Failure failure{FailureKind::allocation,
                   fmt::format("the target needs {} bytes at once, and no device has 1 TiB", bytes)};
   if (const auto negative = static_cast<std::int64_t>(bytes); negative < 0)
     failure.notes.push_back(fmt::format("that is {} as a signed number", negative));

@@ -75,12 +75,13 @@ std::optional<Failure> judge_offer(const Target& target, const Tensors& tensors,
   if (!declined && !must_offer) return std::nullopt;
   const bool offered = is_offered(offers_for(target, tensors), tensors);
   if (declined && (offered || !tensors.declinable)) {
-    return Failure{"refused",
+    return Failure{FailureKind::refused,
                    fmt::format("the target refused a call that {}: {}",
                                offered ? "its own tuner offers" : "is valid", *declined)};
   }
   if (must_offer && !offered) {
-    return Failure{"withheld", "the tuner does not offer this configuration, which is valid"};
+    return Failure{FailureKind::withheld,
+                   "the tuner does not offer this configuration, which is valid"};
   }
   return std::nullopt;
 }
@@ -88,17 +89,18 @@ std::optional<Failure> judge_offer(const Target& target, const Tensors& tensors,
 std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::Given* given,
                                       std::uint64_t bytes) {
   const std::string& name = tensor.spec.name;
-  if (given == nullptr) return Failure{"shape", fmt::format("{} was not returned", name), name};
+  if (given == nullptr)
+    return Failure{FailureKind::shape, fmt::format("{} was not returned", name), name};
   const std::vector<std::int64_t> shape = sizes_of(tensor.spec.shape);
   if (given->shape != shape) {
-    return Failure{"shape",
+    return Failure{FailureKind::shape,
                    fmt::format("{} is reported with shape [{}], and must have [{}]", name,
                                fmt::join(given->shape, ", "), fmt::join(shape, ", ")),
                    name};
   }
   if (bytes < tensor.bytes) {
     return Failure{
-        "allocation",
+        FailureKind::allocation,
         fmt::format("{} has {} bytes from hipMalloc, and needs {}", name, bytes, tensor.bytes),
         name};
   }
@@ -112,7 +114,7 @@ std::optional<Failure> judge_returned(const PreparedTensor& tensor, const Call::
     agree = agree && (shape[axis] == 1 || given->strides[axis] == elements);
   }
   if (agree || elements == 0) return std::nullopt;
-  return Failure{"stride",
+  return Failure{FailureKind::stride,
                  fmt::format("{} is reported with strides ({}), and must have ({})", name,
                              fmt::join(given->strides, ", "), fmt::join(strides, ", ")),
                  name};
@@ -122,7 +124,7 @@ std::optional<Failure> judge_canary(const Check& check, const Evidence::Buffer& 
   if (check.mismatches.count == 0) return std::nullopt;
   const std::int64_t offset = check.expected.data + check.mismatches.first - owner.data;
   return Failure{
-      "out-of-bounds",
+      FailureKind::out_of_bounds,
       fmt::format("{} bytes were written outside {}, which has {}; the first at offset {}",
                   check.mismatches.count, owner.name, owner.bytes, offset),
       owner.name};
@@ -149,20 +151,20 @@ std::optional<Failure> judge_contents(const PreparedTensor& tensor, const Check&
   const std::string& name = tensor.spec.name;
   Failure failure{.tensor = name, .difference = difference_of(tensor, check, expected)};
   if (!tensor.after) {
-    failure.kind = "input-modified";
+    failure.kind = FailureKind::input_modified;
     failure.message = fmt::format("the input {} was changed", name);
     return failure;
   }
   if (tensor.spec.storage &&
       !coordinate_at(tensor.spec, static_cast<std::int64_t>(check.mismatches.first))) {
     return Failure{
-        "out-of-bounds",
+        FailureKind::out_of_bounds,
         fmt::format(
             "{} has strides ({}), and element {} of its buffer, which lies in a gap, was written",
             name, fmt::join(tensor.spec.storage->strides, ", "), check.mismatches.first),
         name};
   }
-  failure.kind = run == 0 ? "mismatch" : "nondeterministic";
+  failure.kind = run == 0 ? FailureKind::mismatch : FailureKind::nondeterministic;
   failure.message = fmt::format("{} differs from the reference", name);
   if (run > 0) {
     failure.message +=

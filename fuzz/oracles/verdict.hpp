@@ -8,6 +8,7 @@
 #include "fuzz/base/json.hpp"
 #include "fuzz/base/words.hpp"
 #include "fuzz/model/limit.hpp"
+#include "fuzz/oracles/failure_kind.hpp"
 
 namespace wavefuzz {
 
@@ -28,7 +29,7 @@ WAVEFUZZ_JSON_FIELDS(Difference, shape, coordinate, dtype, contract, expected_bi
                      picture_columns)
 
 struct Failure {
-  std::string kind{};
+  FailureKind kind{};
   std::string message{};
   std::string tensor{};
   std::string location{};  ///< file:line, where the device can tell.
@@ -81,11 +82,6 @@ inline Verdict failing(Failure failure) {
 
 inline Verdict skipped(Limit limit, std::string reason) {
   return {.status = Status::skipped, .reason = std::move(reason), .limit = limit};
-}
-
-/// Whether a failure of this kind takes the worker's process with it.
-inline bool is_fatal(std::string_view kind) {
-  return kind == "fault" || kind == "crash" || kind == "hang";
 }
 
 /// A failure for a person: indented lines, the parameters of the case among them.

@@ -224,7 +224,10 @@ struct Fuzz {
   std::string listing{};             ///< The file in which to name the entries that were read.
   std::string new_corpus{};          ///< The folder for the cases that libFuzzer keeps.
   std::uint64_t in_flight = 1;       ///< How many cases may await their verdicts at once.
-  int reference_threads = 0;
+  int spare_cores = 0;               ///< For making cases, running references and compiling.
+
+  /// Only then may the clock decide what is tried. Otherwise a seed gives the same cases each time.
+  bool is_timed() const { return cases > unlimited_cases / 2 && !counts_cpu_time; }
 
   struct Result {
     double seconds = 0;
@@ -233,7 +236,7 @@ struct Fuzz {
   };
 };
 WAVEFUZZ_JSON_FIELDS(Fuzz, seconds, cases, least_passes, seed, counts_cpu_time, is_first, given,
-                     known, corpus, listing, new_corpus, in_flight, reference_threads)
+                     known, corpus, listing, new_corpus, in_flight, spare_cores)
 WAVEFUZZ_JSON_FIELDS(Fuzz::Result, seconds, compared_rounding, is_hopeless)
 
 using Request = std::variant<DescribeDevice, CheckHealth, ListTargets, DescribeOperator, Validate,

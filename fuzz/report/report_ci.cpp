@@ -57,7 +57,7 @@ Json message_of(std::string_view text) {
 
 Json result_of(const Summary& s, const Finding& f) {
   const std::string identity =
-      short_name(s, f.target) + f.kind + f.minimization.cause.options.dump() + f.apart;
+      short_name(s, f.target) + f.kind.word() + f.minimization.cause.options.dump() + f.apart;
   Json result{
       {"ruleId", f.kind},
       {"level", f.known ? "note" : "error"},
@@ -91,11 +91,12 @@ std::string table_of(std::span<const TargetRow> rows) {
 
 Json report_sarif(const Summary& s) {
   Json results = Json::array(), rules = Json::array(), notifications = Json::array();
-  std::set<std::string> kinds;
+  std::set<FailureKind> kinds;
   for (const Finding& f : s.findings) {
     results.push_back(result_of(s, f));
     if (kinds.insert(f.kind).second)
-      rules.push_back({{"id", f.kind}, {"shortDescription", message_of("GPU kernel: " + f.kind)}});
+      rules.push_back(
+          {{"id", f.kind}, {"shortDescription", message_of("GPU kernel: " + f.kind.word())}});
   }
   for (const Problem& problem : s.outcome.problems)
     notifications.push_back({{"level", "error"}, {"message", message_of(problem.text)}});

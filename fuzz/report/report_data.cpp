@@ -58,7 +58,7 @@ std::string report_junit(const Summary& s) {
     add(problem.target.empty() ? "campaign" : problem.target, "fuzz", "error", problem.text);
   for (const Finding& f : s.findings) {
     add(f.target, f.id(), f.known ? "skipped" : "failure",
-        f.kind + ": " + f.minimization.failure.message, describe(f));
+        f.kind.word() + ": " + f.minimization.failure.message, describe(f));
   }
   for (const auto& [name, target] : s.targets) {
     if (outcome.problems_of(name).empty() && s.findings_of(name) == 0) add(name, "fuzz", "");

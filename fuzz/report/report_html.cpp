@@ -42,7 +42,7 @@ Json finding_fields(const Summary& s, const Finding& f) {
   const auto tag = [&](bool applies, const std::string& text, const char* style = "") {
     if (applies) fields["tags"].push_back({{"text", text}, {"style", style}});
   };
-  tag(true, f.kind, "bad");
+  tag(true, f.kind.word(), "bad");
   tag(s.new_findings.contains(f.id()), "new", "bad");
   tag(f.known, "known");
   tag(f.flaky(), "flaky");

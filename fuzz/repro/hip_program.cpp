@@ -34,9 +34,9 @@ bool shows(const Failure& failure, const Finished& ran) {
     return ran.output.find(words) != std::string::npos;
   };
   if (ran.exit_code == 1 &&
-      (said("BUG: ") || said("hipemu: " + failure.kind) || said("hipemu: out-of-bounds")))
+      (said("BUG: ") || said("hipemu: " + failure.kind.word()) || said("hipemu: out-of-bounds")))
     return true;
-  return ran.exit_code != 2 && (is_fatal(failure.kind) || failure.kind == "exception");
+  return ran.exit_code != 2 && (is_fatal(failure.kind) || failure.kind == FailureKind::exception);
 }
 
 Attempt try_program(const Reproduction& r, const QuotedTarget& quoted, std::string source) {
@@ -48,7 +48,7 @@ Attempt try_program(const Reproduction& r, const QuotedTarget& quoted, std::stri
     return attempt;
   };
   if (!r.verdict.failed()) return ending(false, without_failure(r.verdict).note);
-  if (failure.kind == "hang" && runner.platform != Platform::emulator)
+  if (failure.kind == FailureKind::hang && runner.platform != Platform::emulator)
     return ending(false, "it would hang the GPU");
   const Scratch scratch(runner.scratch);
   write_file(scratch.path() / "repro.hip", attempt.source, false);
@@ -76,7 +76,7 @@ Attempt try_program(const Reproduction& r, const QuotedTarget& quoted, std::stri
   std::string said = first_lines(ran.output);
   for (std::size_t at = 0; (at = said.find(scratch.path().native())) != std::string::npos;)
     said.erase(at, scratch.path().native().size() + 1);
-  if (ran.timed_out) return ending(failure.kind == "hang", "it did not end");
+  if (ran.timed_out) return ending(failure.kind == FailureKind::hang, "it did not end");
   if (ran.exit_code == 0) return ending(false, "it passes on its own");
   return ending(shows(failure, ran), said);
 }

@@ -18,19 +18,19 @@ bool is_bundled(const std::string& target) {
   return std::ranges::count(bundled_targets(), target, &Bundled::name) != 0;
 }
 
-std::string what_it_does(const std::string& kind) {
-  static const std::map<std::string, std::string> phrases{
-      {"mismatch", "gives a wrong result"},
-      {"imprecise", "loses precision"},
-      {"out-of-bounds", "accesses memory out of bounds"},
-      {"fault", "faults on the device"},
-      {"crash", "crashes"},
-      {"hang", "does not end"},
-      {"exception", "raises an error"},
-      {"allocation", "allocates the wrong amount"},
-      {"shape", "returns the wrong shape"},
-      {"launch-error", "fails to launch"},
-      {"launch-geometry", "launches an invalid grid"}};
+std::string what_it_does(const FailureKind& kind) {
+  static const std::map<FailureKind, std::string> phrases{
+      {FailureKind::mismatch, "gives a wrong result"},
+      {FailureKind::imprecise, "loses precision"},
+      {FailureKind::out_of_bounds, "accesses memory out of bounds"},
+      {FailureKind::fault, "faults on the device"},
+      {FailureKind::crash, "crashes"},
+      {FailureKind::hang, "does not end"},
+      {FailureKind::exception, "raises an error"},
+      {FailureKind::allocation, "allocates the wrong amount"},
+      {FailureKind::shape, "returns the wrong shape"},
+      {FailureKind::launch_error, "fails to launch"},
+      {FailureKind::launch_geometry, "launches an invalid grid"}};
   const auto found = phrases.find(kind);
   return found != phrases.end() ? found->second : fmt::format("fails ({})", kind);
 }
@@ -84,7 +84,7 @@ std::string headline(const std::string& target, const Minimization& m) {
     const auto [file, symbol] = split_user_target(target);
     name = symbol.empty() ? file.filename().string() : symbol;
   }
-  if (m.failure.kind.empty()) return name;
+  if (m.failure.kind == FailureKind::none) return name;
   return fmt::format("{} {}{}", name, what_it_does(m.failure.kind),
                      m.condition.empty() ? "" : " when " + m.condition);
 }

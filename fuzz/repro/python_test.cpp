@@ -38,7 +38,7 @@ struct Trial {
 };
 
 bool needs_checkers(const Reproduction& r) {
-  return r.runner->checking.all_checkers || r.verdict.failure.kind == "nondeterministic";
+  return r.runner->checking.all_checkers || r.verdict.failure.kind == FailureKind::nondeterministic;
 }
 
 Trial try_script(const Reproduction& r, const std::string& text) {
@@ -88,18 +88,19 @@ Trial try_script(const Reproduction& r, const std::string& text) {
 bool shows(const Reproduction& r, const Trial& trial) {
   const Failure& failure = r.verdict.failure;
   if (trial.step != "test_bug") return false;
-  if (failure.kind == "exception") {
+  if (failure.kind == FailureKind::exception) {
     const std::string first = failure.message.substr(0, failure.message.find('\n'));
     const std::string type = first.substr(first.rfind(' ') + 1);
     return trial.way == type || trial.way == "device" ||
            (trial.way == "check" && type == "AssertionError");
   }
-  if (failure.kind == "allocation" && failure.tensor.empty())
+  if (failure.kind == FailureKind::allocation && failure.tensor.empty())
     return trial.words.find("to allocate") != std::string::npos ||
            trial.words.find("no room") != std::string::npos;
   // AMD's runtime ends the process on a fault. Any other death may be of a corrupted heap.
   if (trial.way == "died")
-    return failure.kind == "crash" || trial.words.find("emory access fault") != std::string::npos;
+    return failure.kind == FailureKind::crash ||
+           trial.words.find("emory access fault") != std::string::npos;
   return trial.way == "check" || trial.way == "device";
 }
 
@@ -119,7 +120,8 @@ struct Chosen {
 
 Chosen climb(const Reproduction& r, const std::vector<Script>& scripts) {
   if (!r.verdict.failed()) return {scripts.front().text, without_failure(r.verdict)};
-  if (r.verdict.failure.kind == "hang") return {scripts.front().text, {false, "it would hang"}};
+  if (r.verdict.failure.kind == FailureKind::hang)
+    return {scripts.front().text, {false, "it would hang"}};
   // If none shows it, the first that could not be tried is the best hope, and else the first.
   std::optional<Chosen> untried, first;
   for (const Script& script : scripts) {

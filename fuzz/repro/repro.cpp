@@ -38,9 +38,9 @@ Json with_all_values(Json c, const char* value) {
 Json control_for(const Reproduction& r) {
   const Minimization& m = r.minimization;
   const Json& control = m.control.is_null() ? m.nearest_passing : m.control;
-  if (!r.verdict.failed() || r.verdict.failure.kind == "hang") return nullptr;
+  if (!r.verdict.failed() || r.verdict.failure.kind == FailureKind::hang) return nullptr;
   std::vector<Json> likes(1, control.is_null() ? Json() : control_with_plain_data(m, control));
-  if (likes.front().is_null() && r.verdict.failure.kind == "mismatch")
+  if (likes.front().is_null() && r.verdict.failure.kind == FailureKind::mismatch)
     likes = {with_all_values(m.minimized, "ones"), with_all_values(m.minimized, "zeros")};
   for (const Json& c : likes) {
     if (c.is_null() || c == m.minimized) continue;

@@ -75,7 +75,7 @@ std::string aliases_for(const std::string& code) {
 std::string checker_settings(const Checking& checking) {
   std::string ignored;
   for (const std::string& entry : checking.ignored) {
-    if (needs_all_checkers(entry)) ignored += fmt::format("\"{}\",", entry);
+    if (needs_all_checkers(FailureKind(entry))) ignored += fmt::format("\"{}\",", entry);
   }
   return fmt::format("#define REPRO_ALL_CHECKERS {}\n#define REPRO_IGNORED {}\n\n",
                      checking.all_checkers, ignored);

@@ -12,7 +12,8 @@ namespace wavefuzz {
 /// What a minimized failure could not do without. A later failure that has all of it counts as the
 /// same finding; one that lacks some of it is minimized in its turn.
 struct Cause {
-  std::string kind{}, tensor{}, location{};
+  FailureKind kind{};
+  std::string tensor{}, location{};
   Json options = Json::object();  ///< Those that are not their parameter's simplest.
   std::size_t calls = 1;
   std::string measure{};  ///< If not empty, this must be at least `floor`.

@@ -193,9 +193,9 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   Explanation explanation{learn()};
 
   // A hang costs a timeout, and a fault a process.
-  int failures_left = cause.kind == "hang" || op.parameters.empty() ? 0
-                      : is_fatal(cause.kind)                        ? 3
-                                                                    : -1;
+  int failures_left = cause.kind == FailureKind::hang || op.parameters.empty() ? 0
+                      : is_fatal(cause.kind)                                   ? 3
+                                                                               : -1;
   const double heaviest = std::max(Pace::small_weight / 4, 2 * weight_of(declare(params, 0)));
   Rng rng(1);
   for (int round = 0; round < 64 && failures_left != 0; ++round) {

@@ -185,9 +185,9 @@ bool edge_repeats(const Case& lower, const Case& upper, const Slot& slot,
 }  // namespace
 
 Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
-              const std::string& kind, const Target& target, const Pace& pace,
+              const FailureKind& kind, const Target& target, const Pace& pace,
               const Evaluate& evaluate) {
-  const int failures = kind == "hang" ? 1 : is_fatal(kind) ? 2 : -1;
+  const int failures = kind == FailureKind::hang ? 1 : is_fatal(kind) ? 2 : -1;
   const std::vector<Slot> slots = single_sizes(minimized);
   std::vector<Series> all;
   all.reserve(2 * slots.size() + 2);
@@ -201,7 +201,7 @@ Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
   // Each hang costs a timeout, so only the cases that are lighter than the failing one are tried.
   for (Series& series : all) {
     const auto may_hang = [&](const Case& c) { return last_weight(c) >= last_weight(minimized); };
-    if (kind == "hang") std::erase_if(series.cases, may_hang);
+    if (kind == FailureKind::hang) std::erase_if(series.cases, may_hang);
   }
 
   Samples samples;

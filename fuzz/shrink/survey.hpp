@@ -18,7 +18,7 @@ struct Survey {
 
 /// As with `shrink`, the cases tried depend only on the verdicts so far.
 Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
-              const std::string& kind, const Target& target, const Pace& pace,
+              const FailureKind& kind, const Target& target, const Pace& pace,
               const Evaluate& evaluate);
 
 /// For two minimized cases that fail alike: whether they show two bugs. They do if sizes decide

@@ -40,7 +40,8 @@ Finding load_finding(const fs::path& folder) {
   Finding finding = about(file, [&] {
     check_store_format(json);
     Finding read = json;
-    if (read.target.empty() || read.kind.empty() || !read.minimization.minimized.is_object()) {
+    if (read.target.empty() || read.kind == FailureKind::none ||
+        !read.minimization.minimized.is_object()) {
       throw input_error(
           "field \"target\", \"kind\" or \"minimization\" is missing; replay its case.json "
           "instead");
@@ -64,7 +65,7 @@ std::string Finding::recorded(const char* field) const {
 Checking Finding::with_own_checkers(Checking checking) const {
   checking.all_checkers = checking.all_checkers || needs_all_checkers(kind);
   std::erase_if(checking.ignored, [&](const std::string& entry) {
-    return entry == kind || minimization.failure.message.find(entry) != std::string::npos;
+    return entry == kind.word() || minimization.failure.message.find(entry) != std::string::npos;
   });
   if (!environment.is_object()) return checking;
   checking.all_checkers = checking.all_checkers || environment.value("all_checkers", false);
@@ -117,7 +118,7 @@ std::vector<std::string> next_commands(const Finding& finding) {
   std::vector<std::string> commands{Command{{"wavefuzz", "replay", folder}}.text()};
   if (finding.stage == Finding::Stage::found)
     commands.push_back(Command{{"wavefuzz", "minimize", folder}}.text());
-  if (finding.kind == "hang") return commands;
+  if (finding.kind == FailureKind::hang) return commands;
   const bool has_reproducer = finding.reproducer.verified;
   commands.push_back(has_reproducer
                          ? reproducer_command(reproducer_file(finding.folder), finding.reproducer)
@@ -126,14 +127,14 @@ std::vector<std::string> next_commands(const Finding& finding) {
 }
 
 std::string describe(const Finding& f) {
-  std::string text = fmt::format("{}: {}{}{}\n", printable(f.target), printable(f.kind),
+  std::string text = fmt::format("{}: {}{}{}\n", printable(f.target), printable(f.kind.word()),
                                  f.flaky() ? " (flaky)" : "", f.known ? " (known)" : "");
   text += describe(f.minimization);
   const auto line = [&](std::string_view label, const std::string& value) {
     text += labelled(label, value);
   };
   if (f.passed_before) line("new", "this case passed when a known finding like it was seen");
-  if (!f.diagnosis.kind.empty()) line("emulator", f.diagnosis.message);
+  if (f.diagnosis.kind != FailureKind::none) line("emulator", f.diagnosis.message);
   if (f.flaky())
     line("repeats", fmt::format("in {} of {} fresh processes", f.reproduced, f.attempts));
   if (!f.only_on.empty())

@@ -26,7 +26,8 @@ struct Finding {
   enum class Stage : std::uint8_t { found, minimized, complete };
 
   int format = store_format;
-  std::string target{}, kind{};
+  std::string target{};
+  FailureKind kind{};
   Stage stage = Stage::found;
   std::string node{};  ///< The only writer of its folder.
   std::string found_at{};

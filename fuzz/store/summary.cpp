@@ -85,7 +85,7 @@ void add_findings(Summary& summary, std::vector<Finding> findings,
     }
   }
   std::ranges::sort(summary.findings, {}, [](const Finding& f) {
-    return std::tuple(f.known, f.kind == "imprecise", f.minimization.distance, f.folder);
+    return std::tuple(f.known, f.kind == FailureKind::imprecise, f.minimization.distance, f.folder);
   });
 }
 

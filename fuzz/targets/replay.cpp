@@ -46,7 +46,8 @@ Verdict replay_one(const Runner& runner, const BuiltTarget& target, const Json& 
 
 Verdict excusing_slowness(const Runner& runner, const BuiltTarget& target, const Json& c,
                           Verdict verdict, Effort effort) {
-  const bool timed_out = verdict.failure.kind == "hang" && verdict.seconds >= runner.hang_seconds;
+  const bool timed_out =
+      verdict.failure.kind == FailureKind::hang && verdict.seconds >= runner.hang_seconds;
   if (!timed_out ||
       !ask(runner, target, IsMerelySlow{{c, effort}, verdict.failure.call, verdict.seconds}).yes) {
     return verdict;

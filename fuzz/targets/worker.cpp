@@ -192,9 +192,10 @@ std::optional<Verdict> Worker::post_mortem() {
   if (!journal_->in_target() && !is_overtaken) {
     throw machine_error("a worker {} outside the target{}", how, last_output_);
   }
-  Failure failure{faulted ? "fault" : "crash", fmt::format("the target {}{}", how, last_output_)};
+  Failure failure{faulted ? FailureKind::fault : FailureKind::crash,
+                  fmt::format("the target {}{}", how, last_output_)};
   if (stalled_ || said("GPU Hang"))
-    failure = {"hang", fmt::format("the call did not end within {} s", patience())};
+    failure = {FailureKind::hang, fmt::format("the call did not end within {} s", patience())};
   failure.call = journal_->call;
   // With several cases in flight, the latest call need not be the one that failed.
   if (journal_->recorded <= journal_->judged + 1) failure.notes = journal_->kernels.notes();

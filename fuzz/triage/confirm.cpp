@@ -58,11 +58,14 @@ std::optional<Confirmed> confirm(const Runner& runner, const BuiltTarget& target
 
 void examine(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   const Json& c = finding.minimization.minimized;
-  for (int left = finding.kind == "hang" ? 0 : is_fatal(finding.kind) ? 1 : 3; left > 0; --left) {
+  for (int left = finding.kind == FailureKind::hang ? 0
+                  : is_fatal(finding.kind)          ? 1
+                                                    : 3;
+       left > 0; --left) {
     ++finding.attempts;
     finding.reproduced += replay_one(runner, target, c, Effort::shrinking).failed();
   }
-  if (finding.kind == "hang" && runner.platform == Platform::emulator) return;
+  if (finding.kind == FailureKind::hang && runner.platform == Platform::emulator) return;
   const Failure diagnosis = diagnose(target, c);
   if (diagnosis.message != finding.minimization.failure.message) finding.diagnosis = diagnosis;
 }

@@ -36,7 +36,7 @@ Culprit trace_culprit(const Runner& runner, const BuiltTarget& target, const Jou
   if (in_flight <= 1) return {last, std::move(verdict)};
   std::string why = "none of them failed when they were run again one at a time";
   try {
-    if (verdict.failure.kind == "hang" && !is_healthy(runner)) {
+    if (verdict.failure.kind == FailureKind::hang && !is_healthy(runner)) {
       why = "the GPU could not run them again";
     } else if (std::optional<Culprit> culprit = replay_suspects(runner, target, journal)) {
       return std::move(*culprit);

@@ -143,7 +143,7 @@ bool Triage::minimize(const Runner& runner, const TriageTask& task, Finding& fin
     finding.kind = finding.minimization.failure.kind;
     if (merge_duplicate(runner, target, finding, original, others)) return false;
     examine(runner, cached(target), finding);
-    if (!finding.flaky() && finding.kind != "hang" &&
+    if (!finding.flaky() && finding.kind != FailureKind::hang &&
         around_.runners->another_passes(runner, cached(target), finding.minimization.minimized)) {
       finding.only_on = gpu_name(runner.gpu);
     }

@@ -104,7 +104,7 @@ class Reporter {
 
  private:
   void record(const PendingCase& started, bool is_from_corpus) {
-    const auto& [c, verdict, trace, is_seed] = started;
+    const auto& [c, verdict, trace, is_seed, is_postponed] = started;
     if (!is_from_corpus || verdict.failed()) {
       Counts counts{.huge = verdict.checked() && trace.is_huge()};
       counts.add(verdict.status);
@@ -159,7 +159,7 @@ class Reporter {
     const std::size_t cause = find_cause(fuzzer_->known, c, verdict.failure);
     const bool is_known = cause < fuzzer_->known.size();
     is_known ? emit(event::Hit{cause}) : emit(event::Failed{verdict});
-    return is_known && verdict.failure.kind != "fault";
+    return is_known && verdict.failure.kind != FailureKind::fault;
   }
 
   /// Every case is being skipped, or is passing without the device.
@@ -205,8 +205,7 @@ class Reporter {
 
 Fuzz::Result answer(Job& job, const Fuzz& request) {
   const std::vector<std::string> corpus = read_corpus(request, job.op());
-  Fuzzer fuzzer(job, request.reference_threads,
-                request.cases > unlimited_cases / 2 && !request.counts_cpu_time);
+  Fuzzer fuzzer(job, request.spare_cores, request.is_timed());
   fuzzer.known = request.known;
   fuzzer.given_left = request.given.size();
   for (const std::string& text : request.given) {

@@ -73,7 +73,7 @@ std::optional<Verdict> Job::earlier_verdict() {
 
 void Job::report(const Verdict& verdict, bool isolates) {
   emit(event::Judged{verdict});
-  if (verdict.failure.kind == "fault" || isolates) leave();
+  if (verdict.failure.kind == FailureKind::fault || isolates) leave();
 }
 
 void stand_alone() { supervised = false; }

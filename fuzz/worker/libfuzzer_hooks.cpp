@@ -19,8 +19,6 @@ std::string_view text_of(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-bool is_blank(std::string_view text) { return text.find_first_not_of('\n') == text.npos; }
-
 /// No exception may unwind through libFuzzer.
 template <class Action>
 auto guarded(Action action) {
@@ -33,7 +31,7 @@ auto guarded(Action action) {
 
 }  // namespace
 
-Fuzzer::Fuzzer(Job& job, int reference_threads, bool is_timed)
+Fuzzer::Fuzzer(Job& job, int spare_cores, bool is_timed)
     : pending(job.evaluator(), job.journal()),
       job_(&job),
       op_(&job.op()),
@@ -41,18 +39,18 @@ Fuzzer::Fuzzer(Job& job, int reference_threads, bool is_timed)
       paced_until_(seconds_now()),
       pace_(job.pace()),
       frontier_(job.evaluator().edge_counters()),
-      compilations_(job.op(), is_timed) {
+      compilations_(job.op(), is_timed),
+      maker_(job.op(), job.target(), known, compilations_),
+      postponed_(is_timed ? spare_cores : 0) {
   job.evaluator().makes_third_runs = true;
   // A user's tuner may share state with its launcher, so the two must not run at once.
   const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
-  if (reference_threads > 0 && op_->is_thread_safe && !op_->has_bounds && !op_->check &&
-      !has_users_tuner)
-    ahead_.emplace(reference_threads);
+  if (spare_cores > 0 && op_->is_thread_safe && !has_users_tuner) ahead_.emplace(spare_cores);
 }
 
 void Fuzzer::run(std::vector<std::string> arguments) {
   running = this;
-  if (std::ranges::count(known, "imprecise", &Cause::kind) > 0)
+  if (std::ranges::count(known, FailureKind(FailureKind::imprecise), &Cause::kind) > 0)
     job_->evaluator().allow_imprecision();
   // Later flags win. Huge cases map much more than they touch, and the runtime keeps what it pins.
   arguments.insert(arguments.begin() + 1, {fmt::format("-max_len={}", max_generated_bytes),
@@ -78,60 +76,13 @@ std::optional<Case> Fuzzer::parse(std::string_view text) const {
   }
 }
 
-Fuzzer::Input Fuzzer::generate(std::string_view parent_text, std::string_view other_text,
-                               std::int64_t earlier_inputs, const Pace& pace, Rng rng,
-                               std::optional<Growth> growth) const {
-  const Generator generator(*op_, job_->target(), pace);
-  const std::optional<Case> parent = parse(parent_text);
-  const std::optional<Case> other = rng.one_in(4) ? parse(other_text) : std::nullopt;
-  // A known bug that costs no process is still visited, in case another hides behind it.
-  const bool visits = rng.one_in(4);
-  // Mutations of a small corpus are much alike, so at first most cases are drawn afresh.
-  constexpr std::int64_t youth = 512;
-  bool afresh = rng.below(youth + earlier_inputs) < youth;
-  for (int avoidances = 16, attempts = 64; attempts > 0; --attempts) {
-    std::optional<Case> grown =
-        growth ? generator.grow(*std::exchange(growth, std::nullopt), rng) : std::nullopt;
-    const bool is_grown = grown.has_value();
-    const bool is_fresh = std::exchange(afresh, false) || !parent;
-    Case c = grown      ? std::move(*grown)
-             : is_fresh ? generator.fresh(rng)
-             : other    ? generator.cross(*parent, *other, rng)
-                        : generator.mutate(*parent, rng);
-    if (!visits) steer(c, pace, rng);
-    if (op_->has_bounds && ill_posed_[static_cast<std::size_t>(c.recipe)] >= 2 && !rng.one_in(6))
-      c.recipe = Recipe::ordinary;
-    const auto triggered = [&](const Cause& cause) {
-      return cause.is_avoidable() && (!visits || is_fatal(cause.kind)) && cause.may_trigger(c);
-    };
-    if (std::ranges::any_of(known, triggered) && avoidances-- > 0) continue;
-    if (!compilations_.affords(c) && avoidances-- > 0) continue;
-    if (job_->target().needs_integers) c.recipe = Recipe::integers;
-    std::string text = dump(to_json(c));
-    if (text.size() <= max_generated_bytes)
-      return {.text = std::move(text), .c = std::move(c), .is_grown = is_grown};
-  }
-  return {"\n"};
+Lessons Fuzzer::lessons(const Pace& pace) const {
+  Lessons now{pace, inputs_, refusals.conditions(), {}, postponed_.has_idle_core()};
+  for (std::size_t i = 0; i < ill_posed_.size(); ++i) now.ill_posed[i] = ill_posed_[i] >= 2;
+  return now;
 }
 
-/// Moves each call out of what the target refuses, and of what it is known to get wrong.
-void Fuzzer::steer(Case& c, const Pace& pace, Rng& rng) const {
-  for (CaseCall& call : c.calls) {
-    Params params = refusals.avoid(call.params, rng);
-    for (const Cause& cause : known) {
-      if (cause.condition.is_telling() && cause.condition.holds(params))
-        params = cause.condition.escape(params, rng).value_or(params);
-    }
-    if (params == call.params) continue;
-    const Plan plan(params, c.seed);
-    if (pace.affords(plan) &&
-        weight_of(plan.full) <=
-            std::max(Pace::small_weight, 2 * weight_of(declare(call.params, c.seed))))
-      call.params = std::move(params);
-  }
-}
-
-std::optional<Fuzzer::Input> Fuzzer::from_agenda(Rng& rng) {
+std::optional<FuzzInput> Fuzzer::from_agenda(Rng& rng) {
   if (ablation() != Ablation::none || !pace_.has_credit() ||
       (!agenda_.is_urgent() && !rng.one_in(8)))
     return std::nullopt;
@@ -140,7 +91,7 @@ std::optional<Fuzzer::Input> Fuzzer::from_agenda(Rng& rng) {
                 known, [&](const Cause& k) { return k.is_avoidable() && k.may_trigger(*c); }))
     return std::nullopt;
   if (job_->target().needs_integers) c->recipe = Recipe::integers;
-  return Input{.text = dump(to_json(*c)), .c = std::move(c), .may_be_large = true};
+  return FuzzInput{.text = dump(to_json(*c)), .c = std::move(c), .may_be_large = true};
 }
 
 /// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
@@ -151,20 +102,63 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
     // time.
     const bool may_be_large = pace_.large_case_is_due() && !large_input_;
     if (may_be_large) large_input_ = inputs_ + ahead_->size();
-    ahead_->submit(std::packaged_task<Input()>(
+    ahead_->submit(std::packaged_task<FuzzInput()>(
         [this, may_be_large, parent = std::string(parent), other = std::string(other),
-         inputs = inputs_, seed = rng.next(),
-         pace = may_be_large ? pace_ : pace_.for_small_cases()] {
-          Input input = generate(parent, other, inputs, pace, Rng(seed));
-          input.may_be_large = may_be_large;
+         seed = rng.next(), lessons = lessons(may_be_large ? pace_ : pace_.for_small_cases())] {
+          FuzzInput input{"\n"};
           try {
-            if (input.c) input.calls = prepare(*input.c, job_->evaluator().device_bytes());
+            input = maker_.make(parent, other, lessons, Rng(seed));
+            const Evaluator& evaluator = job_->evaluator();
+            if (input.c)
+              input.calls = prepare(*input.c, evaluator.device_bytes(), evaluator.leniency());
           } catch (const TooLarge&) {
             input.calls.clear();  // The evaluator will meet it again, and skip the case.
+          } catch (const Error&) {
+            if (!input.c) throw;  // Otherwise the evaluator meets it too, and names the case.
           }
+          input.may_be_large = may_be_large;
           return input;
         }));
   }
+}
+
+/// A case that was made a while ago may need a kernel for which there is now no time, or no core.
+FuzzInput Fuzzer::within_compiling_limits(FuzzInput input) {
+  constexpr int most_dropped = 32;
+  const bool has_core = postponed_.has_idle_core();
+  const bool fits = !is_timed_ || !input.c || (has_core && !ahead_) ||
+                    (has_core ? compilations_.affords(*input.c) : compilations_.is_ready(*input.c));
+  if (!fits && ++dropped_ < most_dropped) return {"\n"};
+  dropped_ = 0;
+  waits_ = !fits && !has_core;
+  return waits_ ? postponed_.take_oldest() : std::move(input);
+}
+
+FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bool may_be_large,
+                             Rng& rng) {
+  if (!seeds.empty()) {
+    FuzzInput seed{.text = std::move(seeds.front()), .is_seed = true};
+    seeds.pop_front();
+    return seed;
+  }
+  std::optional<FuzzInput> owed = postponed_.take_ready();
+  if (!owed) owed = from_agenda(rng);
+  if (owed) {
+    if (large_input_) ++*large_input_;
+    return std::move(*owed);
+  }
+  FuzzInput input;
+  if (ahead_) {
+    generate_ahead(parent, other, rng);
+    input = ahead_->take();
+    if (input.may_be_large) large_input_.reset();
+  } else {
+    const bool grows = may_be_large && rng.one_in(2);
+    input =
+        maker_.make(parent, other, lessons(pace_), rng, grows ? frontier_.take() : std::nullopt);
+    input.may_be_large = may_be_large;
+  }
+  return within_compiling_limits(std::move(input));
 }
 
 std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
@@ -175,21 +169,7 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
   if (may_be_large) pending.judge_all();
   Stopwatch& stopwatch = job_->evaluator().stopwatch();
   stopwatch.turn_to(Activity::generating);
-  if (!seeds.empty()) {
-    last_ = {.text = std::move(seeds.front()), .is_seed = true};
-    seeds.pop_front();
-  } else if (std::optional<Input> huge = from_agenda(rng)) {
-    last_ = std::move(*huge);
-    if (large_input_) ++*large_input_;
-  } else if (ahead_) {
-    generate_ahead(parent, other, rng);
-    last_ = ahead_->take();
-    if (last_.may_be_large) large_input_.reset();
-  } else {
-    const bool grows = may_be_large && rng.one_in(2);
-    last_ = generate(parent, other, inputs_, pace_, rng, grows ? frontier_.take() : std::nullopt);
-    last_.may_be_large = may_be_large;
-  }
+  last_ = next_input(parent, other, may_be_large, rng);
   ++inputs_;
   stopwatch.turn_to(Activity::feedback);
   if (last_.text.size() > to.size()) last_ = {"\n"};
@@ -197,11 +177,15 @@ std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std:
 }
 
 /// Tells all that steers the generator how a case went.
-void Fuzzer::account_for(const PendingCase& started, const Input& input, double compiling) {
-  const auto& [c, verdict, trace, is_seed] = started;
+void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, double compiling) {
+  const auto& [c, verdict, trace, is_seed, is_postponed] = started;
   const bool large = trace.is_large();
   double estimate = trace.emulated_seconds;
-  for (const PreparedCall& call : trace.calls) estimate += pace_.seconds(call.plan);
+  for (const PreparedCall& call : trace.calls) {
+    // A budget runs the reference several times, and that is most of what a large case costs.
+    const int runs = large && call.plan.is_approximate() ? 1 + Leniency::few_runs : 1;
+    estimate += runs * pace_.seconds(call.plan);
+  }
   bool has_new_kernel = false;
   for (const Launch& launch : trace.launches) {
     estimate += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
@@ -228,7 +212,7 @@ void Fuzzer::account_for(const PendingCase& started, const Input& input, double 
 }
 
 bool Fuzzer::test(std::string_view text) {
-  Input input = text == last_.text ? std::exchange(last_, {}) : Input{};
+  FuzzInput input = text == last_.text ? std::exchange(last_, {}) : FuzzInput{};
   std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
   if (!c) {
     note_empty_input();
@@ -240,14 +224,32 @@ bool Fuzzer::test(std::string_view text) {
   // Bounds and checks are waited for as well, since their verdicts may take further runs.
   const bool alone = input.is_seed || input.may_be_large || op_->has_bounds || op_->check ||
                      std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); });
-  const PendingCase& started =
+  Launcher& launcher = job_->launcher();
+  launcher.may_postpone =
+      !std::exchange(waits_, false) && !input.is_seed && postponed_.would_take(input);
+  PendingCase& started =
       pending.launch(text, {std::move(*c), {}, {}, input.is_seed}, std::move(input.calls),
                      given_left > 0 ? Effort::shrinking : effort, alone);
   const Verdict& verdict = started.verdict;
   const Trace& trace = started.trace;
 
+  const double compiling = job_->evaluator().stopwatch().compiling_seconds() - compiled_before;
+
+  const std::optional<pid_t> builder = std::exchange(launcher.builder, std::nullopt);
+  if (builder && !verdict.failed()) {
+    const double now = seconds_now();
+    compilations_.spend(now - std::exchange(paced_until_, now), compiling);
+    input.text = text;
+    input.c = started.c;
+    input.calls.clear();
+    postponed_.add(std::move(input), *builder);
+    started.is_postponed = true;
+    pending.judge_all();
+    note_empty_input();
+    return false;
+  }
   const bool large = trace.is_large();
-  account_for(started, input, job_->evaluator().stopwatch().compiling_seconds() - compiled_before);
+  account_for(started, input, compiling);
   note_features(started.c, trace, verdict.status);
 
   // Large cases are grown from small ones when their time comes; kept, they would be rerun often.

@@ -6,26 +6,25 @@
 #include <string>
 
 #include "fuzz/generate/agenda.hpp"
-#include "fuzz/generate/compilations.hpp"
-#include "fuzz/generate/generator.hpp"
 #include "fuzz/generate/refusals.hpp"
-#include "fuzz/shrink/cause.hpp"
+#include "fuzz/worker/case_maker.hpp"
 #include "fuzz/worker/job.hpp"
 #include "fuzz/worker/lookahead.hpp"
 #include "fuzz/worker/pending_cases.hpp"
+#include "fuzz/worker/postponed_cases.hpp"
 
 namespace wavefuzz {
 
 class Fuzzer {
  public:
   /// A timed one measures what cases cost, and so may choose others on another machine.
-  Fuzzer(Job& job, int reference_threads, bool is_timed = false);
+  Fuzzer(Job& job, int spare_cores, bool is_timed = false);
 
   std::deque<std::string> seeds;  ///< Given to libFuzzer in place of its first mutations.
   std::vector<Cause> known;       ///< Bugs to steer away from.
   Effort effort = Effort::fuzzing;
-  std::size_t given_left =
-      0;  ///< So many of the first seeds are the user's own, and get more effort.
+  /// So many of the first seeds are the user's own, and get more effort.
+  std::size_t given_left = 0;
   PendingCases pending;
   Refusals refusals;
   std::function<void(const Error&)> on_invalid;
@@ -36,23 +35,14 @@ class Fuzzer {
   bool test(std::string_view text);  ///< False keeps the input out of the corpus.
 
  private:
-  /// An input for libFuzzer, with whatever has been worked out already for when it comes back.
-  struct Input {
-    std::string text;
-    std::optional<Case> c{};
-    std::vector<PreparedCall> calls{};
-    bool is_seed = false;
-    bool is_grown = false;
-    bool may_be_large = false;
-  };
-
-  std::optional<Case> parse(std::string_view text) const;
-  Input generate(std::string_view parent, std::string_view other, std::int64_t earlier_inputs,
-                 const Pace& pace, Rng rng, std::optional<Growth> growth = {}) const;
-  void steer(Case& c, const Pace& pace, Rng& rng) const;
-  std::optional<Input> from_agenda(Rng& rng);
-  void account_for(const PendingCase& started, const Input& input, double compiling);
+  Lessons lessons(const Pace& pace) const;
+  FuzzInput next_input(std::string_view parent, std::string_view other, bool may_be_large,
+                       Rng& rng);
+  std::optional<FuzzInput> from_agenda(Rng& rng);
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
+  FuzzInput within_compiling_limits(FuzzInput input);
+  std::optional<Case> parse(std::string_view text) const;
+  void account_for(const PendingCase& started, const FuzzInput& input, double compiling);
 
   Job* job_;
   const OperatorSpec* op_;
@@ -65,9 +55,13 @@ class Fuzzer {
   std::set<const void*> kernels_;  ///< Those that the agenda has been told of.
   Frontier frontier_;
   Compilations compilations_;
-  Input last_;
+  CaseMaker maker_;
+  PostponedCases postponed_;
+  int dropped_ = 0;     ///< Inputs in a row that would have had to wait for a compiler.
+  bool waits_ = false;  ///< The last input is to wait for its kernel.
+  FuzzInput last_;
   std::int64_t inputs_ = 0;  ///< Given to libFuzzer so far.
-  std::optional<Lookahead<Input>> ahead_;
+  std::optional<Lookahead<FuzzInput>> ahead_;
   std::optional<std::int64_t> large_input_;  ///< The number of the one ahead that may be large.
 };
 

@@ -20,9 +20,8 @@ void revise(PendingCase& started) {
 
 }  // namespace
 
-const PendingCase& PendingCases::launch(std::string_view text, PendingCase started,
-                                        std::vector<PreparedCall> calls, Effort effort,
-                                        bool alone) {
+PendingCase& PendingCases::launch(std::string_view text, PendingCase started,
+                                  std::vector<PreparedCall> calls, Effort effort, bool alone) {
   if (alone) judge_all();
   if (cases_.empty()) first_launch_ = std::chrono::steady_clock::now();
   defers_ = !alone && limit > 1;
@@ -48,7 +47,7 @@ void PendingCases::judge_all() {
     std::ranges::for_each(cases_, revise);
   }
   for (const PendingCase& started : cases_) {
-    on_verdict(started);
+    if (!started.is_postponed || started.verdict.failed()) on_verdict(started);
     ++journal_->judged;
   }
   if (was_deferred && !cases_.back().trace.is_large()) cases_.swap(judged_);

@@ -13,6 +13,7 @@ struct PendingCase {
   Verdict verdict;  ///< Until it is judged, only what the host has seen.
   Trace trace;
   bool is_seed = false;
+  bool is_postponed = false;  ///< It will be run again, and has no verdict yet.
 };
 
 class PendingCases {
@@ -29,8 +30,8 @@ class PendingCases {
 
   /// The result is valid until the next call. A case that runs `alone` is waited for, and has its
   /// final verdict.
-  const PendingCase& launch(std::string_view text, PendingCase started,
-                            std::vector<PreparedCall> calls, Effort effort, bool alone);
+  PendingCase& launch(std::string_view text, PendingCase started, std::vector<PreparedCall> calls,
+                      Effort effort, bool alone);
   void judge_if_due();
   void judge_all();
 

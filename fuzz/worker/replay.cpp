@@ -53,7 +53,7 @@ Minimization answer(Job& job, const Shrink& request) {
   const bool isolates = needs_fresh_processes(job, start) ||
                         (job.subject().is_users && !job.launcher().starts_slowly());
   const Evaluate evaluate = resumable(job, request, isolates);
-  if (request.verdict.failure.kind == "hang") job.evaluator().expect_hangs();
+  if (request.verdict.failure.kind == FailureKind::hang) job.evaluator().expect_hangs();
 
   std::vector<Cause> others = request.avoid;
   std::erase_if(others, [&](const Cause& other) { return other.may_trigger(start); });
@@ -143,7 +143,7 @@ WriteCase::Result answer(Job& job, const WriteCase& request) {
   job.journal().enter(Journal::Stage::reference);
   const auto prepared = [&](const Json& c) { return prepare(case_from_json(c, job.op()), 0x1p48); };
   CaseToWrite c{&request, prepared(request.c)};
-  while (!request.failure.kind.empty() && c.calls.size() > request.failure.call + 1)
+  while (request.failure.kind != FailureKind::none && c.calls.size() > request.failure.call + 1)
     c.calls.pop_back();
   try {
     if (!request.control.is_null()) c.control = prepared(request.control);

@@ -36,8 +36,8 @@ std::optional<Observed> observe(Job& job, const Case& c) {
   job.journal().judged = job.journal().recorded.load();
   job.journal().record(dump(to_json(c)));
   const auto is_readable = [](const Verdict& verdict) {
-    return !verdict.failed() || verdict.failure.kind == "mismatch" ||
-           verdict.failure.kind == "imprecise";
+    return !verdict.failed() || verdict.failure.kind == FailureKind::mismatch ||
+           verdict.failure.kind == FailureKind::imprecise;
   };
   const Verdict verdict = evaluator.evaluate(c, Effort::fuzzing);
   if (!is_readable(verdict)) return std::nullopt;

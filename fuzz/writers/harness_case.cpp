@@ -132,7 +132,7 @@ std::string string_literal(std::string_view text) {
 
 std::string harness_case(const std::vector<PreparedCall>& calls, const Failure& failure) {
   std::string text;
-  for (const PreparedCall& call : calls) text += step_text(call, failure.kind == "hang");
+  for (const PreparedCall& call : calls) text += step_text(call, failure.kind == FailureKind::hang);
   return text;
 }
 

@@ -131,8 +131,12 @@ class Writer {
   }
 
  private:
-  bool is_stray() const { return failure_->kind == "out-of-bounds" || failure_->kind == "fault"; }
-  bool compares() const { return failure_->difference.count > 0 || failure_->kind == "mismatch"; }
+  bool is_stray() const {
+    return failure_->kind == FailureKind::out_of_bounds || failure_->kind == FailureKind::fault;
+  }
+  bool compares() const {
+    return failure_->difference.count > 0 || failure_->kind == FailureKind::mismatch;
+  }
   bool is_named(const std::string& name) const { return request_->strings.contains(name); }
 
   std::string parameters(const Tensors& tensors) const {
@@ -188,7 +192,7 @@ class Writer {
   std::string checks(const PreparedCall& call) const {
     const auto named = std::ranges::find(call.tensors, failure_->tensor,
                                          [](const PreparedTensor& t) { return t.spec.name; });
-    const std::string& kind = failure_->kind;
+    const FailureKind& kind = failure_->kind;
     if (compares())
       return failure_->difference.count > 0 ? element_check(call) : property_check(call);
     if (named == call.tensors.end()) return "";
@@ -197,15 +201,15 @@ class Writer {
       return requirement(holds, string_literal(named->spec.name + what));
     };
     const std::vector<std::int64_t> shape = sizes_of(named->spec.shape);
-    if (kind == "shape") {
+    if (kind == FailureKind::shape) {
       const std::string wanted = fmt::format("{{{}}}", fmt::join(shape, ", "));
       return require(fmt::format("call.shapes[{}] == repro::Numbers{}", name, wanted),
                      " should have the shape " + wanted);
     }
-    if (kind == "stride")
+    if (kind == FailureKind::stride)
       return require(fmt::format("call.is_contiguous({})", name),
                      " should have contiguous strides");
-    if (kind == "allocation") {
+    if (kind == FailureKind::allocation) {
       return require(fmt::format("call.allocated({}) >= {}", name, named->bytes),
                      fmt::format(" needs {} bytes", named->bytes));
     }
@@ -277,10 +281,12 @@ class Writer {
 
 std::optional<Script> short_case(const CaseToWrite& c) {
   const Failure& failure = c.request->failure;
-  for (const char* kind : {"", "hang", "withheld", "nondeterministic"}) {
+  for (const FailureKind::Own kind : {FailureKind::none, FailureKind::hang, FailureKind::withheld,
+                                      FailureKind::nondeterministic}) {
     if (failure.kind == kind) return std::nullopt;
   }
-  if (failure.kind == "refused" && c.calls.back().plan.full.declinable) return std::nullopt;
+  if (failure.kind == FailureKind::refused && c.calls.back().plan.full.declinable)
+    return std::nullopt;
   const Writer writer(*c.request);
   Script script;
   try {

@@ -9,7 +9,7 @@ import wavefuzz as wf
 @wf.operator(rows=wf.size(1, 2**22, independent=True), cols=wf.size(1, 16384))
 def norm(p: wf.Params) -> dict[str, wf.Tensor]:
     shape = (p.rows, p.cols)
-    inputs = {"x": wf.input(shape, "bf16"), "weight": wf.input((p.cols,), "bf16")}
+    inputs = {"x": wf.input(shape, "bf16", finite=True), "weight": wf.input((p.cols,), "bf16")}
     return inputs | {"out": wf.output(shape, "bf16", approximate=True)}
 
 
@@ -37,5 +37,5 @@ def copied(x: torch.Tensor) -> torch.Tensor:
 
 @scale.target
 def nearly_copy(x: torch.Tensor, out: torch.Tensor, rule: str) -> None:
-    """Under bounds nearly every element is one last place off, so no shortcut for equal bits helps."""
+    """Under bounds nearly every element is a last place off, so no shortcut for equality helps."""
     torch.mul(x, 1 if rule == "bits" else 1.005, out=out)

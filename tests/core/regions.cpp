@@ -18,7 +18,9 @@ Case with_rows(std::int64_t rows, std::int64_t columns = 1) {
 std::int64_t rows_of(const Case& c) { return c.calls.back().params["rows"]; }
 
 Evaluate failing_where(const OfRows& is_wrong) {
-  return [=](const Case& c) { return is_wrong(rows_of(c)) ? failing({"mismatch"}) : passing(); };
+  return [=](const Case& c) {
+    return is_wrong(rows_of(c)) ? failing({FailureKind::mismatch}) : passing();
+  };
 }
 
 /// A call that needs `steps_of` steps, and shows no progress on the way.
@@ -45,8 +47,8 @@ TEST_CASE("two stretches of failing sizes lie apart, and the first has a ceiling
     CHECK(lie_apart(with_rows(first), with_rows(second), failing_where(is_wrong)));
     CHECK(lie_apart(with_rows(second), with_rows(first), failing_where(is_wrong)));
 
-    const Survey found = survey(with_rows(first), with_rows(first - 1), "mismatch", {}, pace,
-                                failing_where(is_wrong));
+    const Survey found = survey(with_rows(first), with_rows(first - 1), FailureKind::mismatch, {},
+                                pace, failing_where(is_wrong));
     CHECK(found.ceilings.at("rows") >= end);
     CHECK(found.ceilings.at("rows") < second);
     CHECK(std::ranges::none_of(found.passed, is_wrong, rows_of));
@@ -73,7 +75,7 @@ TEST_CASE("a bug that comes back with every tile, or every power of two, is one 
 TEST_CASE("a failure that needs certain data is one bug, though it spares a size by chance") {
   const Case spared = with_rows(4);
   const Evaluate mostly = [&](const Case& c) {
-    return c == spared ? passing() : failing({"mismatch"});
+    return c == spared ? passing() : failing({FailureKind::mismatch});
   };
   CHECK_FALSE(lie_apart(with_rows(3), with_rows(5), mostly));
   CHECK(lie_apart(with_rows(3), with_rows(5), failing_where([](auto rows) { return rows != 4; })));
@@ -81,7 +83,7 @@ TEST_CASE("a failure that needs certain data is one bug, though it spares a size
 
 TEST_CASE("two places on the curve of one product are one bug") {
   const Evaluate large = [](const Case& c) {
-    return rows_of(c) * c.calls.back().params["columns"] >= 60000 ? failing({"mismatch"})
+    return rows_of(c) * c.calls.back().params["columns"] >= 60000 ? failing({FailureKind::mismatch})
                                                                   : passing();
   };
   CHECK_FALSE(lie_apart(with_rows(1, 60000), with_rows(300, 200), large));

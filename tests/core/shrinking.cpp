@@ -18,7 +18,8 @@ Bug in_any_call(const std::function<bool(const Params&)>& triggers) {
 Evaluate as_target(const Bug& bug) {
   return [=](const Case& c) {
     REQUIRE(case_from_json(to_json(c), toy()) == c);
-    return bug(c) ? failing({.kind = "mismatch", .call = c.calls.size() - 1}) : passing();
+    return bug(c) ? failing({.kind = FailureKind::mismatch, .call = c.calls.size() - 1})
+                  : passing();
   };
 }
 
@@ -59,9 +60,9 @@ TEST_CASE("unequal neighbours shrink to one pair, and keep only the option that 
   const Cause cause = cause_of(
       converge(ragged, toy_case(R"({"rows": 1, "columns": 1, "bags": [0, 5], "scaled": true})")));
   CHECK(cause.options == Json{{"scaled", true}});
-  CHECK(cause.explains(toy_case(R"({"scaled": true, "dtype": "bf16"})"), {"mismatch"}));
-  CHECK_FALSE(cause.explains(toy_case(R"({"scaled": false})"), {"mismatch"}));
-  CHECK_FALSE(cause.explains(toy_case(R"({"scaled": true})"), {"fault"}));
+  CHECK(cause.explains(toy_case(R"({"scaled": true, "dtype": "bf16"})"), {FailureKind::mismatch}));
+  CHECK_FALSE(cause.explains(toy_case(R"({"scaled": false})"), {FailureKind::mismatch}));
+  CHECK_FALSE(cause.explains(toy_case(R"({"scaled": true})"), {FailureKind::fault}));
 }
 
 TEST_CASE("a bug in the tail of a tile is not mistaken for one at a power of two") {
@@ -105,8 +106,8 @@ TEST_CASE("a failure that needs a value ends with that value listed among zeros"
 TEST_CASE("the kind of failure is kept, and a sampled pass is never the nearest passing case") {
   const Evaluate evaluate = [](const Case& c) {
     const std::int64_t rows = c.calls[0].params["rows"];
-    if (rows >= 1000) return failing({"fault"});
-    return rows < 500 ? failing({"mismatch"}) : Verdict{.status = Status::partial};
+    if (rows >= 1000) return failing({FailureKind::fault});
+    return rows < 500 ? failing({FailureKind::mismatch}) : Verdict{.status = Status::partial};
   };
   const Case start = toy_case(R"({"rows": 77777})");
   const Shrunk shrunk = shrink(start, evaluate(start), evaluate, 1000);
@@ -120,7 +121,7 @@ TEST_CASE("a call with nothing left to compute is not the nearest passing case")
   spec.tensors = [](Tensors& t) { t.output("y", DType::fp32, {t["rows"], t["columns"]}); };
   const Evaluate evaluate = [](const Case& c) {
     const Params& p = c.calls[0].params;
-    return p["rows"] > 0 && p["columns"] > 2 ? failing({"mismatch"}) : passing();
+    return p["rows"] > 0 && p["columns"] > 2 ? failing({FailureKind::mismatch}) : passing();
   };
   const Case start{.calls = {{Params(spec)}}};
   const Case passing = shrink(start, evaluate(start), evaluate, 1000).nearest_passing.value();

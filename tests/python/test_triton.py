@@ -23,6 +23,29 @@ def test_usual_kernels_agree_with_numpy_under_every_checker(tmp_path):
     assert [c["passed"] > 0 for c in ran.json["targets"].values()] == [True] * 6
 
 
+def test_spare_cores_compile_ahead_and_a_second_campaign_compiles_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAVEFUZZ_SPARE_CORES", "1")
+    monkeypatch.setenv("WAVEFUZZ_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NOTES", str(tmp_path / "notes"))
+    target = TARGETS / "spare_cores.py"
+
+    def processes(step):
+        lines = (tmp_path / "notes").read_text().splitlines()
+        return {line.split()[1] for line in lines if line.split()[0] == step}
+
+    options = "--jobs", 1, "--time", "200s", "--stop-on-finding"
+    ran = wavefuzz("run", f"{target}:wrong_when_wide", *options, "--out", tmp_path / "first")
+    assert minimized(ran.finding("wrong_when_wide"))["block"] == 512
+    assert processes("compiled") - processes("launched")
+    assert processes("expected") - processes("launched")
+
+    assert fuzz(tmp_path / "second", f"{target}:right", cases=30).status == 0
+    (tmp_path / "notes").write_text("")
+    assert fuzz(tmp_path / "third", f"{target}:right", cases=30).status == 0
+    assert processes("launched")
+    assert not processes("compiled")
+
+
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory):
     names = ["overruns", "one_bad_config"]

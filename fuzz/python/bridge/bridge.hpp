@@ -8,6 +8,13 @@ namespace wavefuzz::python {
 
 /// Throws what the reply says went wrong: an Error, or TooLarge.
 Json ask(std::string_view what, Json question = Json::object());
+/// The text of the reply, or nothing if the package gave none.
+std::string ask_this_process(const std::string& question);
+
+/// Forks copies of this process, which then answer for the other threads. No device may be open.
+void start_helpers(int count);
+/// Nothing on the thread that started them, or if there is no helper for this one.
+std::optional<std::string> ask_helper(const Json& question);
 
 /// The operator of a Python target: its own, or a bundled one as this target narrows it.
 OperatorSpec define_operator(const Job& job, const Json& definition);

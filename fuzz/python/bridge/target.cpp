@@ -19,7 +19,14 @@ void do_python_job(Job& job) {
   const Json definition = ask("definition");
   journal = &job.journal();
   served = &job;
-  const OperatorSpec op = define_operator(job, definition);
+  OperatorSpec op = define_operator(job, definition);
+  // A short turn would be over before the helpers had paid for their start.
+  const auto* const fuzz = std::get_if<Fuzz>(&job.request());
+  if (fuzz != nullptr && fuzz->is_timed() && fuzz->seconds >= 2 && fuzz->spare_cores > 0 &&
+      !definition["bundled"] && !op.reference_is_on_device) {
+    start_helpers(fuzz->spare_cores);
+    op.is_thread_safe = true;
+  }
   job.adopt({.name = job.subject().symbol,
              .operator_name = op.name,
              .needs_integers = definition["exact"],
@@ -34,7 +41,12 @@ void PythonLauncher::launch(Call& call) {
   // Describing a call takes longer than a small kernel, so Python keeps it for the second run.
   Json question = (journal_->run == 0 ? call_json : addresses_json)(call);
   question["index"] = journal_->call.load();
+  if (may_postpone) question["may_postpone"] = true;
   const Json reply = ask("launch", std::move(question));
+  if (reply.contains("builder")) {
+    builder = reply["builder"].get<pid_t>();
+    throw TooLarge(Limit::none, "its kernel is being compiled");
+  }
   if (reply.value("on_host", false)) call.on_host();
   if (reply.contains("notes")) reply["notes"].get_to(call.notes);
   if (reply.contains("failure")) throw Rejected(reply["failure"]);
@@ -45,12 +57,18 @@ void PythonLauncher::launch(Call& call) {
               given[3]);
 }
 
+std::string ask_this_process(const std::string& question) {
+  reply_text.reset();
+  from_package(question.c_str());
+  return std::move(reply_text).value_or("");
+}
+
 Json ask(std::string_view what, Json question) {
   question["ask"] = what;
-  reply_text.reset();
-  from_package(dump(question).c_str());
-  if (!reply_text) throw input_error("the operator's {} cannot be described", what);
-  Json reply = Json::parse(*reply_text);
+  std::optional<std::string> text = ask_helper(question);
+  if (!text) text = ask_this_process(dump(question));
+  if (text->empty()) throw input_error("the operator's {} cannot be described", what);
+  Json reply = Json::parse(*text);
   if (reply.contains("error")) throw Error(reply["status"], reply["error"]);
   if (reply.contains("skip")) throw TooLarge(reply["limit"], reply["skip"].get<std::string>());
   return reply;

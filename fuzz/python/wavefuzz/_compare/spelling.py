@@ -67,7 +67,9 @@ class Speller:
             value, node = getattr(comparison, role), written.get(role)
             try:
                 is_dotted = node is not None and _dotted_value(node, site.names) == value
-                if (isinstance(node, ast.Attribute) and is_dotted) or (isinstance(node, ast.Call | ast.Subscript) and not self._origin(value)):
+                if (isinstance(node, ast.Attribute) and is_dotted) or (
+                    isinstance(node, ast.Call | ast.Subscript) and not self._origin(value)
+                ):
                     self.definitions.append(f"{role} = {self._copy(node, site.names)}")
                 else:
                     self._define(role, value)

@@ -14,6 +14,7 @@ from wavefuzz._parameters import Extent, Params, Rules, SlicedExtent
 from wavefuzz._tensors import Tensor
 from wavefuzz._worker import gradients, launch, reference, torch_compile
 from wavefuzz._worker.binding import Binding
+from wavefuzz._worker.builders import Postponed, builders, fork
 from wavefuzz._worker.cache import Cache
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import BAD_INPUT, Skip, Stop, explain
@@ -22,6 +23,7 @@ from wavefuzz._worker.repro.ladder import Ladder
 if TYPE_CHECKING:
     from wavefuzz._worker.triton_hooks import Autotuning
 
+_INDUCTOR = "torch._inductor.compile_fx"
 _COMPILER_CACHES = "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "FLYDSL_RUNTIME_CACHE_DIR"
 
 
@@ -87,6 +89,8 @@ class Answers:
             reply: Json = getattr(self, "on_" + question["ask"])(question)
         except Skip as skip:
             return {"skip": str(skip), "limit": skip.limit}
+        except Postponed as postponed:
+            return {"builder": postponed.builder}
         except Stop as stop:
             return {"error": str(stop), "status": stop.status}
         except BaseException as error:
@@ -118,6 +122,9 @@ class Answers:
             "configs": self._autotuning.count_configs(configs) if self._autotuning else configs,
             "takes": list(self._function.takes),
         }
+
+    def on_fork(self, _: Json) -> Json:
+        return {"child": fork() == 0}
 
     def on_rules(self, question: Json) -> Json:
         rules = Rules(question["params"])
@@ -182,6 +189,9 @@ class Answers:
         if self._autotuning:
             self._autotuning.begin_call(choice, notes)
         run = partial(launch.run, self._engine, self._function, call, question["addresses"], extra)
+        # A target that keeps state might be left with half of it, and so might PyTorch's compiler.
+        keeps_state = self._target.reset or self._target.caches or _INDUCTOR in sys.modules
+        builders.may_postpone = "may_postpone" in question and not keeps_state
         torch_compile.forbid_fallback()
         reply = self._cache.warming(run) if self._target.caches else run()
         torch_compile.forbid_fallback()  # The call may have been the first to import it.

@@ -31,6 +31,13 @@ def computing_in(real: torch.dtype, own: torch.dtype, noise: float, seed: int) -
         yield
 
 
+def blur_as_stored(values: torch.Tensor, dtype: torch.dtype, seed: int) -> None:
+    """Moves each value by up to two last places of that type, which stop shrinking near zero."""
+    info, random = torch.finfo(dtype), torch.Generator().manual_seed(seed)
+    shares = torch.empty_like(values).uniform_(-2 * info.eps, 2 * info.eps, generator=random)
+    values.add_(shares * values.abs().clamp(min=info.smallest_normal) * (values != 0))
+
+
 class _Widened(TorchDispatchMode):
     """A cast to 16 bits still rounds, since the author may mean it as part of the function."""
 

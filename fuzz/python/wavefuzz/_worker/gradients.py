@@ -48,8 +48,12 @@ def call(
     declared: Mapping[str, Tensor],
     returned: list[str],
     weigh: Weigh | None = None,
+    blur: Callable[[str, torch.Tensor], None] | None = None,
 ) -> dict[str, Any]:
-    """What the function returns, by name, with the gradients if the operator has any."""
+    """What the function returns, by name, with the gradients if the operator has any.
+
+    `blur` may change each output in place, as the backward pass is to read it.
+    """
     sources = {n: t.spec["gradient_of"] for n, t in declared.items() if "gradient_of" in t.spec}
     if not sources:
         return by_name(function(**arguments), returned)
@@ -64,12 +68,17 @@ def call(
         if getattr(result.get(source), "requires_grad", False) and source not in leaves
         if result[source].shape == tensors[name].shape
     }
+    outputs = [result[name] for name in incoming]
+    for name, output in zip(incoming, outputs, strict=True):
+        if blur is not None and output.is_contiguous():
+            result[name] = output.detach().clone()
+            blur(name, output.data)
     for group in [[name] for name in inputs] if weigh else [inputs]:
         weighed = weigh(group[0], incoming) if weigh else incoming
         gradients: Sequence[Any] = [None] * len(group)
         if incoming:
             gradients = torch.autograd.grad(
-                [result[name] for name in incoming],
+                outputs,
                 [leaves[name] for name in group],
                 [weighed[name] for name in incoming],
                 retain_graph=weigh is not None,

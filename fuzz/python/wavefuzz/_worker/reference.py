@@ -10,7 +10,7 @@ import torch
 
 from wavefuzz._tensors import TORCH_NAMES, Tensor
 from wavefuzz._worker import gradients
-from wavefuzz._worker.arithmetic import computing_in
+from wavefuzz._worker.arithmetic import blur_as_stored, computing_in
 from wavefuzz._worker.binding import Binding, layout_of, viewed
 from wavefuzz._worker.engine import Engine, Json
 from wavefuzz._worker.errors import Stop
@@ -52,9 +52,21 @@ def run(
     def weigh(name: str, incoming: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         return {out: _weighed(value, out, name, folds) for out, value in incoming.items()}
 
+    # Only the runs that measure the error budget have a seed.
+    seed = call["arithmetic"][2] if "arithmetic" in call else 0
+
+    def blur(name: str, output: torch.Tensor) -> None:
+        blur_as_stored(output, getattr(torch, TORCH_NAMES[declared[name].spec["dtype"]]), seed)
+
     with engine.as_on_a_gpu() if on_device else _arithmetic(call, declared):
         returned = gradients.call(
-            function, arguments, tensors, declared, names, weigh if folds else None
+            function,
+            arguments,
+            tensors,
+            declared,
+            names,
+            weigh if folds else None,
+            blur if seed else None,
         )
     for name in names:
         if returned.get(name) is not None:

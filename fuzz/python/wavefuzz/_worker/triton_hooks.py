@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from wavefuzz._calls import compiling, decline
 from wavefuzz._worker import harness
+from wavefuzz._worker.builders import builders
 from wavefuzz._worker.engine import Engine
 from wavefuzz._worker.errors import Stop, stop_if_ours, unsupported
 from wavefuzz._worker.triton_mutants import TritonMutants
@@ -31,6 +32,7 @@ def install(engine: Engine, file: Path) -> "Autotuning | None":
     try:
         if engine.emulated:
             importlib.import_module("wavefuzz._worker.triton_emulator").activate(engine, file)
+        builders.install(triton)
         _announce_compiling(triton)
         _check_blame(triton)
         return Autotuning()
@@ -76,12 +78,16 @@ def _check_blame(triton: Any) -> None:
             raise unsupported(error) from None
 
     def running(*args: Any, **kwargs: Any) -> Any:
+        builders.launching = True
         try:
             return run(*args, **kwargs)
         except Exception as error:
+            builders.launching = False
             stop_if_ours(error)
             try_empty_kernel()
             raise
+        finally:
+            builders.launching = False
 
     triton.JITFunction.run = running
 
