@@ -35,6 +35,7 @@ class Form:
     check: Literal["nothing", "reference", "element"]
     poison: int | None = None  #: Of the guards, if there are any.
     is_general: bool = False  #: It assumes nothing about the user's code, and keeps alignments.
+    pins: bool = True  #: It holds Triton's autotuners to the configuration that failed.
 
 
 class Call:

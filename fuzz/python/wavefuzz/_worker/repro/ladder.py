@@ -66,6 +66,9 @@ class Ladder:
                 for poison in _POISONS:
                     yield Form("short", "reference" if is_read else "nothing", poison)
                 yield Form("exact", "element", guards)
+            # A tuner runs each configuration on a GPU, and its first on the emulator.
+            if not self.emulated or not self._calls[-1].params.get("config"):
+                yield Form("empty", "nothing", pins=False)
             yield Form("empty", "nothing")
         checks = self._failure["has_element"] or self._failure["tensor"] or kind == "mismatch"
         if not checks and kind not in ("out-of-bounds", "fault"):
@@ -131,7 +134,7 @@ class Ladder:
         if reset := function.option("reset"):
             lines.append(f"({quotation.expression(function.file, reset)})()")
         for call in calls:
-            if self.pin:
+            if self.pin and form.pins:
                 is_steady = len({c.params.get("config") for c in self._calls + self._controls}) == 1
                 pin = self.pin if is_steady and not form.is_general else "pin_offered"
                 lines.append(f"{pin}({call.params.get('config', 0)})")

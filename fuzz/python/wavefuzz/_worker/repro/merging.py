@@ -56,7 +56,8 @@ class Merged:
         if isinstance(a, ast.Assign | ast.keyword):
             named = a.arg if isinstance(a, ast.keyword) else min(names(a.targets[0]))
             hint = named or hint
-        is_whole = isinstance(a, ast.Constant | ast.UnaryOp | ast.List | ast.Attribute)
+        is_dotted = isinstance(a, ast.Attribute) and isinstance(a.value, ast.Name)
+        is_whole = is_dotted or isinstance(a, ast.Constant | ast.UnaryOp | ast.List)
         is_other_call = isinstance(a, ast.Call) and isinstance(b, ast.Call) and _root(a) != _root(b)
         if type(a) is type(b) and not is_other_call and not (is_whole and self._is_closed(a, b)):
             before = dict(self.parameters)
@@ -67,7 +68,8 @@ class Merged:
                 return merged
             except _Unlike:
                 self.parameters = before
-        if not self._is_closed(a, b):
+        is_method = isinstance(a, ast.Attribute) and not is_dotted
+        if is_method or not self._is_closed(a, b):
             raise _Unlike
         return ast.parse(self._parameter(ast.unparse(a), ast.unparse(b), hint), mode="eval").body
 
