@@ -214,11 +214,22 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   }
   Condition& condition = explanation.condition = learn();
 
+  // Small calls that pass do not show where a huge failure begins.
+  const auto is_near = [&](const Params& passing) {
+    return 4 * weight_of(declare(passing, 0)) >= weight_of(declare(params, 0));
+  };
+  if (!is_small(minimized) && given.empty() && std::ranges::none_of(samples.passing, is_near))
+    condition = {};
+
   std::vector<std::string> parts = data_clauses(minimized, explanation, is_python);
   if (!parts.empty()) {
-    // The same values mean something else at other sizes, so only what is plain to see is kept.
-    std::erase_if(condition.clauses,
-                  [](const Clause& clause) { return clause.kind > Clause::Kind::over; });
+    // The same values mean something else at other sizes and in other types. So only what is plain
+    // to see is kept, and only the options that minimizing could not make simpler.
+    std::erase_if(condition.clauses, [&](const Clause& clause) {
+      if (clause.kind != Clause::Kind::among) return clause.kind > Clause::Kind::over;
+      const std::size_t p = op.index_of(clause.name);
+      return params.values[p] == std::vector{op.parameters[p].options.front()};
+    });
     condition.is_exact = false;
   }
   if (minimized.calls.size() > 1) {

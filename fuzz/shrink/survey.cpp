@@ -84,6 +84,19 @@ std::vector<Case> other_options(const Case& minimized) {
   return cases;
 }
 
+/// `minimized` with each option in turn at its simplest.
+std::vector<Case> simpler_options(const Case& minimized) {
+  std::vector<Case> cases;
+  for (std::size_t p = 0; p < minimized.op().parameters.size(); ++p) {
+    const detail::ParameterSpec& spec = minimized.op().parameters[p];
+    const Slot slot{Slot::every_call, p, 0};
+    if (is_size(spec) || slot.value_in(minimized) == spec.options.front()) continue;
+    if (auto valid = repaired(slot.set(minimized, spec.options.front())))
+      cases.push_back(std::move(*valid));
+  }
+  return cases;
+}
+
 /// `base` under each other option, and some cases that owe nothing to it.
 std::vector<Case> other_kinds(const Case& base, const Target& target, const Pace& pace) {
   constexpr int fresh_cases = 24;
@@ -215,6 +228,10 @@ Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
       samples.add(c, verdict);
     return verdict;
   };
+  // A target that compiles may have time for little else, and no condition may leave these out.
+  if (kind != FailureKind::hang && is_small(minimized)) {
+    for (const Case& c : simpler_options(minimized)) sampling(c);
+  }
   Survey result{run_series(all, sampling), {}, {}};
   result.samples = std::move(samples);
   for (std::size_t i = 0; i < slots.size() && has_plain_data(minimized); ++i) {
