@@ -93,6 +93,17 @@ double measured(const Measure& measure, const Case& c) {
                : 0;
 }
 
+/// An error budget takes several runs of the reference, which is slow on rows that do not fold.
+std::int64_t most_worth_trying(const Case& c, const Slot& slot) {
+  constexpr std::int64_t long_row = 4096;
+  const detail::ParameterSpec& spec = c.op().parameters[slot.parameter];
+  const Plan plan(c.calls.back().params, 0);
+  const auto is_it = [&](const auto& fold) { return fold.first == spec.name; };
+  if (!plan.is_approximate() || !plan.folded_tensors || std::ranges::any_of(plan.full.folds, is_it))
+    return spec.max;
+  return std::min(spec.max, std::max(slot.value_in(c), long_row));
+}
+
 /// Lowers one size as far as raising the other can make up for.
 void trade(Search& search, const Measure& product, const Slot& from, const Slot& to) {
   const Case start = search.best();
@@ -100,7 +111,7 @@ void trade(Search& search, const Measure& product, const Slot& from, const Slot&
   if (giver <= 1 || taker < 1) return;
   const double both = static_cast<double>(giver) * static_cast<double>(taker);
   const double before = measured(product, start);
-  const std::int64_t most = start.op().parameters[to.parameter].max;
+  const std::int64_t most = most_worth_trying(start, to);
   const auto least =
       std::max<std::int64_t>({static_cast<std::int64_t>(both / static_cast<double>(most)),
                               start.op().parameters[from.parameter].min, 1});

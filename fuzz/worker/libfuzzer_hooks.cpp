@@ -76,6 +76,14 @@ std::optional<Case> Fuzzer::parse(std::string_view text) const {
   }
 }
 
+/// Minimizing a huge failure takes long, the more so if its steps compile. So such a target first
+/// gets a chance to show its small bugs.
+Pace Fuzzer::present_pace() const {
+  constexpr int enough = 32;
+  const bool is_early = small_cases_ < enough && job_->launcher().compiles_as_it_goes();
+  return is_early ? pace_.for_small_cases() : pace_;
+}
+
 Lessons Fuzzer::lessons(const Pace& pace) const {
   Lessons now{pace, inputs_, refusals.conditions(), {}, postponed_.has_idle_core()};
   for (std::size_t i = 0; i < ill_posed_.size(); ++i) now.ill_posed[i] = ill_posed_[i] >= 2;
@@ -83,7 +91,7 @@ Lessons Fuzzer::lessons(const Pace& pace) const {
 }
 
 std::optional<FuzzInput> Fuzzer::from_agenda(Rng& rng) {
-  if (ablation() != Ablation::none || !pace_.has_credit() ||
+  if (ablation() != Ablation::none || !present_pace().has_credit() ||
       (!agenda_.is_urgent() && !rng.one_in(8)))
     return std::nullopt;
   std::optional<Case> c = agenda_.take(pace_, rng);
@@ -100,7 +108,7 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
   while (ahead_->size() < depth) {
     // The pace learns what a large case costs only once it has run, so only one is queued at a
     // time.
-    const bool may_be_large = pace_.large_case_is_due() && !large_input_;
+    const bool may_be_large = present_pace().large_case_is_due() && !large_input_;
     if (may_be_large) large_input_ = inputs_ + ahead_->size();
     ahead_->submit(std::packaged_task<FuzzInput()>(
         [this, may_be_large, parent = std::string(parent), other = std::string(other),
@@ -154,8 +162,8 @@ FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bo
     if (input.may_be_large) large_input_.reset();
   } else {
     const bool grows = may_be_large && rng.one_in(2);
-    input =
-        maker_.make(parent, other, lessons(pace_), rng, grows ? frontier_.take() : std::nullopt);
+    input = maker_.make(parent, other, lessons(present_pace()), rng,
+                        grows ? frontier_.take() : std::nullopt);
     input.may_be_large = may_be_large;
   }
   return within_compiling_limits(std::move(input));
@@ -163,7 +171,7 @@ FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bo
 
 std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
                            Rng rng) {
-  const bool may_be_large = ahead_ ? large_input_ == inputs_ : pace_.large_case_is_due();
+  const bool may_be_large = ahead_ ? large_input_ == inputs_ : present_pace().large_case_is_due();
   // Finish the small cases first: a large case's reference takes long, and would delay their
   // verdicts.
   if (may_be_large) pending.judge_all();
@@ -186,6 +194,7 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
     const int runs = large && call.plan.is_approximate() ? 1 + Leniency::few_runs : 1;
     estimate += runs * pace_.seconds(call.plan);
   }
+  small_cases_ += !large;
   bool has_new_kernel = false;
   for (const Launch& launch : trace.launches) {
     estimate += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);

@@ -35,6 +35,7 @@ class Fuzzer {
   bool test(std::string_view text);  ///< False keeps the input out of the corpus.
 
  private:
+  Pace present_pace() const;
   Lessons lessons(const Pace& pace) const;
   FuzzInput next_input(std::string_view parent, std::string_view other, bool may_be_large,
                        Rng& rng);
@@ -49,6 +50,7 @@ class Fuzzer {
   bool is_timed_;
   double paced_until_;  ///< The time up to which the pace has been told.
   Pace pace_;
+  std::int64_t small_cases_ = 0;
   Agenda agenda_;
   /// For each recipe, how many more of its calls were mostly ill-posed than were not.
   std::array<int, recipe_names.size()> ill_posed_{};

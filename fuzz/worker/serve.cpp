@@ -21,7 +21,7 @@ void serve(void (*work)(Job&)) {
   forbid_core_files();
   // Each case frees what the next one allocates, which would otherwise be faulted in anew.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   void* shared =
       mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE, MAP_SHARED, journal_descriptor, 0);
   if (shared == MAP_FAILED) {
