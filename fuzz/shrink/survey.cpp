@@ -231,6 +231,9 @@ Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
   // A target that compiles may have time for little else, and no condition may leave these out.
   if (kind != FailureKind::hang && is_small(minimized)) {
     for (const Case& c : simpler_options(minimized)) sampling(c);
+    const std::vector<Case> examples = examples_of(minimized.op());
+    if (!examples.empty() && is_small(examples.front()))
+      sampling(Case{minimized.seed, minimized.recipe, examples.front().calls});
   }
   Survey result{run_series(all, sampling), {}, {}};
   result.samples = std::move(samples);
