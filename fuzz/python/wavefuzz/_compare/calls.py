@@ -6,7 +6,9 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
+
+from wavefuzz._tensors import Precision
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -33,6 +35,7 @@ class Comparison:
     kernel: Callable[..., Any]
     reference: Callable[..., Any]
     gradients: bool | Sequence[str]
+    precision: Precision | None
     on_host: bool
     site: Site = field(repr=False)
     examples: list[Call] = field(default_factory=list, repr=False)
@@ -50,13 +53,15 @@ def compare(
     *,
     name: str | None = None,
     gradients: bool | Sequence[str] = False,
+    precision: Precision | None = None,
     on_host: bool = False,
 ) -> Comparison:
     """Defines a target from one example call, which both functions must accept.
 
     The reference gets CPU tensors, and the kernel the device's. Another call with the same
     functions and name adds an example. `gradients` also compares the backward pass, for all inputs
-    or for those that it names. `on_host` says that the kernel is meant to launch no device code.
+    or for those that it names. `precision` is that of the kernel's intermediates, where it is less
+    than its tensors'. `on_host` says that the kernel is meant to launch no device code.
     """
     for role, function in ("kernel", kernel), ("reference", reference):
         if not callable(function):
@@ -69,11 +74,14 @@ def compare(
         raise ValueError(f"name={name!r}: give a name that a Python function could have")
     if isinstance(gradients, str):
         raise TypeError(f"gradients is True or a list, such as [{gradients!r}]")
+    if precision is not None and precision not in get_args(Precision):
+        raise ValueError(f"precision={precision!r}: give one of {', '.join(get_args(Precision))}")
 
     frame = sys._getframe(1)
     names = {**frame.f_globals, **frame.f_locals}
     site = Site(frame.f_code.co_filename, frame.f_lineno, names.get("__name__", ""), names)
-    new = Comparison(name or _name_for(kernel, reference), kernel, reference, gradients, on_host, site)
+    name = name or _name_for(kernel, reference)
+    new = Comparison(name, kernel, reference, gradients, precision, on_host, site)
     importing = _file_being_imported()
     same = (old for file, old in comparisons if file == importing and _is_same(old, new))
     comparison = next(same, new)
@@ -95,7 +103,7 @@ def _file_being_imported() -> str:
 
 def _is_same(a: Comparison, b: Comparison) -> bool:
     return (
-        (a.name, a.gradients, a.on_host) == (b.name, b.gradients, b.on_host)
+        (a.name, a.gradients, a.precision, a.on_host) == (b.name, b.gradients, b.precision, b.on_host)
         and _is_same_function(a.kernel, b.kernel)
         and _is_same_function(a.reference, b.reference)
     )

@@ -78,7 +78,7 @@ class _Writer:
         self._example = inferred.prober.example
         self._names = Names(inferred, (comparison.reference, comparison.kernel))
         self.parameters = Parameters(inferred, self._names)
-        self._tensors = Tensors(inferred, self._names, self.parameters, bool(comparison.gradients))
+        self._tensors = Tensors(inferred, self._names, self.parameters, comparison)
         outputs = self._tensors.outputs
         self._checked = [key for key in outputs if inferred.matches[key].kind == "places"]
 

@@ -106,7 +106,10 @@ def _check_gradients(comparison: Comparison, example: Example) -> None:
 
 
 def _ragged_slots(roles: dict[str, Role]) -> list[tuple[Slot, ...]]:
-    return [(role.total,) for role in roles.values() if role.total is not None]
+    """Lists of segments that are equally long stay so, since a loop may read one only in part."""
+    ragged = {name: role.total for name, role in roles.items() if role.total is not None}
+    lists = [(name, 0) for name, role in roles.items() if role.is_empty or name in ragged]
+    return [(total,) for total in ragged.values()] + [tuple(lists)] * bool(ragged)
 
 
 def _free_segments(space: Space, roles: dict[str, Role]) -> None:

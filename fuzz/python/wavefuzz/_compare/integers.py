@@ -32,6 +32,8 @@ class Role:
     low: int = 0
     high: int = 0
     sentinel: int | None = None
+    is_padded_with_bound: bool = False  #: Whether `below` itself is the sentinel.
+    is_empty: bool = False  #: Whether it holds the offsets of segments that are all empty.
     unique: bool = False
     doubt: str = ""
 
@@ -79,8 +81,12 @@ def _from_data(prober: Prober, name: str, data: torch.Tensor) -> Role:
 
     is_sorted = data.ndim == 1 and len(data) > 1 and bool((data.diff() >= 0).all())
     lengths = data
-    if is_sorted and low == 0 and (total := axis_of(_sum_of_lengths(example, name))):
+    if is_sorted and low == high == 0 and axis_of(0):
+        role.kind, role.is_empty = "numbers", True
+    elif is_sorted and low == 0 and (total := axis_of(_sum_of_lengths(example, name))):
         role.kind, role.total = "starts", total
+    elif _has_starts(example, name) and (total := axis_of(int(data.sum()))):
+        role.kind, role.total = "counts", total
     elif is_sorted and low == 0 and (total := axis_of(high)) and not _INDICES.search(name):
         role.kind, role.total, lengths = "offsets", total, data.diff()
     elif is_sorted and low == 0 and re.search("offset|start|ptr", name):
@@ -113,6 +119,15 @@ def _sum_of_lengths(example: Example, name: str) -> int:
     return -1
 
 
+def _has_starts(example: Example, name: str) -> bool:
+    """Whether another tensor has the starts of segments of these lengths."""
+    lengths = example.tensors[name].long()
+    if lengths.ndim != 1 or len(lengths) < 2:
+        return False
+    starts = lengths.cumsum(0) - lengths
+    return any(t.long().equal(starts) for t in example.tensors.values() if is_whole(t))
+
+
 def _ragged(role: Role, shape: list[int], sizes: Sizes) -> torch.Tensor:
     assert role.total is not None
     count = shape[0] - (role.kind == "offsets")
@@ -130,12 +145,22 @@ def settle_roles(prober: Prober, space: Space, roles: dict[str, Role]) -> None:
             limit = torch.iinfo(prober.example.tensors[name].dtype).max
             for variable in variables_in(role.below) if limit < 2**31 - 1 else []:
                 space.sizes[variable].high = max(limit // 4, space.sizes[variable].example)
-            prober.set_maker(name, partial(_drawn, space, role))
+            _draw_if_valid(prober, space, name, role)
         if role.kind == "fixed":
             _keep_valid(prober, space, name)
         if role.kind == "numbers":
             prober.set_maker(name, None)
             _widen(prober, space, name, role)
+
+
+def _draw_if_valid(prober: Prober, space: Space, name: str, role: Role) -> None:
+    """Random indices may leave a row with nothing to attend to, which is no fault of the sizes."""
+    rng = random.Random(1)
+    points = [space.at(space.draw(rng)) for _ in range(8)]
+    before, working = prober.makers.get(name), list(filter(prober.works, points))
+    prober.set_maker(name, partial(_drawn, space, role))
+    if not all(map(prober.works, working)):
+        prober.set_maker(name, before)
 
 
 def _keep_valid(prober: Prober, space: Space, name: str) -> None:
@@ -178,7 +203,9 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
         if last and not past and in_example[form] > role.high:
             role.kind, role.below = "indices", form
         elif past and (not further or (are_same(past, further) and not are_same(last, past))):
+            role.is_padded_with_bound = bool(_INDICES.search(name)) and not further and in_example[form] == role.high
             is_indices = _INDICES.search(name) and further and in_example[form] > role.high
+            is_indices = is_indices or role.is_padded_with_bound
             role.kind = "indices" if is_indices else "lengths"
             role.below = form if is_indices else plus(form, 1)
         if role.kind:
@@ -202,7 +229,7 @@ def _find_uniqueness(prober: Prober, space: Space, name: str, role: Role) -> Non
     data = prober.example.tensors[name].long()
     if data.ndim == 0 or data.shape[-1] < 2:
         return
-    ordered = data.sort().values
+    ordered = (data.where(data < role.high, -1) if role.is_padded_with_bound else data).sort().values
     if bool(((ordered.diff() == 0) & (ordered[..., 1:] >= 0)).any()):
         return
     width, below = data.shape[-1], space.value(role.below, space.example())

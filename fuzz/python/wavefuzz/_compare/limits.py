@@ -122,9 +122,10 @@ def validate(prober: Prober, space: Space) -> list[Point]:
         if len(failing) <= _DRAWS // 8:
             return [point for point in points if point not in failing]
 
-        def mended_by(name: str, failing: list[Point] = failing) -> int:
-            value = space.sizes[name].small
-            return sum(_works(prober, space, point | {name: value}) for point in failing[:8])
+        def mended_by(name: str, failing: list[Point] = failing) -> tuple[int, int]:
+            size = space.sizes[name]
+            mended = sum(_works(prober, space, point | {name: size.small}) for point in failing[:8])
+            return mended, -size.example
 
         space.freeze(max(space.sizes, key=mended_by))
     return [{}]

@@ -16,6 +16,7 @@ class Segments:
     name: str
     count: str  #: A formula, as is `total`.
     total: str
+    owns_count: bool = False  #: Otherwise its length follows another's.
 
 
 class Names:
@@ -59,7 +60,7 @@ class Names:
             extra = has_end - int(found[2] or 0)
             count = f"len(@{segments.name})"
             self._derived[found[1]] = f"({count} + {extra})" if extra else count
-            segments.count = found[1]
+            segments.count, segments.owns_count = found[1], True
         else:
             segments.count = f"{length} - 1" if has_end else length
         if total in self._space.sizes and total not in self._derived:

@@ -49,7 +49,7 @@ class Parameters:
         for name, (tensor, segments) in self._segments.items():
             lengths = self._lengths(self._example, tensor)
             most = max(_MOST_SEGMENTS, len(lengths))
-            is_free = self._names.is_derived(segments.count)
+            is_free = bool(variables_in(segments.count))
             items = (1, most) if is_free else (len(lengths), len(lengths))
             longest = literal(max(4096, 1 << sum(lengths).bit_length()))
             lines.append(f"{name}=wf.size(0, {longest}, items={items})")
@@ -88,6 +88,8 @@ class Parameters:
                 others = " // ".join(text(variable, "r.") for variable in rows[:place])
                 lines.append(f'r.at_most("{text(rows[place], "")}", {_MOST_ROWS:_} // {others})')
         for name, (_, segments) in self._segments.items():
+            if variables_in(segments.count) and not segments.owns_count:
+                lines.append(f'r.length("{name}", {text(segments.count, "r.")})')
             if self._names.is_derived(segments.total):
                 least = self._space.sizes[segments.total].low
                 lines.append(f'r.require(sum(r.{name}) >= {least}, "{name}", "too few items")')

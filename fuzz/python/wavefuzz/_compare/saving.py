@@ -43,6 +43,7 @@ def save(comparison: Comparison, folder: Path) -> Path:
     tensors: list[torch.Tensor] = []
     options = [f"name={comparison.name!r}", f"on_host={comparison.on_host}"]
     options.append(f"gradients={speller.constant(comparison.gradients)}")
+    options.append(f"precision={comparison.precision!r}")
     calls = []
     for call in comparison.examples:
         example = Example(call, (comparison.reference, comparison.kernel), speller.names())

@@ -1,7 +1,9 @@
 """The shapes of the reference's results, as formulas of the sizes."""
 
 import itertools
+import math
 from collections.abc import Iterator
+from fractions import Fraction
 
 from wavefuzz._compare.calls import CannotCompare
 from wavefuzz._compare.example import Path
@@ -20,7 +22,10 @@ def fit_shapes(prober: Prober, space: Space) -> Shapes:
         shapes: Shapes = {key: [] for key in prober.first}
         for key, axis in [(k, i) for k, t in prober.first.items() for i in range(t.ndim)]:
             lengths = [(point, results[key].shape[axis]) for point, results in seen]
-            formula = next((f for f in _formulas(space, *lengths[0]) if _fits(space, f, lengths)), "")
+            formulas = itertools.chain(
+                _formulas(space, *lengths[0]), _sums(prober, space, key, axis)
+            )
+            formula = next((f for f in formulas if _fits(space, f, lengths)), "")
             if not formula:
                 space.freeze(_culprit(prober, space, key, axis))
                 break
@@ -61,10 +66,41 @@ def _formulas(space: Space, point: Point, length: int) -> Iterator[str]:
                 yield f"{quotient} * {divisor}"
 
 
+def _sums(prober: Prober, space: Space, key: Path | str, axis: int) -> Iterator[str]:
+    """Any number of sizes, added or taken away and perhaps divided, as pads and strides do."""
+    point = space.repaired({name: 2 * value for name, value in space.small().items()})
+
+    def length_at(point: Point) -> int | None:
+        results = prober.at(space.at(point))
+        return results[key].shape[axis] if results else None
+
+    if (length := length_at(point)) is None:
+        return
+    slopes = {}
+    for name, size in space.sizes.items():
+        for move in (size.step * count for count in (12, -2, 2, -1, 1)):
+            if (moved := length_at(point | {name: point[name] + move})) is not None:
+                slopes[name] = Fraction(moved - length, move)
+                break
+    divisor = math.lcm(*(slope.denominator for slope in slopes.values()))
+    form = ""
+    for name, slope in sorted(slopes.items(), key=lambda item: item[1] < 0):
+        if factor := int(slope * divisor):
+            form += f" {'+' if factor > 0 else '-'} " + f"{abs(factor)} * " * (abs(factor) > 1) + name
+    if not form.startswith(" + ") or divisor > 12:
+        return
+    for rest in range(divisor):
+        total = plus(form[3:], length * divisor + rest - space.value(form[3:], point))
+        yield f"{grouped(total)} // {divisor}" if divisor > 1 else total
+
+
 def _culprit(prober: Prober, space: Space, key: Path | str, axis: int) -> str:
     small = space.small()
-    for name in space.sizes:
-        points = [space.repaired(small | {name: small[name] * factor}) for factor in (1, 2, 5)]
+    # A size that the axis equals in the example is the likeliest to describe it, so it goes last.
+    length = prober.first[key].shape[axis]
+    for name in sorted(space.sizes, key=lambda name: space.sizes[name].example == length):
+        values = small[name], 2 * small[name], 5 * small[name], 1
+        points = [space.repaired(small | {name: value}) for value in values]
         results = [prober.at(space.at(point)) for point in points]
         if len({result[key].shape[axis] for result in results if result}) > 1:
             return name

@@ -78,6 +78,9 @@ class _Search:
     def _works(self, values: dict[Group, int]) -> bool:
         return self.prober.works(self._moved(values))
 
+    def _shapes(self, values: dict[Group, int]) -> list[torch.Size]:
+        return [tensor.shape for tensor in (self.prober.at(self._moved(values)) or {}).values()]
+
     def find_moves(self) -> None:
         # A reference may cut spare blocks off, and then their count would seem free.
         for whole, blocks in itertools.combinations(self.groups, 2):
@@ -181,7 +184,8 @@ class _Search:
             if not self._works(room | {part: 2 * value}):
                 continue
             goes_down = value > 3 and self._works(room | {part: value // 2})
-            if goes_down or self._works(room | {rest: 2 * value}):
+            is_tiny = value <= 3 and self._shapes(room) != self._shapes(room | {part: 2 * value})
+            if goes_down or is_tiny or self._works(room | {rest: 2 * value}):
                 return [*self._parts(part, ignored), *self._parts(rest, ignored)]
         return [group]
 

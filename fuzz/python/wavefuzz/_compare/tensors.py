@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import torch
 
+from wavefuzz._compare.calls import Comparison
 from wavefuzz._compare.example import Path, is_real, type_name
 from wavefuzz._compare.infer import Inferred
 from wavefuzz._compare.integers import RAGGED, Role
@@ -35,9 +36,10 @@ def _wrapped(line: str) -> list[str]:
 
 
 class Tensors:
-    def __init__(self, inferred: Inferred, names: Names, parameters: Parameters, gradients: bool) -> None:
+    def __init__(self, inferred: Inferred, names: Names, parameters: Parameters, comparison: Comparison) -> None:
         self._inferred, self._names, self._parameters = inferred, names, parameters
-        self._example, self._gradients = inferred.prober.example, gradients
+        self._example, self._gradients = inferred.prober.example, bool(comparison.gradients)
+        self._precision = comparison.precision
         places = inferred.trial.places
         returned = [key for key, place in places.items() if not isinstance(place, str)]
         #: The name of each of the reference's results that is compared.
@@ -84,6 +86,8 @@ class Tensors:
         actual = self._inferred.trial.results[self._inferred.trial.places[key]]
         if self._gradients and is_real(actual):
             kind = "approximate"
+        if kind == "approximate" and self._precision:
+            return [f"precision={literal(self._precision)}"]
         return _CONTRACTS.get(kind, [])
 
     def _doubt_about(self, key: Path | str) -> str:
@@ -175,7 +179,8 @@ class Tensors:
             most = str(int(below) - 1) if below.isdigit() else most
             return f"wf.input({shape}, {dtype}, integers=({role.low}, {most}))"
         options = [f"below={below}", f"dtype={dtype}", *["unique=True"] * role.unique]
-        options += [f"sentinel={role.sentinel}"] * (role.sentinel is not None)
+        sentinel = below if role.is_padded_with_bound else role.sentinel
+        options += [f"sentinel={sentinel}"] * (sentinel is not None)
         return f"wf.indices({shape}, {', '.join(options)})"
 
 

@@ -14,6 +14,9 @@ from wavefuzz._compare.example import Example, Path, Values, is_real, tensors_in
 from wavefuzz._compare.probe import Results, changed_in
 from wavefuzz._worker.errors import explain
 
+#: So many elements tell a gross difference as well as all of them would.
+_SAMPLE = 1 << 16
+
 
 @dataclass(frozen=True)
 class Device:
@@ -86,9 +89,9 @@ def pair_results(trial: Trial, expected: Results) -> None:
 
 def check_agreement(name: str, actual: torch.Tensor, expected: torch.Tensor) -> None:
     """Only a gross difference ends the run, since it may mean that the two do different jobs."""
-    wrong = _wrong(actual, expected)
     if _share_wrong(actual, expected) <= 0.25:
         return
+    wrong = _wrong(actual, expected)
     place = tuple(wrong.nonzero()[0].tolist())
     raise CannotCompare(
         f"the kernel and the reference disagree on the example, in {int(wrong.sum()):,} of "
@@ -111,6 +114,9 @@ def _wrong(actual: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
 
 
 def _share_wrong(actual: torch.Tensor, expected: torch.Tensor) -> float:
+    if expected.numel() > _SAMPLE:
+        places = torch.randint(expected.numel(), (_SAMPLE,))
+        actual, expected = (t.reshape(-1)[places] for t in (actual, expected))
     return float(_wrong(actual, expected).sum()) / max(int(expected.numel()), 1)
 
 

@@ -57,9 +57,9 @@ def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
 
         def suits(candidate: Range, name: str = name) -> bool:
             tries = [drawn(values, {name: candidate}, seed, seed) for seed in (1, 2)]
-            tries += [values | {name: -tries[0][name].float().abs().to(values[name].dtype)}] * (
-                candidate.low == -math.inf
-            )
+            if candidate.low == -math.inf:
+                negative = -tries[0][name].float().abs()  # PyTorch cannot negate fp8.
+                tries.append(values | {name: negative.to(values[name].dtype)})
             results = map(prober.run, tries)
             return all(r is not None and (is_finite(r) or not is_strict) for r in results)
 

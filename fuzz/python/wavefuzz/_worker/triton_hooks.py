@@ -105,11 +105,22 @@ class Autotuning:
         self._declared: int | None = None
         #: The autotuner passes over a configuration that fails in one of these ways.
         self._unfit = (OutOfResources, CompileTimeAssertionFailure, PTXASError)
-        construct, run = Autotuner.__init__, Autotuner.run
+        construct = Autotuner.__init__
+        steered: set[type] = set()
 
         def constructing(tuner: Any, *args: Any, **kwargs: Any) -> None:
             construct(tuner, *args, **kwargs)
             self._tuners.append(tuner)
+            # A library's own kind of tuner may replace `run`, and would then time them all.
+            owner = next(kind for kind in type(tuner).__mro__ if "run" in vars(kind))
+            if owner not in steered:
+                steered.add(owner)
+                self._steer(owner)
+
+        Autotuner.__init__ = constructing
+
+    def _steer(self, owner: Any) -> None:
+        run = owner.run
 
         def running(tuner: Any, *args: Any, **kwargs: Any) -> Any:
             try:
@@ -118,7 +129,7 @@ class Autotuning:
                 stop_if_ours(error)
                 raise
 
-        Autotuner.__init__, Autotuner.run = constructing, running
+        owner.run = running
 
     def count_configs(self, of_target: int) -> int:
         """How many values the parameter `config` needs."""
