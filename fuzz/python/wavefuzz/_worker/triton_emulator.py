@@ -69,6 +69,10 @@ class _Driver:
     def get_device_interface(self) -> object:
         return torch.cuda
 
+    def get_benchmarker(self) -> object:
+        """A library's tuner may ask for it on import. Time means nothing on the emulator."""
+        return lambda _call, quantiles=(), **_: [1.0] * len(quantiles) if quantiles else 1.0
+
     def get_device_properties(self, _device: int) -> dict[str, object]:
         return {
             "arch": self._chip["gcnArchName"],
