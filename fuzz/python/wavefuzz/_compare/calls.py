@@ -103,7 +103,8 @@ def _file_being_imported() -> str:
 
 def _is_same(a: Comparison, b: Comparison) -> bool:
     return (
-        (a.name, a.gradients, a.precision, a.on_host) == (b.name, b.gradients, b.precision, b.on_host)
+        (a.name, a.gradients, a.precision, a.on_host)
+        == (b.name, b.gradients, b.precision, b.on_host)
         and _is_same_function(a.kernel, b.kernel)
         and _is_same_function(a.reference, b.reference)
     )

@@ -34,7 +34,9 @@ class Watch(TorchDispatchMode):
     def _should_skip_dynamo(cls) -> bool:
         return False  # Importing it takes seconds.
 
-    def __torch_dispatch__(self, func: Any, types: object, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        self, func: Any, types: object, args: Any = (), kwargs: Any = None
+    ) -> Any:
         result = func(*args, **kwargs or {})
         name = func.overloadpacket.__name__.rstrip("_")
         work = 0 if func.is_view else max((t.numel() for _, t in tensors_in(result)), default=0)
@@ -104,7 +106,11 @@ def find_work(prober: Prober, space: Space, shapes: Shapes) -> str | None:
 
 
 def mark_independent(
-    prober: Prober, space: Space, shapes: Shapes, excluded: set[str], draw: Callable[[Point], Values]
+    prober: Prober,
+    space: Space,
+    shapes: Shapes,
+    excluded: set[str],
+    draw: Callable[[Point], Values],
 ) -> None:
     excluded = excluded.union(*({name, *variables_in(bound)} for name, bound in space.bounds))
     formulas = [*space.formulas.values(), *(f for shape in shapes.values() for f in shape)]

@@ -72,7 +72,9 @@ def _indexed(text: str, path: Path) -> str:
 
 
 class _Writer:
-    def __init__(self, comparison: Comparison, name: str, inferred: Inferred, speller: Speller) -> None:
+    def __init__(
+        self, comparison: Comparison, name: str, inferred: Inferred, speller: Speller
+    ) -> None:
         self._comparison, self._name, self._op = comparison, name, f"{name}_op"
         self._inferred, self._speller = inferred, speller
         self._example = inferred.prober.example
@@ -88,7 +90,9 @@ class _Writer:
         if gradients := self._comparison.gradients:
             named = "True" if gradients is True else f"[{', '.join(map(literal, gradients))}]"
             declarations.append(f"gradients={named}")
-        parts = [_function(_call("@wf.operator(", declarations, ")"), op, ["p"], self._tensors.lines())]
+        parts = [
+            _function(_call("@wf.operator(", declarations, ")"), op, ["p"], self._tensors.lines())
+        ]
         cases = [self.parameters.case_of(example) for example in [self._example, *others]]
         parts.append("\n".join(f"{op}.example({case})" for case in dict.fromkeys(cases)))
         if rules := self.parameters.rules():
@@ -101,13 +105,21 @@ class _Writer:
         notes = list(inferred.notes)
         if fixed := self.parameters.fixed():
             notes.insert(0, f"these stay as in the example: {', '.join(fixed)}")
-        if dropped := [k for k in inferred.prober.first if k not in self._tensors.outputs and type(k) is tuple and inferred.matches[k].kind != "ranks"]:
+        if dropped := [
+            k
+            for k in inferred.prober.first
+            if k not in self._tensors.outputs
+            and type(k) is tuple
+            and inferred.matches[k].kind != "ranks"
+        ]:
             if not any(isinstance(key, str) for key in self._tensors.outputs):
                 results = ", ".join(_indexed("result", key) for key in dropped)
                 notes.append(f"the kernel has nothing to compare with the reference's {results}")
         body = "\n\n\n".join(parts)
         modules = [f"import {m}" for m in ("math", "torch") if re.search(rf"\b{m}\.", body)]
-        header = comment(f"inferred from the example in {ascii(file.name)[1:-1]}; keep it beside that file")
+        header = comment(
+            f"inferred from the example in {ascii(file.name)[1:-1]}; keep it beside that file"
+        )
         header += [line for note in notes for line in comment(note)]
         preamble = self._speller.preamble("import wavefuzz as wf", *modules)
         # Python reads an encoding from a comment in the first two lines, so those are fixed.
@@ -158,7 +170,11 @@ class _Writer:
 
     def _available(self, also: list[str]) -> set[str]:
         segments = [segments.name for segments in self._names.segments.values()]
-        parameters = [*self._names.sizes.values(), *self._inferred.options.flags, *self.parameters.numbers]
+        parameters = [
+            *self._names.sizes.values(),
+            *self._inferred.options.flags,
+            *self.parameters.numbers,
+        ]
         return {*self._example.tensors, *also, *parameters, *segments}
 
     def _returning(self, function: str, paths: list[Path], all_paths: list[Path]) -> list[str]:
@@ -176,7 +192,9 @@ class _Writer:
         if not outputs:
             return ""
         all_paths = [key for key in self._inferred.prober.first if not isinstance(key, str)]
-        written = {k: name for k, name in outputs.items() if name in self._example.tensors and k != name}
+        written = {
+            k: name for k, name in outputs.items() if name in self._example.tensors and k != name
+        }
         returned = {k: name for k, name in outputs.items() if name not in self._example.tensors}
         paths = [key for key in returned if not isinstance(key, str)]
         is_in_order = not self._checked and len(paths) == len(returned)
@@ -197,12 +215,17 @@ class _Writer:
             if returned:
                 pairs = [f'"{name}": {source(key)}' for key, name in returned.items()]
                 body.append(_call("return {", pairs, "}", 4))
-        return _function(f"@{self._op}.reference(declines=True)", "expected", self._takes(body, []), body)
+        return _function(
+            f"@{self._op}.reference(declines=True)", "expected", self._takes(body, []), body
+        )
 
     def _check(self) -> str:
         if not self._checked:
             return ""
-        body = ["# Where elements tie, any of them is right.", f"result = {self._invocation('reference')}"]
+        body = [
+            "# Where elements tie, any of them is right.",
+            f"result = {self._invocation('reference')}",
+        ]
         for key in self._checked:
             assert not isinstance(key, str)
             match, name = self._inferred.matches[key], self._tensors.outputs[key]
@@ -216,7 +239,9 @@ class _Writer:
                 'assert (picked == wanted).all(), "an index picks the wrong element"',
             ]
             if match.unique:
-                body.append(f'assert {name}.sort({axis}).values.diff(dim={axis}).all(), "an index repeats"')
+                body.append(
+                    f'assert {name}.sort({axis}).values.diff(dim={axis}).all(), "an index repeats"'
+                )
         names = [self._tensors.outputs[key] for key in self._checked]
         return _function(f"@{self._op}.check", "valid", self._takes(body, names), body)
 

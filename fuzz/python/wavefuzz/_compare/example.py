@@ -113,7 +113,9 @@ class Example:
         shape, strides = self.tensors[name].shape, self._strides[name]
         order = sorted(range(len(shape)), key=lambda axis: -strides[axis])
         layout = torch.empty_strided(shape, strides, device="meta")
-        return order if not layout.is_contiguous() and layout.permute(order).is_contiguous() else None
+        return (
+            order if not layout.is_contiguous() and layout.permute(order).is_contiguous() else None
+        )
 
     def new_name(self, wanted: str) -> str:
         wanted = wanted.lstrip("_") if wanted.lstrip("_").isidentifier() else "value"
@@ -178,7 +180,11 @@ class Example:
             if value.ndim > 0:
                 raise CannotCompare(f"{name} is a NumPy array; give a PyTorch tensor")
             value = value.item()
-        if not isinstance(value, torch.Tensor | torch.dtype) and type(value) not in (int, float, bool):
+        if not isinstance(value, torch.Tensor | torch.dtype) and type(value) not in (
+            int,
+            float,
+            bool,
+        ):
             return value
         if id(value) in self._seen:
             self.repeated.add(self._seen[id(value)].name)

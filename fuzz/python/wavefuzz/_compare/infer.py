@@ -40,7 +40,9 @@ class Inferred:
     notes: list[str] = field(default_factory=list)
 
 
-def infer(comparison: Comparison, example: Example, others: list[Example], device: Device) -> Inferred:
+def infer(
+    comparison: Comparison, example: Example, others: list[Example], device: Device
+) -> Inferred:
     """`others` are further examples of the same form."""
     with torch.random.fork_rng([]), torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -48,7 +50,9 @@ def infer(comparison: Comparison, example: Example, others: list[Example], devic
         return _infer(comparison, example, others, device)
 
 
-def _infer(comparison: Comparison, example: Example, others: list[Example], device: Device) -> Inferred:
+def _infer(
+    comparison: Comparison, example: Example, others: list[Example], device: Device
+) -> Inferred:
     if not example.tensors:
         raise CannotCompare("the example has no tensor among its arguments")
     _check_gradients(comparison, example)
@@ -129,7 +133,9 @@ def _telling_point(prober: Prober, space: Space) -> Point:
             roomy[name] += size.step
     rng = random.Random(1)
     points = [space.repaired(roomy), space.small(), *(space.draw(rng) for _ in range(8))]
-    return next((p for p in points if space.allows(p) and prober.works(space.at(p))), space.example())
+    return next(
+        (p for p in points if space.allows(p) and prober.works(space.at(p))), space.example()
+    )
 
 
 def _check_repeatable(
@@ -148,9 +154,7 @@ def _check_repeatable(
             )
 
 
-def _not_repeatable(
-    example: Example, space: Space, roles: dict[str, Role]
-) -> set[str]:
+def _not_repeatable(example: Example, space: Space, roles: dict[str, Role]) -> set[str]:
     def sizes_of(name: str, first_axis: int = 0) -> set[str]:
         axes = range(first_axis, example.tensors[name].ndim)
         return set(variables_in(" ".join(space.formulas[name, axis] for axis in axes)))
@@ -160,7 +164,9 @@ def _not_repeatable(
     excluded: set[str] = set()
     for name, role in roles.items():
         excluded.update(variables_in(role.below))
-        if role.kind in ("permutation", "fixed") or (role.unique and example.tensors[name].ndim == 1):
+        if role.kind in ("permutation", "fixed") or (
+            role.unique and example.tensors[name].ndim == 1
+        ):
             excluded |= sizes_of(name)
         elif role.kind == "indices":
             excluded |= sizes_of(name, 1)
@@ -222,9 +228,14 @@ def _try_types(comparison: Comparison, inferred: Inferred, values: Values, devic
             options.dtypes.remove(dtype)
             inferred.notes.append(f"the kernel fails on the example in {dtype}, which is left out")
             continue
-        types = {place: getattr(other.results.get(place), "dtype", None) for place in trial.places.values()}
+        types = {
+            place: getattr(other.results.get(place), "dtype", None)
+            for place in trial.places.values()
+        }
         moved = [place for place, t in types.items() if t != trial.results[place].dtype]
-        is_plain = all((trial.results[place].dtype, types[place]) == (main, dtype) for place in moved)
+        is_plain = all(
+            (trial.results[place].dtype, types[place]) == (main, dtype) for place in moved
+        )
         if is_plain and following in (None, moved):
             following = inferred.typed_results = moved
         else:

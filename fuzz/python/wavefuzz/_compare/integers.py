@@ -14,7 +14,9 @@ from wavefuzz._compare.example import Example, Slot, is_whole
 from wavefuzz._compare.probe import Prober, Results, Sizes, are_same
 from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
 
-Kind = Literal["offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", "fixed", ""]
+Kind = Literal[
+    "offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", "fixed", ""
+]
 RAGGED = ("offsets", "starts", "counts")
 
 _LENGTHS = re.compile(r"len|count|sizes", re.IGNORECASE)
@@ -190,7 +192,9 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
         if tensor.ndim > 2:
             forms.append(" * ".join(grouped(space.formulas[key, axis]) for axis in (0, 1)))
     in_example = {form: space.value(form, space.example()) for form in forms}
-    forms = sorted((f for f in in_example if in_example[f] >= role.high), key=in_example.__getitem__)
+    forms = sorted(
+        (f for f in in_example if in_example[f] >= role.high), key=in_example.__getitem__
+    )
 
     def run(fill: int) -> Results | None:
         fill = min(fill, torch.iinfo(values[name].dtype).max)
@@ -203,7 +207,9 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
         if last and not past and in_example[form] > role.high:
             role.kind, role.below = "indices", form
         elif past and (not further or (are_same(past, further) and not are_same(last, past))):
-            role.is_padded_with_bound = bool(_INDICES.search(name)) and not further and in_example[form] == role.high
+            role.is_padded_with_bound = (
+                bool(_INDICES.search(name)) and not further and in_example[form] == role.high
+            )
             is_indices = _INDICES.search(name) and further and in_example[form] > role.high
             is_indices = is_indices or role.is_padded_with_bound
             role.kind = "indices" if is_indices else "lengths"
@@ -229,7 +235,9 @@ def _find_uniqueness(prober: Prober, space: Space, name: str, role: Role) -> Non
     data = prober.example.tensors[name].long()
     if data.ndim == 0 or data.shape[-1] < 2:
         return
-    ordered = (data.where(data < role.high, -1) if role.is_padded_with_bound else data).sort().values
+    ordered = (
+        (data.where(data < role.high, -1) if role.is_padded_with_bound else data).sort().values
+    )
     if bool(((ordered.diff() == 0) & (ordered[..., 1:] >= 0)).any()):
         return
     width, below = data.shape[-1], space.value(role.below, space.example())

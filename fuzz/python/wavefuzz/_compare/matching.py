@@ -42,7 +42,12 @@ def find_matches(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | s
         else:
             is_quantized = result.dtype == torch.int8 and any(is_real(values[k]) for k in reals)
             depends = negated is not None and not torch.equal(negated[key], result)
-            if depends and is_whole(result) and result.itemsize > 1 and watched(prober, values).ranks:
+            if (
+                depends
+                and is_whole(result)
+                and result.itemsize > 1
+                and watched(prober, values).ranks
+            ):
                 matches[key] = Match("ranks")
             else:
                 matches[key] = Match("rounded" if is_quantized and depends else "exact")

@@ -28,7 +28,9 @@ class Names:
         self._derived: dict[str, str] = {}
         for name, role in inferred.roles.items():
             if role.kind in RAGGED and role.total is not None:
-                self._add_segments(inferred, name, role.kind == "offsets", space.formulas[role.total])
+                self._add_segments(
+                    inferred, name, role.kind == "offsets", space.formulas[role.total]
+                )
         unpacked = _unpacked_shapes(functions)
         in_order = variables_in(" ".join(space.formulas.values()))
         for variable in [name for name in in_order if name not in self._derived]:

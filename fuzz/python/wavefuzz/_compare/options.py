@@ -49,7 +49,8 @@ def find_options(prober: Prober, kernel: Any, values: Values, others: list[Examp
         options.typed = [k for k, v in values.items() if getattr(v, "dtype", v) is main]
         # Beside quantized data, fp32 is the type of its scales.
         is_for_scales = not narrow and any(
-            tensor.itemsize == 1 and tensor.dtype != torch.bool for tensor in example.tensors.values()
+            tensor.itemsize == 1 and tensor.dtype != torch.bool
+            for tensor in example.tensors.values()
         )
         wanted = [] if is_for_scales else [dtype for dtype in FLOAT_TYPES if dtype != main]
         options.dtypes = [main, *(d for d in wanted if prober.run(options.converted(values, d)))]

@@ -60,7 +60,9 @@ def _fail(message: str) -> NoReturn:
 def _run(request: dict[str, Any]) -> tuple[int, list[dict[str, Any]]]:
     with tempfile.TemporaryDirectory(prefix="wavefuzz-record-") as folder:
         package = str(Path(__file__).parents[2])
-        Path(folder, "sitecustomize.py").write_text(_START.format(package=package), encoding="utf-8")
+        Path(folder, "sitecustomize.py").write_text(
+            _START.format(package=package), encoding="utf-8"
+        )
         path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
         environment = os.environ | {"PYTHONPATH": path, VARIABLE: json.dumps(request)}
         if request["emulated"]:
@@ -71,7 +73,11 @@ def _run(request: dict[str, Any]) -> tuple[int, list[dict[str, Any]]]:
             _fail(f"cannot run {request['command'][0]}: {error.strerror}")
         except KeyboardInterrupt:
             status = 130  # A server never ends by itself, and its calls so far are worth having.
-        lines = [line for f in sorted(Path(folder).glob("*.jsonl")) for line in f.read_text().splitlines()]
+        lines = [
+            line
+            for f in sorted(Path(folder).glob("*.jsonl"))
+            for line in f.read_text().splitlines()
+        ]
     return status, [json.loads(line) for line in lines if line.endswith("}")]
 
 
@@ -100,7 +106,9 @@ def _file_text(request: dict[str, Any], calls: dict[str, list[dict[str, Any]]]) 
             parts += [d + "\n" for d in note["definitions"] if d + "\n" not in parts]
             arguments = [*functions, *note["arguments"], f'name="{name}"']
             parts.append("wf.compare(\n" + "".join(f"    {a},\n" for a in arguments) + ")\n")
-    head = '"""Calls that `wavefuzz record` noted. Data is random, but for small integer tables."""\n'
+    head = (
+        '"""Calls that `wavefuzz record` noted. Data is random, but for small integer tables."""\n'
+    )
     if paths:
         head += f"\nimport sys\n\nsys.path[:0] = {list(dict.fromkeys(paths))!r}\n"
     lines = sorted(imports, key=lambda line: (line.startswith("from"), line))

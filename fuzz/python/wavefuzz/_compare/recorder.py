@@ -122,7 +122,9 @@ class _Recorder:
 
         if len(self._seen) >= _MOST_NOTES or torch.compiler.is_compiling():
             return
-        key = repr(tree_map_only(torch.Tensor, lambda t: (t.shape, t.stride(), t.dtype), (args, kwargs)))
+        key = repr(
+            tree_map_only(torch.Tensor, lambda t: (t.shape, t.stride(), t.dtype), (args, kwargs))
+        )
         is_capturing = torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
         if key in self._seen or is_capturing:
             return

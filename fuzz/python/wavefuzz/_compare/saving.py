@@ -53,7 +53,9 @@ def save(comparison: Comparison, folder: Path) -> Path:
             on_device = bool(example.on_host) and name not in example.on_host
             return f"tensors[{len(tensors) - 1}]" + (".cuda()" if on_device else ".cpu()")
 
-        calls.append(compare_text(["kernel", "reference", *call_text(example, speller, stored), *options]))
+        calls.append(
+            compare_text(["kernel", "reference", *call_text(example, speller, stored), *options])
+        )
     folder.mkdir(parents=True, exist_ok=True)
     file = folder / f"compare_{comparison.name}.py"
     torch.save(tensors, file.with_suffix(".pt"))

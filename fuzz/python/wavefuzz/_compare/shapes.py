@@ -86,7 +86,9 @@ def _sums(prober: Prober, space: Space, key: Path | str, axis: int) -> Iterator[
     form = ""
     for name, slope in sorted(slopes.items(), key=lambda item: item[1] < 0):
         if factor := int(slope * divisor):
-            form += f" {'+' if factor > 0 else '-'} " + f"{abs(factor)} * " * (abs(factor) > 1) + name
+            form += (
+                f" {'+' if factor > 0 else '-'} " + f"{abs(factor)} * " * (abs(factor) > 1) + name
+            )
     if not form.startswith(" + ") or divisor > 12:
         return
     for rest in range(divisor):

@@ -148,7 +148,10 @@ class _Search:
             name
             for name, value in values.items()
             if are_same(results, self.prober.run(values | {name: None}))
-            or (type(value) is int and are_same(results, self.prober.run(values | {name: 2 * value})))
+            or (
+                type(value) is int
+                and are_same(results, self.prober.run(values | {name: 2 * value}))
+            )
         }
 
     def _is_spare(self, slot: Slot) -> bool:

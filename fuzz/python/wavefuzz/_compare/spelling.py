@@ -31,7 +31,9 @@ def added_paths() -> list[str]:
     return [
         path
         for path in paths
-        if path not in known and os.path.isdir(path) and not any(map(Path(path).is_relative_to, prefixes))
+        if path not in known
+        and os.path.isdir(path)
+        and not any(map(Path(path).is_relative_to, prefixes))
     ]
 
 
@@ -72,7 +74,9 @@ class Speller:
                 else:
                     self._define(role, value)
             except CannotCompare as error:
-                raise CannotCompare(f"the {role} cannot be used in another process: {error}") from None
+                raise CannotCompare(
+                    f"the {role} cannot be used in another process: {error}"
+                ) from None
 
     def constant(self, value: Any) -> str:
         if isinstance(value, enum.Enum):
@@ -98,7 +102,9 @@ class Speller:
             if inspect.ismethod(value):
                 return f"{self.constant(value.__self__)}.{value.__name__}"
             if dataclasses.is_dataclass(value):
-                fields = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init}
+                fields = {
+                    f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init
+                }
                 return self._call(type(value), (), fields)
             if isinstance(value, tuple) and hasattr(value, "_fields"):
                 return self._call(type(value), value, {})
@@ -137,7 +143,14 @@ class Speller:
     def _origin(self, value: Any) -> tuple[str, str] | None:
         """A module that has it, and under which name."""
         own = getattr(value, "__module__", None)
-        homes = [own, *self._modules, "torch", "torch.nn.functional", "torch.linalg", "torch.special"]
+        homes = [
+            own,
+            *self._modules,
+            "torch",
+            "torch.nn.functional",
+            "torch.linalg",
+            "torch.special",
+        ]
         for module in [home for home in homes if home in sys.modules]:
             members = vars(sys.modules[module])
             if name := next((key for key, member in members.items() if member is value), None):
@@ -192,7 +205,9 @@ class Speller:
             if isinstance(argument, ast.arg):
                 argument.annotation = None
         # Defaults were computed when it was defined, so their values are spelled.
-        defaults = [ast.parse(self.constant(v), mode="eval").body for v in function.__defaults__ or ()]
+        defaults = [
+            ast.parse(self.constant(v), mode="eval").body for v in function.__defaults__ or ()
+        ]
         keywords = function.__kwdefaults__ or {}
         node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
         body = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
@@ -202,7 +217,9 @@ class Speller:
         self._copy(copy, scope)
         copy.args.defaults = defaults
         copy.args.kw_defaults = [
-            ast.parse(self.constant(keywords[a.arg]), mode="eval").body if a.arg in keywords else None
+            ast.parse(self.constant(keywords[a.arg]), mode="eval").body
+            if a.arg in keywords
+            else None
             for a in copy.args.kwonlyargs
         ]
         self.definitions.append(ast.unparse(copy))
@@ -274,7 +291,8 @@ def _node_of(function: Any) -> ast.FunctionDef | ast.Lambda | None:
         for node in _nodes_in(code.co_filename)
         if isinstance(node, ast.FunctionDef | ast.Lambda)
         and getattr(node, "name", "<lambda>") == code.co_name
-        and min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) == code.co_firstlineno
+        and min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
+        == code.co_firstlineno
     ]
     if len(found) > 1:
         found = [node for node in found if _is_source_of(node, code)]

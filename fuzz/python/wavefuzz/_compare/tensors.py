@@ -22,7 +22,11 @@ _CONTRACTS = {
 
 
 def comment(text: str) -> list[str]:
-    return [f"# {line}" for line in textwrap.wrap(text[:1].upper() + text[1:] + ".", 88)] if text else []
+    return (
+        [f"# {line}" for line in textwrap.wrap(text[:1].upper() + text[1:] + ".", 88)]
+        if text
+        else []
+    )
 
 
 def tuple_of(items: Iterable[str]) -> str:
@@ -36,7 +40,9 @@ def _wrapped(line: str) -> list[str]:
 
 
 class Tensors:
-    def __init__(self, inferred: Inferred, names: Names, parameters: Parameters, comparison: Comparison) -> None:
+    def __init__(
+        self, inferred: Inferred, names: Names, parameters: Parameters, comparison: Comparison
+    ) -> None:
         self._inferred, self._names, self._parameters = inferred, names, parameters
         self._example, self._gradients = inferred.prober.example, bool(comparison.gradients)
         self._precision = comparison.precision
@@ -52,7 +58,9 @@ class Tensors:
             return self._example.new_name("indices")
         if not isinstance(key, str) and key and isinstance(key[-1], str):
             return self._example.new_name(key[-1])
-        return self._example.new_name("out" if key == returned[0] else f"out{returned.index(key) + 1}")
+        return self._example.new_name(
+            "out" if key == returned[0] else f"out{returned.index(key) + 1}"
+        )
 
     def lines(self) -> list[str]:
         """The body of the operator's function."""
@@ -116,7 +124,9 @@ class Tensors:
             options += self._contract(key)
         elif name in inferred.trial.changed:
             options.append("may_change=True")
-            doubt = "; ".join(filter(None, [doubt, "the kernel changes it, and that is not compared"]))
+            doubt = "; ".join(
+                filter(None, [doubt, "the kernel changes it, and that is not compared"])
+            )
         if order := self._example.axis_order(name):
             back = ", ".join(map(str, sorted(range(len(order)), key=order.__getitem__)))
             axes = [axes[axis] for axis in order]
@@ -147,7 +157,9 @@ class Tensors:
         if each.is_whole:
             return [f"integers=({each.low}, {each.high})"], each.doubt
         if each.has_short_rows:
-            last = self._names.text(inferred.space.formulas[name, self._example.tensors[name].ndim - 1])
+            last = self._names.text(
+                inferred.space.formulas[name, self._example.tensors[name].ndim - 1]
+            )
             bound = f"{f'({last})' if ' ' in last else last} ** -0.5"
             return [f"range=(-({bound}), {bound})"], each.doubt
         kinds = {inferred.matches[key].kind for key in self.outputs}

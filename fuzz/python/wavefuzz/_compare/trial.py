@@ -42,7 +42,9 @@ def run_kernel(kernel: Any, example: Example, values: Values, device: Device) ->
     for name, original in example.tensors.items():
         order = example.axis_order(name) or list(range(original.ndim))
         stored = values[name].permute(order).clone(memory_format=torch.contiguous_format)
-        given[name] = stored.to(device.name).permute(sorted(range(len(order)), key=order.__getitem__))
+        given[name] = stored.to(device.name).permute(
+            sorted(range(len(order)), key=order.__getitem__)
+        )
     try:
         with device.context():
             passed = given | {name: given[name].cpu() for name in example.on_host}

@@ -79,7 +79,9 @@ def _has_unit_rows(tensor: torch.Tensor) -> bool:
     """A recurrence over normalized keys may grow without bound over others."""
     if tensor.ndim < 2 or tensor.shape[-1] < 4 or tensor.numel() < _ENOUGH_TO_TELL:
         return False
-    return bool(((tensor.float().norm(dim=-1) - 1).abs() < 0.01).all() and (tensor.float() < 0).any())
+    return bool(
+        ((tensor.float().norm(dim=-1) - 1).abs() < 0.01).all() and (tensor.float() < 0).any()
+    )
 
 
 def _candidates(name: str, data: torch.Tensor) -> list[Range]:

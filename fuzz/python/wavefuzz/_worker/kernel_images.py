@@ -42,7 +42,8 @@ def lending(engine: Engine, storages: Iterable[torch.UntypedStorage]) -> Iterato
     lent = [
         storage
         for storage in taken
-        if engine.c.hipHostRegister(c_void_p(storage.data_ptr()), c_size_t(storage.nbytes()), 0) == 0
+        if engine.c.hipHostRegister(c_void_p(storage.data_ptr()), c_size_t(storage.nbytes()), 0)
+        == 0
     ]
     engine.c.hipGetLastError()
     for storage in lent:

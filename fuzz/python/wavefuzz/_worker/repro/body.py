@@ -66,7 +66,11 @@ class Body:
         """With no `failure`, nothing is checked."""
         kind = failure["kind"] if failure else ""
         name = self._call.probe.get("tensor", "")
-        if failure and failure["tensor"] in self._call.specs and kind not in ("out-of-bounds", "fault"):
+        if (
+            failure
+            and failure["tensor"] in self._call.specs
+            and kind not in ("out-of-bounds", "fault")
+        ):
             name = failure["tensor"]
         before: list[str] = []
         after: list[str] = []
@@ -79,13 +83,19 @@ class Body:
         elif kind == "input-modified":
             kept, tensor = self._local("before"), self._tensor(name)
             before, wanted = [f"{kept} = {tensor}.clone()"], []
-            after = [_same(*(f"{t}.contiguous().view(-1).view(torch.uint8)" for t in (tensor, kept)))]
+            after = [
+                _same(*(f"{t}.contiguous().view(-1).view(torch.uint8)" for t in (tensor, kept)))
+            ]
         elif self._call.specs[name]["checked"] and not failure["has_element"]:
             wanted, before, after = self._property_check()
         call = self._target_lines(wanted)
         if wanted and not after:
             by_reference = self._form.check == "reference"
-            before, after = self._reference_check(name, is_control) if by_reference else ([], [self._element_check(name)])
+            before, after = (
+                self._reference_check(name, is_control)
+                if by_reference
+                else ([], [self._element_check(name)])
+            )
         made = [line for name in self._call.specs for line in self._tensors.get(name, [])]
         seed = ["torch.manual_seed(0)"] * any(re.search(r"\.rand|\.uniform_", x) for x in made)
         return [*seed, *made, *before, *call, *after]
@@ -93,7 +103,11 @@ class Body:
     def _local(self, name: str) -> str:
         if name not in self._names:
             chosen = re.sub(r"\W|^(?=\d)", "_", name)
-            while keyword.iskeyword(chosen) or self._quotation.is_taken(chosen) or chosen in self._names.values():
+            while (
+                keyword.iskeyword(chosen)
+                or self._quotation.is_taken(chosen)
+                or chosen in self._names.values()
+            ):
                 chosen += "_"
             self._names[name] = chosen
         return self._names[name]
@@ -107,7 +121,11 @@ class Body:
             if view := _view(held.spec, self._call.declared.get(name)):
                 lines.append(f"{local} = {local}{view}")
             if self._call.gradients.get(f"grad_{name}") == name and held.spec["role"] == "input":
-                lines[-1:] = [lines[-1] + ".requires_grad_()"] if lines[-1].startswith(f"{local} =") else [lines[-1], f"{local}.requires_grad_()"]
+                lines[-1:] = (
+                    [lines[-1] + ".requires_grad_()"]
+                    if lines[-1].startswith(f"{local} =")
+                    else [lines[-1], f"{local}.requires_grad_()"]
+                )
             self._tensors[name] = lines
         return local
 
@@ -139,7 +157,9 @@ class Body:
             try:
                 values["config"] = repr(ast.literal_eval(repr(target.configs[choice])))
             except (ValueError, SyntaxError):
-                values["config"] = f"list({self._quotation.expression(function.file, configs)})[{choice}]"
+                values["config"] = (
+                    f"list({self._quotation.expression(function.file, configs)})[{choice}]"
+                )
         takes = Binding(target.function).takes
         values |= {name: self._tensor(name) for name in call.specs if name in takes}
         returned = [n for n, spec in call.specs.items() if spec["returned"]]
@@ -173,10 +193,17 @@ class Body:
             lines.append(f"{local(name)} = ({text}){index}")
         if goes_back:
             sought = [n for n in returned if n in gradients and (n in wanted or not wanted)]
-            groups = [map(local, forward), (given(gradients[n]) for n in sought), (given(f"grad_{n}") for n in forward)]
+            groups = [
+                map(local, forward),
+                (given(gradients[n]) for n in sought),
+                (given(f"grad_{n}") for n in forward),
+            ]
             listed = [list(group) for group in groups]
             back = ", ".join(g[0] if len(g) == 1 else f"[{', '.join(g)}]" for g in listed)
-            lines.append(f"{', '.join(map(local, sought))}, = " * bool(wanted) + f"torch.autograd.grad({back})")
+            lines.append(
+                f"{', '.join(map(local, sought))}, = " * bool(wanted)
+                + f"torch.autograd.grad({back})"
+            )
         return lines
 
     def _invocation(self, called: Callable[..., Any], values: Mapping[str, str]) -> str:
@@ -208,7 +235,9 @@ class Body:
         values = {name: repr(value) for name, value in self._call.params.items()}
         taken = [name for name in specs if name in Binding(check).takes]
         wanted = [name for name in taken if specs[name]["returned"]]
-        values |= {n: (self._local(n) if n in wanted else self._tensor(n)) + self._to_host() for n in taken}
+        values |= {
+            n: (self._local(n) if n in wanted else self._tensor(n)) + self._to_host() for n in taken
+        }
         return wanted, [], [self._invocation(check, values)]
 
     def _to_host(self) -> str:
@@ -222,17 +251,26 @@ class Body:
         out, index = self._local(name), ", ".join(map(str, probe["coordinate"])) or "()"
         if not spec["returned"]:
             self._tensor(name)
-        if _view(spec, self._call.declared.get(name)) or (shape_of(spec) != spec["shape"] and "storage" not in spec):
+        if _view(spec, self._call.declared.get(name)) or (
+            shape_of(spec) != spec["shape"] and "storage" not in spec
+        ):
             stored = spec["bytes"] // dtype_of(spec).itemsize
             start = _view_of(spec, self._call.declared.get(name)).storage_offset()
-            out, index = f"{out}.as_strided([{stored}], [1], {out}.storage_offset() - {start})", probe["place"]
+            out, index = (
+                f"{out}.as_strided([{stored}], [1], {out}.storage_offset() - {start})",
+                probe["place"],
+            )
         if data.plain_dtype(spec) != dtype_of(spec):
             out += ".view(torch.uint8)"
         got = f"({self._local('got')} := {out}[{index}].item())"
-        low, expected, high = (data.element(probe[k], spec).item() for k in ("low", "expected", "high"))
+        low, expected, high = (
+            data.element(probe[k], spec).item() for k in ("low", "expected", "high")
+        )
         if spec["bounded"] and spec["dtype"] != "fp4":
             test = f"{_number(low)} <= {got} <= {_number(high)}"
-        elif math.isnan(expected) or (expected == 0 and isinstance(expected, float) and not spec["any_zero"]):
+        elif math.isnan(expected) or (
+            expected == 0 and isinstance(expected, float) and not spec["any_zero"]
+        ):
             test = f"str({got}) == '{expected}'"
         else:
             test = f"{got} == {_number(expected)}"
@@ -244,7 +282,9 @@ class Body:
         if reference is None or data.plain_dtype(spec) != dtype_of(spec) or not call.probe:
             raise TooMuchData
         takes = Binding(reference).takes
-        part = Slice(call.params, call.declare, operator._parameters, name, call.probe["coordinate"])
+        part = Slice(
+            call.params, call.declare, operator._parameters, name, call.probe["coordinate"]
+        )
         on_host = not operator._reference_on_device
         widens = on_host and any(s["approximate"] for s in call.specs.values())
         expected, lines = self._local("expected"), []
@@ -285,9 +325,15 @@ class Body:
             return f"torch.zeros({part.shape(name)}, dtype={torch.float64 if is_wide else dtype}{device})"
         text = self._tensor(name) + part.index(name) + (self._to_host() if on_host else "")
         is_copied = on_host and self._device == "cuda"
-        return text + (".double()" if is_wide else "") + (".clone()" * (spec["role"] != "input" and not is_copied))
+        return (
+            text
+            + (".double()" if is_wide else "")
+            + (".clone()" * (spec["role"] != "input" and not is_copied))
+        )
 
-    def _comparison(self, actual: str, expected: str, name: str, part: Slice, is_control: bool) -> str:
+    def _comparison(
+        self, actual: str, expected: str, name: str, part: Slice, is_control: bool
+    ) -> str:
         spec, probe = self._call.specs[name], self._call.probe
         if not spec["bounded"]:
             expected += f".to({dtype_of(spec)})"
@@ -305,12 +351,18 @@ class Body:
         absolute, relative = spec["within"]
         if spec["approximate"]:
             types = [s["dtype"] for s in self._call.specs.values()] + [spec["precision"]]
-            absolute = relative = 0.3 if data.is_narrow(spec) else max(_COARSE.get(t, 0) for t in types)
+            absolute = relative = (
+                0.3 if data.is_narrow(spec) else max(_COARSE.get(t, 0) for t in types)
+            )
             absolute = absolute if dtype_of(spec).is_floating_point else 1
         if spec["approximate"] and self.is_exact and not is_control:
-            low, middle, high = (data.element(probe[k], spec).double().item() for k in ("low", "expected", "high"))
+            low, middle, high = (
+                data.element(probe[k], spec).double().item() for k in ("low", "expected", "high")
+            )
             room = max(high - middle, middle - low)
-            if probe.get("error", math.inf) <= 2 * (absolute + relative * abs(middle)) and math.isfinite(room):
+            if probe.get("error", math.inf) <= 2 * (
+                absolute + relative * abs(middle)
+            ) and math.isfinite(room):
                 raise TooMuchData  # Only its own bounds show so fine an error.
             if room > absolute + relative * abs(middle):
                 raise TooMuchData
@@ -329,7 +381,9 @@ def _shape_of_result(function: Function, outputs: int) -> str:
     """A guess, from its last `return`."""
     returns = [n.value for n in ast.walk(function.node) if isinstance(n, ast.Return) and n.value]
     last = max(returns, key=lambda node: node.lineno, default=None)
-    if isinstance(last, ast.Dict | ast.DictComp) or (isinstance(last, ast.Call) and ast.unparse(last.func) == "dict"):
+    if isinstance(last, ast.Dict | ast.DictComp) or (
+        isinstance(last, ast.Call) and ast.unparse(last.func) == "dict"
+    ):
         return "dict"
     return "tuple" if outputs > 1 or isinstance(last, ast.Tuple | ast.List) else "one"
 

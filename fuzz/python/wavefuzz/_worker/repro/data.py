@@ -94,8 +94,14 @@ class Data:
         least, most = spec["range"]
         if not self._dtype.is_floating_point:
             low = max(0, math.ceil(least)) if least is not None else 0
-            high = min(low + (1 if spec["dtype"] == "bool" else 100), 127, math.inf if most is None else most)
-            return self._random("randint", str(low), str(int(high) + 1), size) if low <= high else None
+            high = min(
+                low + (1 if spec["dtype"] == "bool" else 100),
+                127,
+                math.inf if most is None else most,
+            )
+            return (
+                self._random("randint", str(low), str(int(high) + 1), size) if low <= high else None
+            )
         if least is None and most is None:
             return self._random("randn", size)
         low = least if least is not None else min(most, 2) - 4
@@ -134,7 +140,9 @@ class Data:
         value = name if source.marks else text
         value += "".join(later)
         if self._strides and not source.is_laid_out:
-            value = self._with_strides(value, is_empty=text.startswith("torch.empty(") and "uniform" not in text)
+            value = self._with_strides(
+                value, is_empty=text.startswith("torch.empty(") and "uniform" not in text
+            )
         elif skewed and skew and not self._strides:
             room = self._call("empty", str(size // dtype.itemsize + skew), dtype=dtype)
             value = f"{room}[{skew}:].view({self._size()}).copy_({value})"
@@ -171,7 +179,9 @@ class Data:
             self._axes = [(length, 1, 0) for length in self._shape]
         shape = [period + tail for period, _, tail in self._axes]
         if self._strides:
-            return flat.as_strided(shape, self.spec["folded_strides"], self.spec["storage"]["offset"])
+            return flat.as_strided(
+                shape, self.spec["folded_strides"], self.spec["storage"]["offset"]
+            )
         if len(shape) == len(self._shape) and math.prod(shape) == len(flat):
             return flat.view(shape)
         self._axes = []
@@ -200,7 +210,9 @@ class Data:
 
     def _constant(self, bits: torch.Tensor) -> Source:
         text = literal(bits.view(self._dtype))
-        if name := {"0": "zeros", "False": "zeros", "1": "ones", "True": "ones"}.get(text.removesuffix(".0")):
+        if name := {"0": "zeros", "False": "zeros", "1": "ones", "True": "ones"}.get(
+            text.removesuffix(".0")
+        ):
             return self._made(name, self._size())
         return self._made("full", self._size(), text)
 
@@ -214,7 +226,9 @@ class Data:
             return None
         first, step, places = int(first), int(step), torch.arange(count)
         period = int((flat != first + step * places).byte().argmax())
-        if period and ((first, step) != (0, 1) or not torch.equal(flat, (places % period).double())):
+        if period and (
+            (first, step) != (0, 1) or not torch.equal(flat, (places % period).double())
+        ):
             return None
         ends = [count] if (first, step) == (0, 1) else [first, first + step * count, step]
         text = self._call("arange", *map(str, ends), dtype=None)
@@ -232,7 +246,9 @@ class Data:
         while left.any():
             if len(source.marks) == _MOST_MARKS:
                 return None
-            start = [int(i) for i in torch.unravel_index(left.flatten().byte().argmax(), left.shape)]
+            start = [
+                int(i) for i in torch.unravel_index(left.flatten().byte().argmax(), left.shape)
+            ]
             value, box = bits[tuple(start)], [slice(i, i + 1) for i in start]
             for axis in reversed(range(bits.dim())):
                 further = bits[(*box[:axis], slice(start[axis], None), *box[axis + 1 :])]
@@ -260,7 +276,9 @@ class Data:
                 return None
             times = (count - 1) // max(len(lengths), 1)
             listed = f"[0] + {lengths}" + (f" * {times}" if times != 1 else "")
-            return Source(f"{self._call('tensor', listed, dtype=None)}.cumsum(0, dtype={self._dtype})")
+            return Source(
+                f"{self._call('tensor', listed, dtype=None)}.cumsum(0, dtype={self._dtype})"
+            )
         if self._folded is None or table == "pages":
             return None
         # Any other table is replaced only if it names no item twice.
@@ -291,7 +309,9 @@ class Data:
         usual = torch.int64 if function == "randint" else torch.float32
         if function == "tensor" and self._dtype == torch.int64:
             usual = torch.int64
-        return Source(self._call(function, *arguments, dtype=None if self._dtype == usual else self._dtype))
+        return Source(
+            self._call(function, *arguments, dtype=None if self._dtype == usual else self._dtype)
+        )
 
     def _call(self, function: str, *arguments: str, dtype: torch.dtype | None) -> str:
         named = [f"dtype={dtype}"] if dtype else []

@@ -9,7 +9,9 @@ from wavefuzz._worker.repro.quoting import Function, Quotation
 _MOST_DEPTH = 3
 
 
-def inlined(quotation: Quotation, function: Function, arguments: Mapping[str, str], depth: int = 0) -> str:
+def inlined(
+    quotation: Quotation, function: Function, arguments: Mapping[str, str], depth: int = 0
+) -> str:
     """Empty if it has more to it, or would work out an argument twice."""
     lone = function.lone_expression()
     if lone is None or depth == _MOST_DEPTH:
@@ -26,9 +28,17 @@ def inlined(quotation: Quotation, function: Function, arguments: Mapping[str, st
     if isinstance(lone, ast.Call) and isinstance(lone.func, ast.Name):
         inner = quotation.definition(function.file, lone.func.id)
         takes = [taken.arg for taken in inner.node.args.args] if inner else []
-        given = dict(zip(takes, lone.args, strict=False)) | {k.arg or "": k.value for k in lone.keywords}
+        given = dict(zip(takes, lone.args, strict=False)) | {
+            k.arg or "": k.value for k in lone.keywords
+        }
         is_plain = not any(isinstance(node, ast.Starred) for node in lone.args)
-        if inner and is_plain and given.keys() == set(takes) and len(lone.args) <= len(takes) and not inner.node.args.kwonlyargs:
+        if (
+            inner
+            and is_plain
+            and given.keys() == set(takes)
+            and len(lone.args) <= len(takes)
+            and not inner.node.args.kwonlyargs
+        ):
             passed = {name: filled(node) for name, node in given.items()}
             if text := inlined(quotation, inner, passed, depth + 1):
                 return text

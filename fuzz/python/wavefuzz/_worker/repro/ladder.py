@@ -51,7 +51,9 @@ class Ladder:
                     raise
                 continue  # The reference cannot be quoted.
             text = self._with_control(form, alone)
-            scripts.setdefault(alone, {"text": text, "alone": alone if is_trusted and text != alone else ""})
+            scripts.setdefault(
+                alone, {"text": text, "alone": alone if is_trusted and text != alone else ""}
+            )
         if not scripts:
             raise Stop("the case has too much data to embed; minimize it first")
         return sorted(scripts.values(), key=lambda script: _bulk(script["text"]))
@@ -89,7 +91,11 @@ class Ladder:
             text, _ = self._script(form, self._controls)
         except TooMuchData:
             return alone
-        return text if "unpack(" not in text or len(text) < max(_MOST_BYTES, len(alone) + 800) else alone
+        return (
+            text
+            if "unpack(" not in text or len(text) < max(_MOST_BYTES, len(alone) + 800)
+            else alone
+        )
 
     def _script(self, form: Form, controls: list[Call]) -> tuple[str, bool]:
         quotation = Quotation(emulated=self._device == "cpu", keeps_effects=form.is_general)

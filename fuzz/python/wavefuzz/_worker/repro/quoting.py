@@ -35,7 +35,9 @@ class File:
         self.ours: set[str] = set()
         for statement in self.statements:
             if isinstance(statement, ast.FunctionDef):
-                made = any(names(d) & self.ours and _is_operator(d) for d in statement.decorator_list)
+                made = any(
+                    names(d) & self.ours and _is_operator(d) for d in statement.decorator_list
+                )
             else:
                 made = isinstance(statement, ast.Assign | ast.AnnAssign) and self.is_ours(statement)
             if made or _imports_wavefuzz(statement):
@@ -50,9 +52,14 @@ class File:
 
     def is_ours(self, node: ast.AST) -> bool:
         """What a stand-in can replace does not count."""
-        replaced = {id(n.value) for n in ast.walk(node) if isinstance(n, ast.Attribute) and self.part(n)}
+        replaced = {
+            id(n.value) for n in ast.walk(node) if isinstance(n, ast.Attribute) and self.part(n)
+        }
         return any(
-            isinstance(n, ast.Name) and n.id in self.ours and id(n) not in replaced and not self.part(n)
+            isinstance(n, ast.Name)
+            and n.id in self.ours
+            and id(n) not in replaced
+            and not self.part(n)
             for n in ast.walk(node)
         )
 
@@ -78,7 +85,9 @@ class Function:
     def option(self, name: str) -> ast.expr | None:
         """An argument of its decorator."""
         calls = [d for d in self.node.decorator_list if isinstance(d, ast.Call)]
-        values = (k.value for d in calls if self.file.is_ours(d.func) for k in d.keywords if k.arg == name)
+        values = (
+            k.value for d in calls if self.file.is_ours(d.func) for k in d.keywords if k.arg == name
+        )
         return next(values, None)
 
     def lone_expression(self) -> ast.expr | None:
@@ -89,7 +98,11 @@ class Function:
             return None
         binds = ast.Lambda | ast.comprehension | ast.NamedExpr
         is_plain = all(map(self.file.is_ours, self.node.decorator_list))
-        return only.value if is_plain and not any(isinstance(n, binds) for n in ast.walk(only)) else None
+        return (
+            only.value
+            if is_plain and not any(isinstance(n, binds) for n in ast.walk(only))
+            else None
+        )
 
 
 class Quotation:
@@ -117,7 +130,9 @@ class Quotation:
                     first = min(part.lineno for part in [node, *node.decorator_list])
                     if first <= code.co_firstlineno <= node.lineno:
                         return Function(file, node)
-        raise Stop(f"a reproducer needs {function.__name__} to be defined at the top level of a file")
+        raise Stop(
+            f"a reproducer needs {function.__name__} to be defined at the top level of a file"
+        )
 
     def definition(self, file: File, name: str) -> Function | None:
         """The function that a global stands for, if it is one that would be quoted."""
@@ -163,7 +178,9 @@ class Quotation:
             chosen += "_"
         self._names[file.path, name] = chosen
         for statement in file.statements:
-            if statement in defining or (name in _changes(statement) and not file.is_ours(statement)):
+            if statement in defining or (
+                name in _changes(statement) and not file.is_ours(statement)
+            ):
                 self._keep(file, statement)
         return chosen
 
@@ -232,10 +249,14 @@ class Quotation:
         decorators = getattr(statement, "decorator_list", [])
         spans = [*(node for node in decorators if not file.is_ours(node)), statement]
         others = (s for s in file.statements if s is not statement)
-        if any(s.end_lineno == statement.lineno or s.lineno == statement.end_lineno for s in others):
+        if any(
+            s.end_lineno == statement.lineno or s.lineno == statement.end_lineno for s in others
+        ):
             text = ast.unparse(statement)  # Its lines hold more than itself.
         else:
-            text = "\n".join(line for s in spans for line in file.lines[s.lineno - 1 : s.end_lineno])
+            text = "\n".join(
+                line for s in spans for line in file.lines[s.lineno - 1 : s.end_lineno]
+            )
         self._kept[statement] = self._rewritten(file, text, ast.parse(text), set()) + "\n"
 
     def _import(self, file: File, statement: ast.Import | ast.ImportFrom) -> str:
@@ -255,7 +276,9 @@ class Quotation:
         edits = list(self._edits(file, tree, local))
         for node, new in sorted(edits, key=lambda e: (e[0].lineno, e[0].col_offset), reverse=True):
             line = lines[node.lineno - 1]
-            lines[node.lineno - 1] = line[: node.col_offset] + new.encode() + line[node.end_col_offset :]
+            lines[node.lineno - 1] = (
+                line[: node.col_offset] + new.encode() + line[node.end_col_offset :]
+            )
         text = b"\n".join(lines).decode()
         top = getattr(tree, "body", [None])[0]
         if isinstance(top, _Definition) and (new := self.name(file, top.name)) != top.name:
@@ -272,7 +295,10 @@ class Quotation:
             self.imports += {_STAND_INS[part][1]} - set(self.imports)
             yield node, _STAND_INS[part][0]
             return
-        if isinstance(node, ast.Attribute) and (bound := getattr(node.value, "id", "")) not in local:
+        if (
+            isinstance(node, ast.Attribute)
+            and (bound := getattr(node.value, "id", "")) not in local
+        ):
             for statement in file.statements:
                 if isinstance(statement, ast.Import) and bound in _defines(statement):
                     if other := self._imported(statement.names[0].name):

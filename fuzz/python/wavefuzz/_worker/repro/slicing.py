@@ -32,7 +32,11 @@ class Slice:
         is_huge = sum(math.prod(_shape(t)) for t in self._declared.values()) > _MOST_WHOLE
         for name, parameter in parameters.items():
             start = 0
-            if is_huge and (parameter.independent or parameter.sliced) and type(params[name]) is int:
+            if (
+                is_huge
+                and (parameter.independent or parameter.sliced)
+                and type(params[name]) is int
+            ):
                 start = self._cut(name, declare, output)
             if parameter.sliced:
                 self.extras |= {"start": str(start), "total": str(params[name])}
@@ -48,7 +52,9 @@ class Slice:
         for axis, length in enumerate(_shape(self._declared[name])[: max(cuts, default=-1) + 1]):
             start, stop = cuts.get(axis, (0, length))
             is_end = start > 0 and stop == length
-            parts.append(f"{start - length}:" if is_end else f"{start or ''}:{stop if stop < length else ''}")
+            parts.append(
+                f"{start - length}:" if is_end else f"{start or ''}:{stop if stop < length else ''}"
+            )
         return f"[{', '.join(parts)}]" if parts else ""
 
     def _cut(self, size: str, declare: Declare, output: str) -> int:
@@ -61,7 +67,11 @@ class Slice:
         for name, tensor in one.items():
             is_pointed_into = tensor.spec.get("below") != two[name].spec.get("below")
             shapes = _shape(tensor), _shape(two[name])
-            is_placed = tensor.view or tensor.formula or tensor.spec.get("table", "picks") not in ("picks", "unique")
+            is_placed = (
+                tensor.view
+                or tensor.formula
+                or tensor.spec.get("table", "picks") not in ("picks", "unique")
+            )
             if is_pointed_into or (is_placed and shapes[0] != shapes[1]):
                 return 0
             for axis, (a, b) in enumerate(zip(*shapes, strict=True)):
