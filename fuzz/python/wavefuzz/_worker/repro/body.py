@@ -35,6 +35,7 @@ class Form:
     check: Literal["nothing", "reference", "element"]
     poison: int | None = None  #: Of the guards, if there are any.
     is_general: bool = False  #: It assumes nothing about the user's code, and keeps alignments.
+    pins: bool = True  #: It holds Triton's autotuners to the configuration that failed.
 
 
 class Call:
@@ -209,9 +210,9 @@ class Body:
     def _invocation(self, called: Callable[..., Any], values: Mapping[str, str]) -> str:
         function, binding = self._quotation.function(called), Binding(called)
         arguments = {name: values[name] for name in binding.arguments(values)}
-        if len(arguments) == len(binding.takes) and not self._form.is_general:
-            if text := inlined(self._quotation, function, arguments):
-                return text
+        may_inline = len(arguments) == len(binding.takes) and not self._form.is_general
+        if may_inline and (text := inlined(self._quotation, function, arguments)):
+            return text
         parts: list[str] = []
         is_positional = True
         for name, taken in binding.takes.items():
@@ -227,7 +228,8 @@ class Body:
         if kind == "allocation":
             return f"assert {out}.untyped_storage().nbytes() >= {spec['bytes']}"
         wanted = f"({tuple(spec['shape'])}, {dtype_of(spec)}, {self._device == 'cuda'})"
-        return f"assert torch.is_tensor({out}) and ({out}.shape, {out}.dtype, {out}.is_cuda) == {wanted}"
+        found = f"({out}.shape, {out}.dtype, {out}.is_cuda)"
+        return f"assert torch.is_tensor({out}) and {found} == {wanted}"
 
     def _property_check(self) -> tuple[list[str], list[str], list[str]]:
         check, specs = self._target.operator._check, self._call.specs
@@ -322,7 +324,8 @@ class Body:
         is_wide = widens and dtype.is_floating_point and dtype.itemsize > 1
         if spec["before"] is None and declared.view is None:
             device = "" if on_host else f", device='{self._device}'"
-            return f"torch.zeros({part.shape(name)}, dtype={torch.float64 if is_wide else dtype}{device})"
+            dtype = torch.float64 if is_wide else dtype
+            return f"torch.zeros({part.shape(name)}, dtype={dtype}{device})"
         text = self._tensor(name) + part.index(name) + (self._to_host() if on_host else "")
         is_copied = on_host and self._device == "cuda"
         return (

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from wavefuzz._worker.repro.quoting import names
+from wavefuzz._worker.repro.syntax import names
 
 
 class _Unlike(Exception):
@@ -28,9 +28,21 @@ class Merged:
         #: By name, the source of its value in the bug and in the control.
         self.parameters: dict[str, tuple[str, str]] = {}
         try:
-            self.body = ast.unparse(self._merge(*trees, "value"))
+            merged = self._merge(*trees, "value")
         except _Unlike:
             raise ValueError("the bodies differ in their form") from None
+        merged.body = [line for line in merged.body if not self._takes_whole(line, merged)]
+        self.body = ast.unparse(merged)
+
+    def _takes_whole(self, line: ast.stmt, body: ast.Module) -> bool:
+        """Makes the local of a line such as `x = x_value` the parameter itself."""
+        local, _, given = ast.unparse(line).partition(" = ")
+        if given != f"{local}_value" or given not in self.parameters:
+            return False
+        if sum(getattr(node, "id", "") == given for node in ast.walk(body)) > 1:
+            return False
+        self.parameters = {local if n == given else n: v for n, v in self.parameters.items()}
+        return True
 
     def _merge(self, a: Any, b: Any, hint: str) -> Any:
         if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
@@ -44,7 +56,8 @@ class Merged:
         if isinstance(a, ast.Assign | ast.keyword):
             named = a.arg if isinstance(a, ast.keyword) else min(names(a.targets[0]))
             hint = named or hint
-        is_whole = isinstance(a, ast.Constant | ast.UnaryOp | ast.List | ast.Attribute)
+        is_dotted = isinstance(a, ast.Attribute) and isinstance(a.value, ast.Name)
+        is_whole = is_dotted or isinstance(a, ast.Constant | ast.UnaryOp | ast.List)
         is_other_call = isinstance(a, ast.Call) and isinstance(b, ast.Call) and _root(a) != _root(b)
         if type(a) is type(b) and not is_other_call and not (is_whole and self._is_closed(a, b)):
             before = dict(self.parameters)
@@ -55,7 +68,8 @@ class Merged:
                 return merged
             except _Unlike:
                 self.parameters = before
-        if not self._is_closed(a, b):
+        is_method = isinstance(a, ast.Attribute) and not is_dotted
+        if is_method or not self._is_closed(a, b):
             raise _Unlike
         return ast.parse(self._parameter(ast.unparse(a), ast.unparse(b), hint), mode="eval").body
 
