@@ -276,3 +276,71 @@ def test_a_tensor_that_a_local_function_holds_is_refused():
     weight = randn(5)
     with pytest.raises(CannotCompare, match="weight is a Tensor that no module has by name"):
         drafted(lambda x: x * weight, randn(3, 5))
+
+
+def test_an_input_of_fp8_keeps_its_type():
+    x = randn(4, 9).to(torch.float8_e4m3fnuz)
+    draft = drafted(lambda x, scale: x.float() * scale, x, torch.rand(4, 1) + 1)
+    assert draft.tensors()["x"]["dtype"] == "fp8_e4m3fnuz"
+
+
+def test_a_length_may_be_a_sum_of_many_sizes():
+    draft = drafted(lambda x, left, right: functional.pad(x, (left, right)), randn(4, 20), 3, 7)
+    assert draft.shapes(cols=9, left=2, right=6)["out"] == [4, 17]
+
+
+def test_a_batch_of_two_is_told_from_a_pair_of_coordinates():
+    def sampled(x, grid):
+        return functional.grid_sample(x, grid, align_corners=False)
+
+    draft = drafted(sampled, randn(2, 3, 9, 8), randn(2, 5, 7, 2))
+    assert draft.shapes(x_dim0=11)["grid"] == [11, 5, 7, 2]
+
+
+def test_two_ragged_lists_keep_one_count():
+    def sums(x, y, x_offsets, y_offsets):
+        parts = (
+            x[x_offsets[i] : x_offsets[i + 1]].sum(0) + y[y_offsets[i] : y_offsets[i + 1]].sum(0)
+            for i in range(len(x_offsets) - 1)
+        )
+        return torch.stack(list(parts))
+
+    offsets = torch.tensor([0, 4, 19, 30]), torch.tensor([0, 2, 3, 21])
+    draft = drafted(sums, randn(30, 16), randn(21, 16), *offsets)
+    assert 'r.length("lengths2", len(r.lengths))' in draft.text
+    empty = drafted(sums, randn(30, 16), randn(0, 16), offsets[0], offsets[1] * 0)
+    assert empty.shapes(lengths=[1, 2])["y_offsets"] == [3]
+
+
+def test_lengths_beside_their_starts_need_no_telling_name():
+    def sums(x, begin, ranks):
+        return torch.stack([x[a : a + n].sum(0) for a, n in zip(begin, ranks, strict=True)])
+
+    draft = drafted(sums, randn(30, 16), torch.tensor([0, 4, 19]), torch.tensor([4, 15, 11]))
+    assert "formula=lambda i: p.lengths[i]" in draft.text
+
+
+def test_indices_may_be_padded_with_their_bound():
+    def picked(x, indices):
+        return x * x.new_zeros(len(x), x.shape[1] + 1).scatter(1, indices, 1)[:, :-1]
+
+    indices = torch.tensor([[3, 20, 20], [5, 1, 20], [0, 7, 9], [2, 20, 20]])
+    assert "unique=True, sentinel=p.cols" in drafted(picked, randn(4, 20), indices).text
+
+
+def test_a_head_stays_narrow_enough_to_compile():
+    def attention(q, k, v):
+        return (q @ k.mT).softmax(-1) @ v
+
+    draft = drafted(attention, *(randn(2, 3, 10, 16) for _ in range(3)))
+    assert "q_dim3=wf.size(1, 512)" in draft.text
+
+
+def test_a_number_that_the_reference_ignores_is_named():
+    assert "seems to ignore eps" in drafted(lambda x, eps: x * 2, randn(3, 5), 1e-5).notes[-1]
+    assert not drafted(lambda x, eps: x + eps, randn(3, 5), 1e-5).notes
+
+
+def test_a_precision_reaches_the_outputs():
+    (draft,) = drafts(wf.compare(torch.sin, torch.sin, (randn(3, 5),), precision="tf32"))
+    assert draft.tensors()["out"]["approximate"] == "tf32"

@@ -95,6 +95,10 @@ def _infer(
             "indices that rank computed values are not compared, since rounding decides near ties; "
             "an @op.check in the draft can judge them"
         )
+    inferred.notes += [
+        f"the reference seems to ignore {name}; if the kernel does not, they will differ"
+        for name in options.ignored
+    ]
     _try_types(comparison, inferred, values, device)
     return inferred
 

@@ -20,6 +20,8 @@ class Options:
     flags: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
     numbers: dict[str, list[float]] = field(default_factory=dict)
+    #: Numbers that make no difference to the reference, and may to the kernel.
+    ignored: list[str] = field(default_factory=list)
     #: Tensors that the reference needs contiguous.
     dense: list[str] = field(default_factory=list)
 
@@ -62,6 +64,8 @@ def find_options(prober: Prober, kernel: Any, values: Values, others: list[Examp
             # An epsilon may be too small to show in the results.
             is_heeded = varies(name, value / 2) or (0 < value < 1e-3 and varies(name, 0.5))
             more = [value / 2] if is_heeded else []
+            if value and are_same(prober.run(values | {name: 1 + 2 * value}), base):
+                options.ignored.append(name)
             options.numbers[name] = list(dict.fromkeys([*seen, *more]))
         elif torch.is_tensor(value):
             if _may_be_none(example, kernel, name) and varies(name, None):

@@ -4,12 +4,13 @@ import itertools
 import math
 from typing import Any
 
-from wavefuzz._compare.example import Example, type_name
+from wavefuzz._compare.example import Example, is_real, type_name
 from wavefuzz._compare.infer import Inferred
 from wavefuzz._compare.naming import Names
 from wavefuzz._compare.space import Size, variables_in
 
 _MOST_SEGMENTS = 256
+_LONGEST_HEAD = 512
 #: HIP refuses a launch of 2^32 threads, which a block for each of more rows could be.
 _MOST_ROWS = 4_000_000
 
@@ -68,10 +69,16 @@ class Parameters:
             axes = [self._space.formulas[name, axis] for axis in range(tensor.ndim)]
             is_last = bool(axes) and variable in variables_in(axes[-1])
             if is_last and variables_in(" ".join(axes[:-1])):
-                return 2**17
+                return _LONGEST_HEAD if self._has_heads() else 2**17
         if not size.independent:
             return 2**20
         return 2**33 if len(self._space.sizes) == 1 else _MOST_ROWS
+
+    def _has_heads(self) -> bool:
+        """Whether it looks like attention, whose kernels hold a square of a head's width at once."""
+        least = 3 if self._segments else 4
+        reals = filter(is_real, self._example.tensors.values())
+        return bool(self._inferred.work) and sum(tensor.ndim >= least for tensor in reals) >= 3
 
     def rules(self) -> list[str]:
         lines, text = [], self._names.text
