@@ -95,6 +95,10 @@ def _infer(
             "indices that rank computed values are not compared, since rounding decides near ties; "
             "an @op.check in the draft can judge them"
         )
+    inferred.notes += [
+        f"the reference seems to ignore {name}; if the kernel does not, they will differ"
+        for name in options.ignored
+    ]
     _try_types(comparison, inferred, values, device)
     return inferred
 
@@ -110,7 +114,10 @@ def _check_gradients(comparison: Comparison, example: Example) -> None:
 
 
 def _ragged_slots(roles: dict[str, Role]) -> list[tuple[Slot, ...]]:
-    return [(role.total,) for role in roles.values() if role.total is not None]
+    """Lists of segments that are equally long stay so, since a loop may read one only in part."""
+    ragged = {name: role.total for name, role in roles.items() if role.total is not None}
+    lists = [(name, 0) for name, role in roles.items() if role.is_empty or name in ragged]
+    return [(total,) for total in ragged.values()] + [tuple(lists)] * bool(ragged)
 
 
 def _free_segments(space: Space, roles: dict[str, Role]) -> None:
