@@ -19,6 +19,7 @@ struct Trace {
   std::vector<Launch> launches{};
   std::size_t transfers = 0;  ///< How often the target had the device set or copy its own memory.
   double emulated_seconds = 0;
+  bool took_new_edge = false;  ///< Of device code. Only the emulator can tell.
 
   /// How often the target has given the device something to do.
   std::size_t device_work() const { return launches.size() + transfers; }

@@ -17,9 +17,11 @@ bool Evaluator::took_unchecked_edge() {
 
 bool Evaluator::is_third_run_due() {
   constexpr std::uint64_t one_case_in = 16;
-  if (!makes_third_runs || !could_add_checkers_ || trace_.is_large()) return false;
+  if (!makes_third_runs || !is_emulator() || trace_.is_large()) return false;
+  trace_.took_new_edge = took_unchecked_edge();
   // Only generated cases are so many that a share of them must do.
-  return took_unchecked_edge() || effort_ != Effort::fuzzing || passes_++ % one_case_in == 0;
+  return could_add_checkers_ &&
+         (trace_.took_new_edge || effort_ != Effort::fuzzing || passes_++ % one_case_in == 0);
 }
 
 /// If it passes, it leaves no mark on the trace, so feedback and pacing stay as they were.

@@ -68,6 +68,20 @@ void add_size_clauses(std::span<const Params> bad, std::span<const Params> good,
   }
 }
 
+/// For kernels that take a tensor as flat. Each run of neighbouring sizes may be a tensor's shape.
+void add_product_clauses(const OperatorSpec& op, std::vector<Clause>& clauses) {
+  std::vector<Json> names;
+  for (const ParameterSpec& spec : op.parameters) {
+    if (is_size(spec) && !spec.is_list && !spec.is_configuration) names.emplace_back(spec.name);
+  }
+  for (auto first = names.begin(); first != names.end(); ++first) {
+    for (auto last = first + 1; last != names.end(); ++last) {
+      for (std::int64_t step = 2; step <= 8192; step *= 2)
+        clauses.push_back({product_not_multiple, *last, "", step, {first, last + 1}});
+    }
+  }
+}
+
 /// Simplest first.
 std::vector<Clause> clauses_that_hold(std::span<const Params> bad, std::span<const Params> good) {
   const OperatorSpec& op = *bad.front().op;
@@ -86,6 +100,7 @@ std::vector<Clause> clauses_that_hold(std::span<const Params> bad, std::span<con
       if (std::ranges::any_of(bad, has_it)) clause.options.push_back(value_to_json(spec, option));
     }
   }
+  add_product_clauses(op, clauses);
   std::erase_if(clauses, [&](const Clause& clause) {
     return !std::ranges::all_of(bad, std::bind_front(&Clause::holds, &clause));
   });
@@ -136,6 +151,11 @@ bool Clause::holds(const Params& params) const {
     case is_longer: return std::ssize(items) > number;
     case not_power_of_two: return !std::has_single_bit(static_cast<std::uint64_t>(size));
     case not_multiple: return number > 0 && any([&](auto v) { return v % number != 0; });
+    case product_not_multiple: {
+      std::uint64_t product = 1;  // It may wrap, which keeps its remainder by a power of two.
+      for (const Json& factor : options) product *= size_at(params, place_of(*params.op, factor));
+      return number > 0 && product % number != 0;
+    }
     case multiple: return number > 0 && size % number == 0;
     case exceeds_other: return size > second;
     case differs_from_other: return size != second;
@@ -162,11 +182,22 @@ std::string Clause::text(const OperatorSpec& op) const {
     case not_multiple:
       return number == 2 ? size + " is odd"
                          : fmt::format("{} is not a multiple of {}", size, bound);
+    case product_not_multiple:
+      return fmt::format("{} is not a multiple of {}", product("", "", " × "), bound);
     case multiple: return fmt::format("{} is a multiple of {}", size, bound);
     case exceeds_other: return fmt::format("{} is over {}", size, other);
     case differs_from_other: return fmt::format("{} differs from {}", size, other);
     default: return fmt::format("{} is not a multiple of {}", size, other);
   }
+}
+
+std::string Clause::product(std::string_view prefix, std::string_view suffix,
+                            std::string_view times) const {
+  std::vector<std::string> factors;
+  factors.reserve(options.size());
+  for (const Json& factor : options)
+    factors.push_back(fmt::format("{}{}{}", prefix, factor.get<std::string>(), suffix));
+  return fmt::to_string(fmt::join(factors, times));
 }
 
 void Clause::escape(Params& params, Rng& rng) const {
@@ -189,7 +220,8 @@ void Clause::escape(Params& params, Rng& rng) const {
       case not_power_of_two:
         v = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max<std::int64_t>(v, 1)));
         break;
-      case not_multiple: v = up_to(v, number); break;
+      case not_multiple:
+      case product_not_multiple: v = up_to(v, number); break;
       case multiple: v += rng.between(1, number - 1); break;
       case not_multiple_of_other: v = up_to(v, std::max<std::int64_t>(second, 1)); break;
       default: v = second;

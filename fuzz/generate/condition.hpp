@@ -23,6 +23,7 @@ struct Clause {
     is_longer,
     not_power_of_two,
     not_multiple,
+    product_not_multiple,  ///< Of the sizes that `options` names.
     multiple,
     exceeds_other,
     differs_from_other,
@@ -36,6 +37,9 @@ struct Clause {
   /// False where the operator no longer has the parameter.
   bool holds(const Params& params) const;
   std::string text(const detail::OperatorSpec& op) const;
+  /// The names in `options`, each after `prefix` and before `suffix`, with `times` between.
+  std::string product(std::string_view prefix, std::string_view suffix,
+                      std::string_view times) const;
   /// Changes one parameter so that it no longer holds, if that is simple. Repair the result.
   void escape(Params& params, Rng& rng) const;
 };
@@ -49,6 +53,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Clause::Kind,
                               {Clause::Kind::is_longer, "longer"},
                               {Clause::Kind::not_power_of_two, "not-power-of-two"},
                               {Clause::Kind::not_multiple, "not-multiple"},
+                              {Clause::Kind::product_not_multiple, "product-not-multiple"},
                               {Clause::Kind::multiple, "multiple"},
                               {Clause::Kind::exceeds_other, "exceeds-other"},
                               {Clause::Kind::differs_from_other, "differs-from-other"},

@@ -119,6 +119,29 @@ std::optional<Params> reach(Params params, std::uint64_t seed, const Measure& me
   return repair(std::move(params));
 }
 
+/// A loop over blocks takes its second pass only on a long row, and few small cases have one.
+std::optional<Params> with_one_long_axis(Params params, std::uint64_t seed, Rng& rng) {
+  std::vector<std::size_t> sizes = size_parameters(*params.op);
+  std::erase_if(sizes, [&](std::size_t p) {
+    const detail::ParameterSpec& spec = params.op->parameters[p];
+    return spec.is_configuration || params.values[p].empty();
+  });
+  if (sizes.empty()) return std::nullopt;
+  for (const std::size_t p : sizes) {
+    const std::int64_t few = simplest_size(params.op->parameters[p]) + rng.below(3);
+    for (std::int64_t& v : params.values[p]) v = std::min(v, few);
+  }
+  const std::size_t p = rng.pick(sizes), item = rng.below(params.values[p].size());
+  const detail::ParameterSpec& spec = params.op->parameters[p];
+  const std::int64_t least = std::int64_t{1} << rng.between(11, 16);
+  for (std::int64_t length = least + rng.below(least); length >= 1024; length /= 2) {
+    params.values[p][item] = std::clamp(length, spec.min, spec.max);
+    std::optional<Params> valid = repair(params);
+    if (valid && weight_of(declare(*valid, seed)) <= Pace::small_weight) return valid;
+  }
+  return std::nullopt;
+}
+
 int draw_power(bool large, Rng& rng) {
   if (!large) return static_cast<int>(rng.one_in(8) ? 16 : rng.between(3, 15));
   constexpr std::array<int, 6> famous{16, 31, 31, 31, 32, 32};
@@ -204,8 +227,14 @@ std::optional<Case> Generator::finish(Case c, Rng& rng) const {
     c.calls[i] = {std::move(*params)};
   }
   const bool large = pace_->large_case_is_due() && rng.one_in(4);
-  if (!large && !rng.one_in(12)) return c;
   Params& last = c.calls.back().params;
+  if (!large && (op_->has_bounds || op_->check) && rng.one_in(10)) {
+    const std::uint64_t seed = c.seed_of(c.calls.size() - 1);
+    std::optional<Params> long_row = with_one_long_axis(last, seed, rng);
+    if (long_row && pace_->affords(Plan(*long_row, seed))) last = std::move(*long_row);
+    return c;
+  }
+  if (!large && !rng.one_in(12)) return c;
   if (std::optional<Params> far =
           large && rng.one_in(3) ? with_huge_stride(last, c.seed, rng) : std::nullopt) {
     last = std::move(*far);

@@ -87,6 +87,11 @@ Source source_of(const Clause& clause, const Params& at, bool is_python) {
     case not_multiple:
       return {spec.is_list ? "" : fmt::format("{} % {} != 0", size, number),
               rule("multiple_of", number)};
+    case product_not_multiple:
+      return {fmt::format(
+          "{} % {} != 0",
+          is_python ? clause.product("r.", "", " * ") : clause.product("r[\"", "\"]", " * "),
+          number)};
     case multiple: return {fmt::format("{} % {} == 0", size, number)};
     case exceeds_other:
       return {size + " > " + read(clause.other), rule("at_most", read(clause.other))};
@@ -245,7 +250,9 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   for (std::size_t p = 0; p < params.values.size(); ++p) {
     const detail::ParameterSpec& spec = op.parameters[p];
     const auto names_it = [&](const Clause& clause) {
-      return clause.name == spec.name || clause.other == spec.name;
+      return clause.name == spec.name || clause.other == spec.name ||
+             (clause.kind == Clause::Kind::product_not_multiple &&
+              std::ranges::count(clause.options, Json(spec.name)) > 0);
     };
     const std::vector<std::int64_t> simplest{is_size(spec) ? simplest_size(spec)
                                                            : spec.options.front()};

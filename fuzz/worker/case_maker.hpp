@@ -18,6 +18,7 @@ struct FuzzInput {
   std::vector<PreparedCall> calls{};
   bool is_seed = false;
   bool is_grown = false;
+  bool is_repeat = false;
   bool may_be_large = false;
   int postponements = 0;  ///< How often it has had to wait for a kernel.
 };

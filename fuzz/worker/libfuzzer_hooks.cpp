@@ -102,6 +102,26 @@ std::optional<FuzzInput> Fuzzer::from_agenda(Rng& rng) {
   return FuzzInput{.text = dump(to_json(*c)), .c = std::move(c), .may_be_large = true};
 }
 
+void Fuzzer::plan_repeats(const Case& c) {
+  using enum Recipe;
+  constexpr std::size_t most_planned = 512;
+  if (!(op_->has_bounds || op_->check) || job_->target().needs_integers) return;
+  // A mask has the most shapes, and the seed picks one.
+  std::uint64_t seed = c.seed;
+  for (const Recipe recipe : {masks, offset, masks, spikes, masks, holes, masks, scales, halves})
+    repeats_.push_back({++seed, recipe, {{c.calls.back().params}}});
+  while (repeats_.size() > most_planned) repeats_.pop_front();
+}
+
+std::optional<FuzzInput> Fuzzer::from_repeats(Rng& rng) {
+  if (repeats_.empty() || rng.one_in(2)) return std::nullopt;
+  Case c = std::move(repeats_.back());
+  repeats_.pop_back();
+  if (std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(c); }))
+    return std::nullopt;
+  return FuzzInput{.text = dump(to_json(c)), .c = std::move(c), .is_repeat = true};
+}
+
 /// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
 void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
   constexpr std::size_t depth = 128;
@@ -151,6 +171,7 @@ FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bo
   }
   std::optional<FuzzInput> owed = postponed_.take_ready();
   if (!owed) owed = from_agenda(rng);
+  if (!owed) owed = from_repeats(rng);
   if (owed) {
     if (large_input_) ++*large_input_;
     return std::move(*owed);
@@ -213,6 +234,7 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
         std::ranges::any_of(trace.calls.back().tensors, is_spoilt) ? 1 : -1;
   }
   if (has_new_kernel) agenda_.add(c, trace.calls.back().plan);
+  if ((has_new_kernel || trace.took_new_edge) && !is_seed && !input.is_repeat) plan_repeats(c);
   if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(estimate);
   if (job_->target().may_refuse && c.calls.size() == 1 && verdict.status != Status::skipped)
     refusals.record(

@@ -40,6 +40,8 @@ class Fuzzer {
   FuzzInput next_input(std::string_view parent, std::string_view other, bool may_be_large,
                        Rng& rng);
   std::optional<FuzzInput> from_agenda(Rng& rng);
+  std::optional<FuzzInput> from_repeats(Rng& rng);
+  void plan_repeats(const Case& c);
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
   FuzzInput within_compiling_limits(FuzzInput input);
   std::optional<Case> parse(std::string_view text) const;
@@ -55,6 +57,7 @@ class Fuzzer {
   /// For each recipe, how many more of its calls were mostly ill-posed than were not.
   std::array<int, recipe_names.size()> ill_posed_{};
   std::set<const void*> kernels_;  ///< Those that the agenda has been told of.
+  std::deque<Case> repeats_;       ///< Cases that reached new code, each with other data.
   Frontier frontier_;
   Compilations compilations_;
   CaseMaker maker_;

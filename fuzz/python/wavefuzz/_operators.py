@@ -179,9 +179,20 @@ class Operator:
         def register(function: Function) -> Function:
             if not function.__name__.isidentifier():
                 raise ValueError("a target needs a name, so define it with def")
-            arithmetic = exact, accumulator, rounding
-            state = reset, caches, variants or {}, on_host, declines
-            target = Target(self, function, rules, *arithmetic, list(configs), *state)
+            target = Target(
+                self,
+                function,
+                rules,
+                exact,
+                accumulator,
+                rounding,
+                list(configs),
+                reset,
+                caches,
+                variants or {},
+                on_host,
+                declines,
+            )
             targets.append(target)
             return function
 
