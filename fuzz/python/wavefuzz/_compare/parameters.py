@@ -4,10 +4,12 @@ import itertools
 import math
 from typing import Any
 
+import torch
+
 from wavefuzz._compare.example import Example, is_real, type_name
 from wavefuzz._compare.infer import Inferred
 from wavefuzz._compare.naming import Names
-from wavefuzz._compare.space import Size, variables_in
+from wavefuzz._compare.space import Size, grouped, variables_in
 
 _MOST_SEGMENTS = 256
 _LONGEST_HEAD = 512
@@ -103,7 +105,19 @@ class Parameters:
             else:
                 total = text(segments.total, "r.")
                 lines.append(f'r.require(sum(r.{name}) == {total}, "{name}", "must fill the axis")')
-        return lines
+        return lines + list(filter(None, map(self._fitting, self._inferred.roles)))
+
+    def _fitting(self, name: str) -> str:
+        """The rule that keeps a tensor of indices within its type, if the sizes could pass that."""
+        role, tensor = self._inferred.roles[name], self._example.tensors[name]
+        axes = [self._space.formulas[name, axis] for axis in range(tensor.ndim)]
+        factors = {"permutation": axes, "indices": [role.below]}.get(role.kind, [])
+        sizes = [v for v in variables_in(" ".join(factors)) if v in self._names.sizes]
+        if not sizes or tensor.itemsize > (4 if sizes[1:] else 2):
+            return ""
+        count = " * ".join(grouped(self._names.text(factor, "r.")) for factor in factors)
+        most = literal(torch.iinfo(tensor.dtype).max + 1)
+        return f'r.require({count} <= {most}, "{self._names.sizes[sizes[0]]}", "{name} must fit")'
 
     def case_of(self, example: Example) -> str | None:
         """The arguments of `op.example`. None if the draft cannot express that call."""
