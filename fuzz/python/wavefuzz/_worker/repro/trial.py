@@ -1,6 +1,7 @@
 """Runs a script's tests in a forked worker. fuzz/repro/python_test.cpp reads what it prints."""
 
 import os
+import re
 import runpy
 import sys
 import traceback
@@ -15,6 +16,7 @@ from wavefuzz._worker.errors import LaunchFailed, Stop, TooLargeToEmulate
 from wavefuzz._worker.standalone import emulate_here
 
 _DEVICE_ERRORS = ("CUDA error", "HIP error", "[CUDA]", "[HIP]", "illegal memory access")
+_STRAY_INDEX = re.compile("index.* out of (bounds|range)")
 
 
 def run(script: str, setup: dict[str, Any]) -> NoReturn:
@@ -59,4 +61,7 @@ def _way_of(error: BaseException) -> str:
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     module = frames[-1].f_globals.get("__name__", "")
     is_own = module == "<run_path>" or module.startswith(("torch.testing", "numpy.testing"))
-    return "check" if isinstance(error, AssertionError) and is_own else type(error).__name__
+    # A check may follow the target's indices with no test of their range.
+    is_stray = isinstance(error, IndexError | RuntimeError) and _STRAY_INDEX.search(str(error))
+    is_objection = isinstance(error, AssertionError) or is_stray
+    return "check" if is_objection and is_own else type(error).__name__
