@@ -56,6 +56,20 @@ bool is_exact_sum(const Numbers& truth) {
          std::ranges::any_of(truth, [](double t) { return std::abs(t) > 256; });
 }
 
+/// Where the tensors are fp16, so may intermediates be. Those lose their last subnormal step near
+/// zero, and any input may then multiply that loss.
+double underflow_error(const Tensors& seen, const std::vector<Bytes>& drawn) {
+  if (own_roundoff(seen) != roundoff_of(DType::fp16)) return 0;
+  double factor = output_roundings;
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    if (!is_read(seen.specs[i]) || seen.specs[i].dtype != DType::fp16) continue;
+    for (const double x : read_numbers(DType::fp16, drawn[i])) {
+      if (std::isfinite(x)) factor = std::max(factor, std::abs(x));
+    }
+  }
+  return factor * 0x1p-24;
+}
+
 /// Relative errors.
 struct Allowance {
   double nudge, noise, output;
@@ -145,10 +159,12 @@ std::vector<Range> error_budgets(const Plan& plan, const Tensors& seen,
   std::vector<Range> ranges(drawn.size());
   std::vector<Allowance> allowances(drawn.size());
   std::map<std::pair<double, double>, std::vector<std::size_t>> sharing_runs;
+  const double underflow = underflow_error(seen, drawn);
   for (std::size_t i = 0; i < drawn.size(); ++i) {
     if (!seen.specs[i].is_approximate) continue;
     ranges[i] = {truth[i], truth[i]};
     allowances[i] = allowance_for(plan, seen, i, truth[i], has_whole_numbers, leniency.precision);
+    allowances[i].floor += underflow;
     // Rounded up to a power of two, so that most outputs can share their runs.
     const auto rounded = [](double x) { return std::exp2(std::ceil(std::log2(x))); };
     sharing_runs[{rounded(allowances[i].nudge), rounded(allowances[i].noise)}].push_back(i);

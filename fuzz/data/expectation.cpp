@@ -37,6 +37,21 @@ void leave_out(Expectation& expectation, std::size_t at, int width) {
   std::fill_n(specified.begin() + at, width, 0);
 }
 
+/// A row that is partly NaN shows that -inf is no mask to this function. Its other elements are
+/// then finite only by such luck as 1 / inf. A row that is masked whole is NaN whole.
+bool breaks_on_masks(const Tensors& seen, const std::vector<Numbers>& truth) {
+  const auto is_nan = [](double t) { return std::isnan(t); };
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    const Shape& shape = seen.specs[i].shape;
+    const auto columns = static_cast<std::size_t>(shape.size() < 2 ? 0 : shape.back().size());
+    for (std::size_t at = 0; columns > 0 && at + columns <= truth[i].size(); at += columns) {
+      const std::span row(&truth[i][at], columns);
+      if (std::ranges::any_of(row, is_nan) && !std::ranges::all_of(row, is_nan)) return true;
+    }
+  }
+  return false;
+}
+
 /// A result that is computed within the range, and then rounded, lands within the rounded range.
 void bound_by_range(DType dtype, const Range& range, Expectation& expectation) {
   const int width = size_of(dtype);
@@ -105,6 +120,11 @@ std::vector<Expectation> expect(const Plan& plan, const Tensors& seen, Recipe re
   std::vector<Range> ranges;
   if (is_approximate)
     ranges = error_budgets(plan, seen, drawn, truth, recipe == Recipe::integers, leniency);
+  if (recipe == Recipe::masks && breaks_on_masks(seen, truth)) {
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      if (is_float(seen.specs[i].dtype)) std::ranges::fill(ranges[i].low, NAN);
+    }
+  }
   std::vector<Numbers> fp32_errors(memory.size());
   if (has_tolerance && leniency.runs > Leniency::few_runs)
     fp32_errors = errors_in_fp32(seen, drawn, leniency.runs / 2);

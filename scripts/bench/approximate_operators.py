@@ -106,8 +106,8 @@ def geglu(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return F.gelu(a, approximate="tanh") * b
 
 
-def l2_norm(x: torch.Tensor) -> torch.Tensor:
-    return x * (x.square().sum(1, keepdim=True) + 1e-6).rsqrt()
+def gelu(x: torch.Tensor) -> torch.Tensor:
+    return F.gelu(x)
 
 
 def running_sum(x: torch.Tensor) -> torch.Tensor:
@@ -145,7 +145,7 @@ LAYER_NORM = define(layer_norm, matrices("x", vectors=("weight", "bias")))
 RMS_NORM = define(rms_norm, matrices("x", vectors=("weight",)))
 SWIGLU = define(swiglu, matrices("a", "b"))
 GEGLU = define(geglu, matrices("a", "b"))
-L2_NORM = define(l2_norm, matrices("x"))
+GELU = define(gelu, matrices("x"))
 RUNNING_SUM = define(running_sum, matrices("x"))
 VARIANCE = define(variance, matrices("x"), each_row)
 GRAM = define(gram, matrices("a", "b"), lambda p: (p.rows, p.rows), rows=wf.size(1, 128))

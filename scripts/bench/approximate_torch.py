@@ -35,9 +35,9 @@ def torch_rms_norm(x: Tensor, weight: Tensor) -> Tensor:
     return F.rms_norm(x, weight.shape, weight, 1e-5)
 
 
-@ops.GEGLU.target(on_host=ON_HOST)
-def torch_gelu(a: Tensor, b: Tensor) -> Tensor:
-    return F.gelu(a, approximate="tanh") * b
+@ops.GELU.target(on_host=ON_HOST)
+def torch_gelu(x: Tensor) -> Tensor:
+    return F.gelu(x)
 
 
 @ops.RUNNING_SUM.target(on_host=ON_HOST)

@@ -18,7 +18,12 @@ def normalized(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     return x * (x.square().mean(1, keepdim=True) + 1e-5).rsqrt() * weight
 
 
-@norm.target
+def before_it_wraps(r: wf.Rules) -> None:
+    """PyTorch 2.11 is wrong from 2^32 elements on, and a finding would end the measurement."""
+    r.at_most("rows", (2**32 - 1) // r.cols)
+
+
+@norm.target(rules=before_it_wraps)
 def rms_norm(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     return F.rms_norm(x, weight.shape, weight, 1e-5)
 

@@ -179,6 +179,8 @@ TEST_CASE("a condition is learnt from calls on both sides of it") {
         "rows is not a power of two");
   CHECK(learnt([](const Params& p) { return p["rows"] % 64 != 0 && p.word("dtype") == "bf16"; }) ==
         "dtype is bf16 and rows is not a multiple of 64");
+  CHECK(learnt([](const Params& p) { return p["rows"] * p["columns"] % 16 != 0; }) ==
+        "rows × columns is not a multiple of 16");
   CHECK(learnt([](const Params& p) { return std::ranges::count(p.list("bags"), 0) > 0; }) ==
         "an item of bags is 0");
 }

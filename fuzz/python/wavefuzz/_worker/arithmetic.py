@@ -34,7 +34,8 @@ def computing_in(real: torch.dtype, own: torch.dtype, noise: float, seed: int) -
 def blur_as_stored(values: torch.Tensor, dtype: torch.dtype, seed: int) -> None:
     """Moves each value by up to two last places of that type, which stop shrinking near zero."""
     info, random = torch.finfo(dtype), torch.Generator().manual_seed(seed)
-    shares = torch.empty_like(values).uniform_(-2 * info.eps, 2 * info.eps, generator=random)
+    shares = torch.empty_like(values).uniform_(-info.eps, info.eps, generator=random)
+    shares += info.eps if seed % 2 else -info.eps  # Equal values are all rounded the same way.
     values.add_(shares * values.abs().clamp(min=info.smallest_normal) * (values != 0))
 
 
