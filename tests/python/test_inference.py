@@ -153,6 +153,15 @@ def test_offsets_become_a_ragged_list():
     assert draft.example["lengths"] == [4, 15, 11]
     assert draft.shapes(lengths=[0, 2]) == {"x": [2, 16], "offsets": [3], "out": [2, 16]}
     assert "max(lengths)" in draft.text
+    assert len(draft.independent()) == 1  # The width.
+
+
+def test_a_permutation_of_a_product_stays_within_its_type():
+    def gathered(x, order, rows, k):
+        return x[order.long()].view(rows, k, x.shape[1]).sum(1)
+
+    draft = drafted(gathered, randn(24, 16), torch.randperm(24).int(), 8, 3)
+    assert "r.require(r.rows * r.k <= 2**31" in draft.text
 
 
 def test_ranges_follow_the_reference():

@@ -204,8 +204,9 @@ class Answers:
 
     def on_reproducer(self, question: Json) -> Json:
         is_fatal = question["failure"]["kind"] in ("fault", "crash", "hang")
-        is_tuned = is_fatal or any(" ran with " in note for note in question["failure"]["notes"])
-        pin = self._autotuning.snippet() if self._autotuning and is_tuned else ""
+        notes = question["failure"]["notes"]
+        is_tuned = is_fatal or any(" ran with " in note for note in notes)
+        pin = self._autotuning.snippet(notes) if self._autotuning and is_tuned else ""
         ladder = Ladder(self._target, self._variant, self._declare, self._engine.emulated, pin)
         return {"scripts": ladder.scripts(question)}
 

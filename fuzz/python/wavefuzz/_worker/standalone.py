@@ -127,7 +127,8 @@ class Emulation(TorchDispatchMode):
         result = func(*args, **kwargs)
         self.engine.note_origin(tensors_in(result))
         if packet in EMPTY and result.is_cpu and result.layout == torch.strided:
-            ctypes.memset(result.data_ptr(), 0, result.untyped_storage().nbytes())
+            if not torch.are_deterministic_algorithms_enabled():  # Then PyTorch has filled it.
+                ctypes.memset(result.data_ptr(), 0, result.untyped_storage().nbytes())
             self.engine.unwritten.add(result.untyped_storage())
         return result
 

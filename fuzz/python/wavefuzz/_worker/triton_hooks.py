@@ -142,9 +142,11 @@ class Autotuning:
         self._declared = max([of_target, *(len(tuner.configs) for tuner in self._tuners)])
         return self._declared
 
-    def snippet(self) -> str:
+    def snippet(self, notes: list[str]) -> str:
         """What a reproducer needs to choose a configuration as a worker does, if anything."""
         tuners = [tuner for tuner in self._tuners if len(tuner.configs) > 1]
+        named = {note.partition(" ran with ")[0] for note in notes}  # A fault leaves no notes.
+        tuners = [tuner for tuner in tuners if tuner.base_fn.__name__ in named] or tuners
         prunes = any(tuner.early_config_prune or tuner.perf_model for tuner in tuners)
         return "pin_offered" if prunes else "pin" if tuners else ""
 

@@ -35,6 +35,7 @@ class Form:
     check: Literal["nothing", "reference", "element"]
     poison: int | None = None  #: Of the guards, if there are any.
     is_general: bool = False  #: It assumes nothing about the user's code, and keeps alignments.
+    fills: bool = False  #: PyTorch fills new tensors with NaN, which takes less than guards.
     pins: bool = True  #: It holds Triton's autotuners to the configuration that failed.
 
 

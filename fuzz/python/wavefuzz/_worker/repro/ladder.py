@@ -14,7 +14,7 @@ from wavefuzz._worker.repro.data import TooMuchData
 from wavefuzz._worker.repro.merging import Merged
 from wavefuzz._worker.repro.quoting import Quotation
 from wavefuzz._worker.repro.slicing import Declare
-from wavefuzz._worker.repro.snippets import KEEPS_COMPILING, SNIPPETS
+from wavefuzz._worker.repro.snippets import FILLS, KEEPS_COMPILING, SNIPPETS
 
 #: A script within these can be pasted, with room for its first lines.
 _MOST_LINES, _MOST_BYTES = 56, 3700
@@ -75,10 +75,10 @@ class Ladder:
             yield from (Form(data, "nothing") for data in ("empty", "short", "exact"))
             yield Form("encoded", "nothing", guards, is_general=True)
             return
-        for poison in None, guards:
+        for poison, fills in (None, False), (None, True), (guards, False):
             if kind != "imprecise":
-                yield Form("short", "reference", poison)
-            yield Form("exact", "element", poison)
+                yield Form("short", "reference", poison, fills=fills)
+            yield Form("exact", "element", poison, fills=fills)
         if kind != "imprecise":
             yield Form("drawn", "reference")
             yield Form("short", "reference", is_general=True)
@@ -165,7 +165,7 @@ class Ladder:
         first += [_quoted(f"sys.path[:0] = {quotation.folders!r}")] * bool(quotation.folders)
         imports.sort(key=lambda line: line.startswith("from"))
         start = "".join(f"{line}\n" for line in dict.fromkeys([*future, *first, *imports]))
-        quoted = quoted.strip("\n")
+        quoted = (quoted.strip("\n") + FILLS * form.fills).strip("\n")
         return start + (f"\n{quoted}\n" if quoted else "") + snippets + functions
 
 

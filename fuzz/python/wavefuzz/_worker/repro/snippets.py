@@ -72,5 +72,7 @@ class Guards(TorchDispatchMode):  # Puts each new tensor between margins of pois
     ),
 }
 
+FILLS = "\n\ntorch.use_deterministic_algorithms(True, warn_only=True)  # torch.empty now gives NaN."
+
 #: Under a mode that lacks this, torch.compile runs eager code.
 KEEPS_COMPILING = "    ignore_compile_internals = classmethod(lambda _: True)\n"

@@ -58,10 +58,10 @@ def _way_of(error: BaseException) -> str:
         return "cannot"
     if isinstance(error, LaunchFailed) or any(words in str(error) for words in _DEVICE_ERRORS):
         return "device"
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    module = frames[-1].f_globals.get("__name__", "")
-    is_own = module == "<run_path>" or module.startswith(("torch.testing", "numpy.testing"))
+    modules = [f.f_globals.get("__name__", "") for f, _ in traceback.walk_tb(error.__traceback__)]
+    is_own = modules[-1].startswith(("<run_path>", "torch.testing", "numpy.testing"))
     # A check may follow the target's indices with no test of their range.
-    is_stray = isinstance(error, IndexError | RuntimeError) and _STRAY_INDEX.search(str(error))
-    is_objection = isinstance(error, AssertionError) or is_stray
-    return "check" if is_objection and is_own else type(error).__name__
+    callers = [m for m in modules if m.partition(".")[0] not in ("torch", "wavefuzz")]
+    is_stray = callers[-1:] == ["<run_path>"] and _STRAY_INDEX.search(str(error))
+    is_objection = (isinstance(error, AssertionError) and is_own) or is_stray
+    return "check" if is_objection else type(error).__name__
