@@ -223,6 +223,8 @@ Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
   // Only cases with the same data say anything about the sizes at which it fails.
   const auto sampling = [&](const Case& c) {
     Verdict verdict = evaluate(c);
+    // A sample of a huge launch may well miss what a small call shows, such as a lost tail.
+    if (verdict.status == Status::partial && is_small(minimized)) return Verdict{};
     if (c.calls.size() == minimized.calls.size() && c.seed == minimized.seed &&
         c.recipe == minimized.recipe)
       samples.add(c, verdict);
