@@ -8,7 +8,7 @@ import torch
 #: A device or a runtime has objected, so the launcher had let the call through.
 _DEVICE_ERROR = re.compile(r"(CUDA|HIP|Triton) [Ee]rror|illegal memory|device-side|CUBLAS|HIPBLAS")
 #: PyTorch has caught an operator, or its backward pass, doing something wrong.
-_CAUGHT = re.compile(
+CAUGHT = re.compile(
     r"INTERNAL ASSERT FAILED|returned an (invalid gradient|incorrect number of gradients)"
     r"|modified by an inplace operation"
 )
@@ -28,7 +28,7 @@ def reason_in(error: BaseException) -> str | None:
     )
     if not (is_stated or is_type_missing or kinds & _COMPILER_REFUSALS):
         return None
-    if _DEVICE_ERROR.search(str(error)) or _CAUGHT.search(str(error)):
+    if _DEVICE_ERROR.search(str(error)) or CAUGHT.search(str(error)):
         return None
     while kinds & _COMPILER_REFUSALS and error.__cause__ is not None:
         error = error.__cause__

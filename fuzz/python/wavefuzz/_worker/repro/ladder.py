@@ -61,15 +61,7 @@ class Ladder:
     def _forms(self) -> Iterator[Form]:
         kind, guards = self._failure["kind"], _POISONS[0]
         if kind in ("out-of-bounds", "fault"):
-            if max(s["bytes"] for s in self._calls[-1].specs.values()) < _LEAST_FAULTING_BYTES:
-                is_read = " read " in self._failure["message"]
-                for poison in _POISONS:
-                    yield Form("short", "reference" if is_read else "nothing", poison)
-                yield Form("exact", "element", guards)
-            # A tuner runs each configuration on a GPU, and its first on the emulator.
-            if not self.emulated or not self._calls[-1].params.get("config"):
-                yield Form("empty", "nothing", pins=False)
-            yield Form("empty", "nothing")
+            yield from self._forms_for_a_stray_access()
         checks = self._failure["has_element"] or self._failure["tensor"] or kind == "mismatch"
         if not checks and kind not in ("out-of-bounds", "fault"):
             yield from (Form(data, "nothing") for data in ("empty", "short", "exact"))
@@ -85,6 +77,21 @@ class Ladder:
         yield Form("exact", "element", is_general=True)
         yield from (Form("encoded", "element", poison, is_general=True) for poison in _POISONS)
         yield Form("short", "nothing", is_general=True)
+
+    def _forms_for_a_stray_access(self) -> Iterator[Form]:
+        call = self._calls[-1]
+        plain = [Form("empty", "nothing"), Form("short", "nothing")]
+        # A tuner runs each configuration on a GPU, and its first on the emulator.
+        if not self.emulated or not call.params.get("config"):
+            plain.insert(0, Form("empty", "nothing", pins=False))
+        if not self.emulated:
+            yield from plain
+        if max(spec["bytes"] for spec in call.specs.values()) < _LEAST_FAULTING_BYTES:
+            is_read = " read " in self._failure["message"]
+            for poison in _POISONS:
+                yield Form("short", "reference" if is_read else "nothing", poison)
+            yield Form("exact", "element", _POISONS[0])
+        yield from plain  # The emulator faults where a GPU would not, so these come late there.
 
     def _with_control(self, form: Form, alone: str) -> str:
         # A control would leave its state behind, where the bug may lie.

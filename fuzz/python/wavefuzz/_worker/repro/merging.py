@@ -63,8 +63,11 @@ class Merged:
             before = dict(self.parameters)
             try:
                 merged = copy.copy(a)
+                is_range = isinstance(a, ast.Compare) and len(a.ops) == 2
+                hints = {"left": "least", "comparators": "most"} if is_range else {}
                 for field, value in ast.iter_fields(a):
-                    setattr(merged, field, self._merge(value, getattr(b, field), hint))
+                    part = self._merge(value, getattr(b, field), hints.get(field, hint))
+                    setattr(merged, field, part)
                 return merged
             except _Unlike:
                 self.parameters = before

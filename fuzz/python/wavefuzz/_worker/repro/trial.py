@@ -13,6 +13,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from wavefuzz._worker.errors import LaunchFailed, Stop, TooLargeToEmulate
+from wavefuzz._worker.refusals import CAUGHT
 from wavefuzz._worker.standalone import emulate_here
 
 _DEVICE_ERRORS = ("CUDA error", "HIP error", "[CUDA]", "[HIP]", "illegal memory access")
@@ -57,6 +58,8 @@ def _way_of(error: BaseException) -> str:
     if isinstance(error, Stop | TooLargeToEmulate | torch.OutOfMemoryError):
         return "cannot"
     if isinstance(error, LaunchFailed) or any(words in str(error) for words in _DEVICE_ERRORS):
+        return "device"
+    if CAUGHT.search(str(error)):  # Without guard pages, PyTorch may be the first to notice.
         return "device"
     modules = [f.f_globals.get("__name__", "") for f, _ in traceback.walk_tb(error.__traceback__)]
     is_own = modules[-1].startswith(("<run_path>", "torch.testing", "numpy.testing"))
