@@ -14,7 +14,7 @@ from wavefuzz._worker.repro.data import TooMuchData
 from wavefuzz._worker.repro.merging import Merged
 from wavefuzz._worker.repro.quoting import Quotation
 from wavefuzz._worker.repro.slicing import Declare
-from wavefuzz._worker.repro.snippets import KEEPS_COMPILING, SNIPPETS
+from wavefuzz._worker.repro.snippets import FILLS, KEEPS_COMPILING, SNIPPETS
 
 #: A script within these can be pasted, with room for its first lines.
 _MOST_LINES, _MOST_BYTES = 56, 3700
@@ -61,30 +61,37 @@ class Ladder:
     def _forms(self) -> Iterator[Form]:
         kind, guards = self._failure["kind"], _POISONS[0]
         if kind in ("out-of-bounds", "fault"):
-            if max(s["bytes"] for s in self._calls[-1].specs.values()) < _LEAST_FAULTING_BYTES:
-                is_read = " read " in self._failure["message"]
-                for poison in _POISONS:
-                    yield Form("short", "reference" if is_read else "nothing", poison)
-                yield Form("exact", "element", guards)
-            # A tuner runs each configuration on a GPU, and its first on the emulator.
-            if not self.emulated or not self._calls[-1].params.get("config"):
-                yield Form("empty", "nothing", pins=False)
-            yield Form("empty", "nothing")
+            yield from self._forms_for_a_stray_access()
         checks = self._failure["has_element"] or self._failure["tensor"] or kind == "mismatch"
         if not checks and kind not in ("out-of-bounds", "fault"):
             yield from (Form(data, "nothing") for data in ("empty", "short", "exact"))
             yield Form("encoded", "nothing", guards, is_general=True)
             return
-        for poison in None, guards:
+        for poison, fills in (None, False), (None, True), (guards, False):
             if kind != "imprecise":
-                yield Form("short", "reference", poison)
-            yield Form("exact", "element", poison)
+                yield Form("short", "reference", poison, fills=fills)
+            yield Form("exact", "element", poison, fills=fills)
         if kind != "imprecise":
             yield Form("drawn", "reference")
             yield Form("short", "reference", is_general=True)
         yield Form("exact", "element", is_general=True)
         yield from (Form("encoded", "element", poison, is_general=True) for poison in _POISONS)
         yield Form("short", "nothing", is_general=True)
+
+    def _forms_for_a_stray_access(self) -> Iterator[Form]:
+        call = self._calls[-1]
+        plain = [Form("empty", "nothing"), Form("short", "nothing")]
+        # A tuner runs each configuration on a GPU, and its first on the emulator.
+        if not self.emulated or not call.params.get("config"):
+            plain.insert(0, Form("empty", "nothing", pins=False))
+        if not self.emulated:
+            yield from plain
+        if max(spec["bytes"] for spec in call.specs.values()) < _LEAST_FAULTING_BYTES:
+            is_read = " read " in self._failure["message"]
+            for poison in _POISONS:
+                yield Form("short", "reference" if is_read else "nothing", poison)
+            yield Form("exact", "element", _POISONS[0])
+        yield from plain  # The emulator faults where a GPU would not, so these come late there.
 
     def _with_control(self, form: Form, alone: str) -> str:
         # A control would leave its state behind, where the bug may lie.
@@ -165,7 +172,7 @@ class Ladder:
         first += [_quoted(f"sys.path[:0] = {quotation.folders!r}")] * bool(quotation.folders)
         imports.sort(key=lambda line: line.startswith("from"))
         start = "".join(f"{line}\n" for line in dict.fromkeys([*future, *first, *imports]))
-        quoted = quoted.strip("\n")
+        quoted = (quoted.strip("\n") + FILLS * form.fills).strip("\n")
         return start + (f"\n{quoted}\n" if quoted else "") + snippets + functions
 
 
