@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from running import BUILD, EXAMPLES, minimized, wavefuzz
 
@@ -27,9 +28,11 @@ def test_a_finding_keeps_its_draft_and_sees_the_fix(tmp_path):
     file.write_text(source)
     options = ["--seed", 1, "--jobs", 1, "--cases", 40, "--out", tmp_path / "out"]
     ran = wavefuzz("run", file, *options, "--stop-on-finding")
-    finding = ran.finding("softmax")
+    # Where the padding has a tiny share of the sum, the same bug is first met as imprecise.
+    (found,) = [each for each in ran.json["findings"] if each["kind"] == "mismatch"]
+    finding = Path(found["path"])
     assert minimized(finding)["cols"] % 256 != 0
-    assert ran.json["findings"][0]["reproducer_verified"], ran.text
+    assert found["reproducer_verified"], ran.text
     assert "from check import softmax as kernel" in (finding / "draft.py").read_text()
 
     # The new names would be another draft's, which could not read the stored case.

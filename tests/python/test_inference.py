@@ -344,3 +344,17 @@ def test_a_number_that_the_reference_ignores_is_named():
 def test_a_precision_reaches_the_outputs():
     (draft,) = drafts(wf.compare(torch.sin, torch.sin, (randn(3, 5),), precision="tf32"))
     assert draft.tensors()["out"]["approximate"] == "tf32"
+
+
+def test_tf32_is_allowed_only_where_fp32_is_a_guess():
+    narrow = drafted(torch.mm, randn(3, 5).half(), randn(5, 7).half())
+    assert [narrow.tensors(dtype=t)["out"]["approximate"] for t in ("fp16", "fp32")] == ["own", "tf32"]
+    assert drafted(torch.mm, randn(3, 5), randn(5, 7)).tensors()["out"]["approximate"] == "own"
+
+
+def test_an_axis_that_is_cut_in_two_stays_even():
+    def turned(x):
+        return torch.cat([-x[:, x.shape[1] // 2 :], x[:, : x.shape[1] // 2]], 1)
+
+    assert 'r.multiple_of("cols", 2)' in drafted(turned, randn(4, 16)).text
+    assert "multiple_of" not in drafted(lambda x: x[:, :11], randn(4, 16)).text

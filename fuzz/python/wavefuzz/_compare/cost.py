@@ -29,6 +29,8 @@ class Watch(TorchDispatchMode):
         #: Whether it stores by index, so that the last of two equal indices would win.
         self.scatters = False
         self.multiplies = self.ranks = False
+        #: The length of each axis that it cuts in the middle.
+        self.halved: set[int] = set()
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -47,7 +49,11 @@ class Watch(TorchDispatchMode):
         elif name == "convolution":
             work *= args[1][0].numel()
         self.costs.append(max(work, 1))
-        self.multiplies |= name in _PRODUCTS
+        if name in ("slice", "split"):
+            part = next(tensors_in(result))[1]
+            cuts = zip(args[0].shape, part.shape, strict=True)
+            self.halved |= {whole for whole, half in cuts if abs(whole - 2 * half) <= 1}
+        self.multiplies |= name in _PRODUCTS or "scaled_dot_product" in name
         self.ranks |= name in _RANKINGS and args[0].is_floating_point()
         accumulates = name == "index_put" and len(args) > 3 and args[3]
         self.scatters |= name in ("index_put", "index_copy", "scatter") and not accumulates
@@ -58,6 +64,20 @@ def watched(prober: Prober, values: Values) -> Watch:
     with Watch() as watch:
         prober.run(values)
     return watch
+
+
+def keep_halves_equal(prober: Prober, space: Space) -> None:
+    """A reference that cuts an axis in two, as for a rotary embedding, may not mind an odd one."""
+    for name, size in space.sizes.items():
+        if size.step > 1 or size.example % 2 or size.is_power_of_two:
+            continue
+        points = {length: space.small() | {name: length} for length in (23, 37)}
+        if all(
+            space.allows(point) and length in watched(prober, prober.inputs(space.at(point))).halved
+            for length, point in points.items()
+        ):
+            size.step = 2
+            size.low, size.small = (value + value % 2 for value in (size.low, size.small))
 
 
 def find_work(prober: Prober, space: Space, shapes: Shapes) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import torch
 
 from wavefuzz._compare.calls import CannotCompare, Comparison
-from wavefuzz._compare.cost import find_work, mark_independent
+from wavefuzz._compare.cost import find_work, keep_halves_equal, mark_independent
 from wavefuzz._compare.example import Example, Path, Slot, Values, is_real
 from wavefuzz._compare.integers import RAGGED, Role, first_roles, settle_roles
 from wavefuzz._compare.limits import find_limits
@@ -60,6 +60,7 @@ def _infer(
     roles = first_roles(prober)
     space = find_sizes(prober, others, _ragged_slots(roles))
     find_limits(prober, space)
+    keep_halves_equal(prober, space)
     _free_segments(space, roles)
     settle_roles(prober, space, roles)
     shapes = fit_shapes(prober, space)

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from wavefuzz._compare.cost import watched
 from wavefuzz._compare.example import Example, Values, is_real, parameters_of, positional
 from wavefuzz._compare.probe import Prober, Results, are_same, is_finite
 
@@ -17,6 +18,8 @@ class Options:
     #: example's.
     typed: list[str] = field(default_factory=list)
     dtypes: list[torch.dtype] = field(default_factory=list)
+    #: Whether matrices are multiplied, and fp32 is only a guess of ours.
+    allows_tf32: bool = False
     flags: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
     numbers: dict[str, list[float]] = field(default_factory=dict)
@@ -56,6 +59,7 @@ def find_options(prober: Prober, kernel: Any, values: Values, others: list[Examp
         )
         wanted = [] if is_for_scales else [dtype for dtype in FLOAT_TYPES if dtype != main]
         options.dtypes = [main, *(d for d in wanted if prober.run(options.converted(values, d)))]
+        options.allows_tf32 = bool(narrow) and watched(prober, values).multiplies
     for name, value in values.items():
         seen = [value, *(other.values[name] for other in others)]
         if type(value) is bool and varies(name, not value):

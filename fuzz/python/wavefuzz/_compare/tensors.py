@@ -96,10 +96,18 @@ class Tensors:
             kind = "approximate"
         if kind == "approximate" and self._precision:
             return [f"precision={literal(self._precision)}"]
+        if kind == "approximate" and self._allows_tf32():
+            return ["approximate=True", 'precision="tf32" if p.dtype == "fp32" else None']
         return _CONTRACTS.get(kind, [])
+
+    def _allows_tf32(self) -> bool:
+        options = self._inferred.options
+        return options.allows_tf32 and torch.float32 in options.dtypes and not self._precision
 
     def _doubt_about(self, key: Path | str) -> str:
         kind, result = self._inferred.matches[key].kind, self._inferred.prober.first[key]
+        if kind == "approximate" and self._allows_tf32():
+            return "the example is of 16 bits, so fp32 may be multiplied as tf32, as Triton does"
         if kind == "rounded":
             return "it looks rounded from real numbers, so it may be off by one"
         if kind == "ranks":

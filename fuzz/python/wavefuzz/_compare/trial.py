@@ -49,7 +49,9 @@ def run_kernel(kernel: Any, example: Example, values: Values, device: Device) ->
         with device.context():
             passed = given | {name: given[name].cpu() for name in example.on_host}
             returned = example.call(kernel, passed)
-        results: Results = {path: tensor.detach().cpu() for path, tensor in tensors_in(returned)}
+            # The emulator objects here if it has run only a sample of a launch.
+            results: Results = {path: t.detach().clone() for path, t in tensors_in(returned)}
+        results = {path: tensor.cpu() for path, tensor in results.items()}
     except CannotCompare:
         raise
     except (Exception, Declined) as error:
