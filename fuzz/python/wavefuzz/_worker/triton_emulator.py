@@ -145,6 +145,6 @@ def _pack(kind: str, value: Any) -> bytes:
 
 def _storages(values: Iterator[Any]) -> Iterator[torch.UntypedStorage]:
     for value in values:
-        tensor = getattr(value, "base", value)  # As triton.reinterpret wraps one.
-        if isinstance(tensor, torch.Tensor):
-            yield tensor.untyped_storage()
+        # A pointer may be an object that holds a tensor, as from triton.reinterpret.
+        held = [value] if torch.is_tensor(value) else getattr(value, "__dict__", {}).values()
+        yield from (tensor.untyped_storage() for tensor in held if torch.is_tensor(tensor))
