@@ -358,3 +358,10 @@ def test_an_axis_that_is_cut_in_two_stays_even():
 
     assert 'r.multiple_of("cols", 2)' in drafted(turned, randn(4, 16)).text
     assert "multiple_of" not in drafted(lambda x: x[:, :11], randn(4, 16)).text
+
+
+def test_sizes_that_are_equal_by_chance_stay_so_in_some_cases():
+    draft = drafted(lambda q, k: (q * 2, k * 2), randn(4, 9), randn(4, 9))
+    assert (len(draft.sizes()), draft.example["untied"]) == (4, False)
+    assert 'r.at_most("k_dim0", r.rows)' in draft.text
+    assert "untied" not in drafted(torch.mm, randn(3, 5), randn(5, 7)).parameters

@@ -33,7 +33,24 @@ class Parameters:
         self.presence = {name: self._example.new_name(f"has_{name}") for name in options.optional}
         self.numbers = {name: values for name, values in options.numbers.items() if values[1:]}
         self.has_dtype = len(options.dtypes) > 1
+        self._twins = self._find_twins()
+        self._untied = self._example.new_name("untied") if self._twins else ""
         self._segments = {s.name: (tensor, s) for tensor, s in reversed(names.segments.items())}
+
+    def _find_twins(self) -> dict[str, str]:
+        """Each size that equals an earlier one in the example, though the reference needs it not to.
+
+        The kernel may, and with several such pairs it would refuse nearly every random case.
+        """
+        space, twins = self._space, {}
+        bounded = variables_in(" ".join(" ".join(bound) for bound in space.bounds))
+        firsts: dict[tuple[object, ...], str] = {}
+        for variable in self._names.sizes:
+            size = space.sizes[variable]
+            if variable not in bounded and size.high is None and not size.is_power_of_two:
+                first = firsts.setdefault((size.example, size.step, size.low), variable)
+                twins |= {variable: first} if first != variable else {}
+        return twins
 
     def declarations(self, others: list[Example]) -> list[str]:
         options, points = self._inferred.options, [self._space.solve(e.slots()) for e in others]
@@ -61,6 +78,7 @@ class Parameters:
             lines.append(f"dtype=wf.one_of({types}, compile_time=True)")
         for name in [*options.flags, *self.presence.values()]:
             lines.append(f"{name}=wf.flag(compile_time=True)")
+        lines += [f"{self._untied}=wf.flag()"] * bool(self._twins)
         for name, values in self.numbers.items():
             lines.append(f"{name}=wf.one_of({', '.join(map(repr, values))})")
         return lines
@@ -90,6 +108,10 @@ class Parameters:
         for variable, bound in self._space.bounds:
             if name := self._names.sizes.get(variable, ""):
                 lines.append(f'r.at_most("{name}", {text(bound, "r.")})')
+        if self._twins:
+            lines.append(f"if not r.{self._untied}:  # Sizes that are equal in the example stay so.")
+        for (twin, first), rule in itertools.product(self._twins.items(), ("at_least", "at_most")):
+            lines.append(f'    r.{rule}("{text(twin, "")}", {text(first, "r.")})')
         sizes = self._space.sizes
         rows = [v for v in self._names.sizes if self._usual_high(v, sizes[v]) == _MOST_ROWS]
         if len(rows) > 1 and math.prod(sizes[v].example for v in rows) <= _MOST_ROWS:
@@ -135,6 +157,8 @@ class Parameters:
             case["dtype"] = type_name(types.pop())
         case |= {name: example.values[name] for name in [*options.flags, *self.numbers]}
         case |= dict.fromkeys(self.presence.values(), True)
+        if self._twins:
+            case[self._untied] = any(point[a] != point[b] for a, b in self._twins.items())
         for name, own in self._example.values.items():
             if name in case or name in options.typed or type(own) is int:
                 continue

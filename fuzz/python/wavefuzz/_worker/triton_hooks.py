@@ -2,6 +2,7 @@
 internals. They look for each feature, and never at the release.
 """
 
+import contextlib
 import functools
 import importlib
 from collections.abc import Callable
@@ -106,7 +107,8 @@ class Autotuning:
 
         self.mutants = TritonMutants()
         self._tuners: list[Any] = []
-        self._choice = 0
+        #: None before any case, as for the example of `wf.compare`: the first that fits will do.
+        self._choice: int | None = None
         self._notes: list[str] = []
         self._declared: int | None = None
         #: The autotuner passes over a configuration that fails in one of these ways.
@@ -159,7 +161,12 @@ class Autotuning:
                 f"fuzzed; give the target configs=range({len(tuner.configs)})"
             )
         try:
-            return harness.run_config(run, tuner, self._choice, args, kwargs)
+            if self._choice is not None:
+                return harness.run_config(run, tuner, self._choice, args, kwargs)
+            for choice in range(len(tuner.configs) - 1):
+                with contextlib.suppress(*self._unfit):
+                    return harness.run_config(run, tuner, choice, args, kwargs)
+            return harness.run_config(run, tuner, -1, args, kwargs)
         except self._unfit as error:
             if len(tuner.configs) == 1:
                 raise
