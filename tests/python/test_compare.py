@@ -15,6 +15,35 @@ def reference(x, floor=None):
     return x.max(1).values
 """
 
+OWN_TUNER = """
+import torch, triton, triton.language as tl, wavefuzz as wf
+
+class Tuner(triton.runtime.Autotuner):
+    def run(self, *args, **kwargs):
+        (config,) = self.configs
+        return self.fn.run(*args, **kwargs, **config.all_kwargs())
+
+class Pointer:
+    def __init__(self, tensor):
+        self.held, self.dtype, self.data_ptr = tensor, tensor.dtype, tensor.data_ptr
+
+@triton.jit
+def negate_kernel(x, out, BLOCK: tl.constexpr):
+    tl.static_assert(BLOCK == 1)
+    tl.store(out + tl.program_id(0), -tl.load(x + tl.program_id(0)))
+
+triton.runtime.driver.active.get_benchmarker()
+configs = [triton.Config({"BLOCK": block}) for block in (2, 1)]
+tuned = Tuner(negate_kernel, negate_kernel.arg_names, configs, [], None, None)
+
+def negate(x):
+    out = torch.empty_like(x)
+    tuned[(len(x),)](Pointer(x), out)
+    return out
+
+wf.compare(negate, torch.neg, (torch.arange(3, 11) * 5,))
+"""
+
 
 def run(folder, *command):
     path = {"PYTHONPATH": str(BUILD / "share/wavefuzz/python"), "TMPDIR": str(folder)}
@@ -97,3 +126,9 @@ def test_record_keeps_shapes_and_no_data(tmp_path):
 
     ran = run(tmp_path, *record, "library:absent", "--", sys.executable, "-c", "import library")
     assert (ran.returncode, "no call of library:absent" in ran.stderr) == (2, True)
+
+
+def test_a_librarys_own_tuner_and_pointer_work_on_the_emulator(tmp_path):
+    (tmp_path / "check.py").write_text(OWN_TUNER)
+    drafted = wavefuzz("draft", tmp_path / "check.py")
+    assert drafted.status == 0, drafted.text

@@ -365,3 +365,8 @@ def test_sizes_that_are_equal_by_chance_stay_so_in_some_cases():
     assert (len(draft.sizes()), draft.example["untied"]) == (4, False)
     assert 'r.at_most("k_dim0", r.rows)' in draft.text
     assert "untied" not in drafted(torch.mm, randn(3, 5), randn(5, 7)).parameters
+
+
+def test_a_length_is_tried_where_one_size_outgrows_the_rest():
+    draft = drafted(lambda x: x[:, :40] * 2, randn(4, 12))
+    assert draft.sizes() == ["rows"]

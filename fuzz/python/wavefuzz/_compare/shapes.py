@@ -13,11 +13,17 @@ from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
 
 Shapes = dict[Path | str, list[str]]
 
+_FAR = 67
+
 
 def fit_shapes(prober: Prober, space: Space) -> Shapes:
     """Freezes each size that a result depends on in a way that no formula here describes."""
     while True:
-        tried = [(point, prober.at(space.at(point))) for point in validate(prober, space)]
+        points = validate(prober, space)
+        # A length may be the lesser of two sizes, which only shows once either outgrows the other.
+        for name in space.sizes:
+            points.append(space.repaired(space.small() | {name: _FAR * space.sizes[name].step}))
+        tried = [(point, prober.at(space.at(point))) for point in filter(space.allows, points)]
         seen = [(space.example(), prober.first), *((p, r) for p, r in tried if r is not None)]
         shapes: Shapes = {key: [] for key in prober.first}
         for key, axis in [(k, i) for k, t in prober.first.items() for i in range(t.ndim)]:
