@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from running import BUILD, EXAMPLES, minimized, wavefuzz
 
@@ -12,6 +13,35 @@ def row_max(x, floor=None):
 
 def reference(x, floor=None):
     return x.max(1).values
+"""
+
+OWN_TUNER = """
+import torch, triton, triton.language as tl, wavefuzz as wf
+
+class Tuner(triton.runtime.Autotuner):
+    def run(self, *args, **kwargs):
+        (config,) = self.configs
+        return self.fn.run(*args, **kwargs, **config.all_kwargs())
+
+class Pointer:
+    def __init__(self, tensor):
+        self.held, self.dtype, self.data_ptr = tensor, tensor.dtype, tensor.data_ptr
+
+@triton.jit
+def negate_kernel(x, out, BLOCK: tl.constexpr):
+    tl.static_assert(BLOCK == 1)
+    tl.store(out + tl.program_id(0), -tl.load(x + tl.program_id(0)))
+
+triton.runtime.driver.active.get_benchmarker()
+configs = [triton.Config({"BLOCK": block}) for block in (2, 1)]
+tuned = Tuner(negate_kernel, negate_kernel.arg_names, configs, [], None, None)
+
+def negate(x):
+    out = torch.empty_like(x)
+    tuned[(len(x),)](Pointer(x), out)
+    return out
+
+wf.compare(negate, torch.neg, (torch.arange(3, 11) * 5,))
 """
 
 
@@ -27,9 +57,11 @@ def test_a_finding_keeps_its_draft_and_sees_the_fix(tmp_path):
     file.write_text(source)
     options = ["--seed", 1, "--jobs", 1, "--cases", 40, "--out", tmp_path / "out"]
     ran = wavefuzz("run", file, *options, "--stop-on-finding")
-    finding = ran.finding("softmax")
+    # Where the padding has a tiny share of the sum, the same bug is first met as imprecise.
+    (found,) = [each for each in ran.json["findings"] if each["kind"] == "mismatch"]
+    finding = Path(found["path"])
     assert minimized(finding)["cols"] % 256 != 0
-    assert ran.json["findings"][0]["reproducer_verified"], ran.text
+    assert found["reproducer_verified"], ran.text
     assert "from check import softmax as kernel" in (finding / "draft.py").read_text()
 
     # The new names would be another draft's, which could not read the stored case.
@@ -94,3 +126,9 @@ def test_record_keeps_shapes_and_no_data(tmp_path):
 
     ran = run(tmp_path, *record, "library:absent", "--", sys.executable, "-c", "import library")
     assert (ran.returncode, "no call of library:absent" in ran.stderr) == (2, True)
+
+
+def test_a_librarys_own_tuner_and_pointer_work_on_the_emulator(tmp_path):
+    (tmp_path / "check.py").write_text(OWN_TUNER)
+    drafted = wavefuzz("draft", tmp_path / "check.py")
+    assert drafted.status == 0, drafted.text

@@ -353,3 +353,29 @@ def test_a_number_that_the_reference_ignores_is_named():
 def test_a_precision_reaches_the_outputs():
     (draft,) = drafts(wf.compare(torch.sin, torch.sin, (randn(3, 5),), precision="tf32"))
     assert draft.tensors()["out"]["approximate"] == "tf32"
+
+
+def test_tf32_is_allowed_only_where_fp32_is_a_guess():
+    narrow = drafted(torch.mm, randn(3, 5).half(), randn(5, 7).half())
+    assert [narrow.tensors(dtype=t)["out"]["approximate"] for t in ("fp16", "fp32")] == ["own", "tf32"]
+    assert drafted(torch.mm, randn(3, 5), randn(5, 7)).tensors()["out"]["approximate"] == "own"
+
+
+def test_an_axis_that_is_cut_in_two_stays_even():
+    def turned(x):
+        return torch.cat([-x[:, x.shape[1] // 2 :], x[:, : x.shape[1] // 2]], 1)
+
+    assert 'r.multiple_of("cols", 2)' in drafted(turned, randn(4, 16)).text
+    assert "multiple_of" not in drafted(lambda x: x[:, :11], randn(4, 16)).text
+
+
+def test_sizes_that_are_equal_by_chance_stay_so_in_some_cases():
+    draft = drafted(lambda q, k: (q * 2, k * 2), randn(4, 9), randn(4, 9))
+    assert (len(draft.sizes()), draft.example["untied"]) == (4, False)
+    assert 'r.at_most("k_dim0", r.rows)' in draft.text
+    assert "untied" not in drafted(torch.mm, randn(3, 5), randn(5, 7)).parameters
+
+
+def test_a_length_is_tried_where_one_size_outgrows_the_rest():
+    draft = drafted(lambda x: x[:, :40] * 2, randn(4, 12))
+    assert draft.sizes() == ["rows"]
