@@ -29,6 +29,7 @@ x = torch.ones(2**21, 1024, device="cuda")
 x[-1, 1] = 5
 out = copy(x)
 print(out[-1, :3].tolist(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 2**21)
+print(torch.empty_strided((3, 1), (2**30, 1), device="cuda").fill_(2).sum().item())
 print(out[123456, :3])
 """
 
@@ -37,9 +38,10 @@ def test_faults_name_their_tensor_and_huge_launches_are_sampled(tmp_path):
     (tmp_path / "s.py").write_text(SCRIPT)
     command = [BUILD / "bin/wavefuzz", "emulate", tmp_path / "s.py", "--flag"]
     ran = subprocess.run(command, capture_output=True, text=True, check=False)
-    right, overrun, wrapped, sampled = ran.stdout.splitlines()
+    right, overrun, wrapped, sampled, strided = ran.stdout.splitlines()
     assert right == "['--flag'] True True"
     assert "s.py:7" in overrun and "made at s.py:19, which has 4032 bytes" in overrun
     assert "offset -" in wrapped and "made at s.py:20" in wrapped
     assert sampled == "[1.0, 5.0, 1.0] True"
+    assert strided == "6.0"
     assert ran.returncode == 3 and "not in the sample" in ran.stderr

@@ -214,7 +214,7 @@ def _spans(tensor: torch.Tensor) -> list[tuple[int, int]]:
     """The bytes of its storage that a view covers, row by row if there are few rows."""
     axes = sorted((s, n) for n, s in zip(tensor.shape, tensor.stride(), strict=True) if n > 1)
     starts = [tensor.storage_offset()]
-    while len(axes) > 1 and len(starts) * axes[-1][1] <= 4096:
+    while axes and (axes[1:] or axes[0][0] > 4096) and len(starts) * axes[-1][1] <= 4096:
         stride, length = axes.pop()
         starts = [start + i * stride for start in starts for i in range(length)]
     reach = sum((length - 1) * stride for stride, length in axes) + 1
