@@ -4,6 +4,8 @@
 
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/DemandedBits.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -159,6 +161,26 @@ void hoist_arithmetic(Function& function) {
   }
 }
 
+/// In IR that comes optimized, `(i - 1) * 4` may have become `(i + 0x3fffffff) << 2`, since the
+/// shift drops the top bits anyway. That would be reported as a wrap, so those bits are put back.
+void restore_negative_constants(Function& function) {
+  DominatorTree dominators(function);
+  AssumptionCache assumptions(function);
+  DemandedBits demanded(function, assumptions, dominators);
+  for (Instruction& instruction : instructions(function)) {
+    const unsigned opcode = instruction.getOpcode();
+    if (opcode != Instruction::Add && opcode != Instruction::Mul) continue;
+    const auto* constant = dyn_cast<ConstantInt>(instruction.getOperand(1));
+    if (!constant || !constant->getType()->isIntegerTy(32)) continue;
+    const unsigned live = demanded.getDemandedBits(&instruction).getActiveBits();
+    if (live < 24 || live == 32) continue;
+    const APInt value = constant->getValue().trunc(live).sext(32);
+    if (!value.isNegative() || value.getSExtValue() < -(1 << 20)) continue;
+    instruction.setOperand(1, ConstantInt::get(function.getContext(), value));
+    instruction.setHasNoUnsignedWrap(false);
+  }
+}
+
 void for_each_body(Module& module, void (*transform)(Function&)) {
   for (Function& function : module) {
     if (!function.isDeclaration()) transform(function);
@@ -201,6 +223,7 @@ void prepare(Module& module, const Chip& chip) {
   for_each_body(module, hoist_arithmetic);
   run_passes(module, "function(early-cse,loop-simplify,lcssa),globaldce");
   unpin_arrays(module, true);
+  for_each_body(module, restore_negative_constants);
 }
 
 }  // namespace hipemu

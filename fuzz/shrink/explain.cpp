@@ -164,6 +164,22 @@ std::optional<Case> challenger(const Case& minimized, const Samples& samples,
   return repaired(std::move(c));
 }
 
+/// Whether the lightest calls that passed fail on other data. Their sizes then had nothing to do
+/// with it.
+bool passes_were_luck(const Case& minimized, std::vector<Params> passing,
+                      const Evaluate& evaluate) {
+  constexpr std::size_t calls = 3, seeds = 4;
+  std::ranges::sort(passing, {},
+                    [](const Params& params) { return weight_of(declare(params, 0)); });
+  for (const Params& params : std::span(passing).first(std::min(passing.size(), calls))) {
+    for (std::size_t i = 1; i <= seeds; ++i) {
+      if (evaluate({minimized.seed + i * max_calls, minimized.recipe, {{params}}}).failed())
+        return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void Samples::add(const Case& c, const Verdict& verdict) {
@@ -196,6 +212,9 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
                           : learn_part(params, samples.failing, samples.passing).value_or(whole);
   };
   Explanation explanation{learn()};
+  const bool is_by_chance = cause.kind == FailureKind::mismatch && minimized.calls.size() == 1 &&
+                            is_small(minimized) &&
+                            passes_were_luck(minimized, samples.passing, evaluate);
 
   // A hang costs a timeout, and a fault a process.
   int failures_left = cause.kind == FailureKind::hang || op.parameters.empty() ? 0
@@ -227,6 +246,7 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
     condition = {};
 
   std::vector<std::string> parts = data_clauses(minimized, explanation, is_python);
+  if (parts.empty() && is_by_chance) parts.emplace_back("the inputs have certain values");
   if (!parts.empty()) {
     // The same values mean something else at other sizes and in other types. So only what is plain
     // to see is kept, and only the options that minimizing could not make simpler.
@@ -241,9 +261,15 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
     parts.insert(parts.begin(), "it follows another call");
     condition = {};
   }
-  if (!condition.clauses.empty()) parts.push_back(condition.text(op));
+  // A huge case is tried in few layouts, so that it fails in the plain one is no news.
+  Condition shown = condition;
+  std::erase_if(shown.clauses, [&](const Clause& clause) {
+    return !given.empty() && clause.kind == Clause::Kind::among &&
+           clause.options.front() == "contiguous";
+  });
+  if (!shown.clauses.empty()) parts.push_back(shown.text(op));
   if (explanation.precondition.empty())
-    explanation.precondition = precondition_for(condition, params, is_python);
+    explanation.precondition = precondition_for(shown, params, is_python);
   if (parts.empty() && condition.is_exact) parts.emplace_back("it is called at all");
   explanation.text = fmt::format("{}", fmt::join(parts, " and "));
 

@@ -53,6 +53,11 @@ bool is_from_libfuzzer(std::string_view line) {
          line.starts_with("WARNING: Failed to find function");
 }
 
+/// A search can do without a candidate whose kernel takes long to compile, as an unrolled one may.
+bool may_skip_cases(const Request& request) {
+  return std::holds_alternative<Shrink>(request) || std::holds_alternative<SurveyAround>(request);
+}
+
 }  // namespace
 
 Command worker_command(const Runner& runner) {
@@ -73,7 +78,8 @@ Command worker_command(const Runner& runner) {
 Worker::Worker(const Runner& runner, const BuiltTarget& target, const Request& request,
                const std::vector<Verdict>& verdicts)
     : patience_(patience_for(runner, request)),
-      compile_patience_(runner.compile_seconds),
+      compile_patience_(may_skip_cases(request) ? std::min(runner.compile_seconds, 30.0)
+                                                : runner.compile_seconds),
       own_patience_(std::holds_alternative<CheckHealth>(request) ? std::max(patience_, 10.0)
                                                                  : std::max(patience_, 300.0)),
       shared_(memory_file("", sizeof(Journal))),
@@ -246,7 +252,9 @@ Json ask_any(const Runner& runner, const BuiltTarget& target, Request request,
       if (between_cases && !record(*judged)) break;
     }
     if (between_cases) continue;
-    if (const std::optional<Verdict> verdict = worker.post_mortem()) {
+    if (may_skip_cases(request) && worker.is_stuck_compiling()) {
+      record(skipped(Limit::none, "its kernel takes long to compile"));
+    } else if (const std::optional<Verdict> verdict = worker.post_mortem()) {
       record(*verdict);
     } else if (++kills == most_kills_in_a_row) {
       throw machine_error("workers keep being killed; the host may be out of memory");

@@ -39,6 +39,9 @@ class Worker {
 
   std::function<void(std::string_view)> on_output_line;
   std::function<void()> on_tick;  ///< Called many times a second while `next` waits.
+  bool is_stuck_compiling() const {
+    return stalled_ && journal_->stage == Journal::Stage::compiling;
+  }
 
  private:
   void read_output();
@@ -115,7 +118,10 @@ typename AnySearch::Result search(const Runner& runner, const BuiltTarget& targe
   return ask(runner, target, std::move(request),
              [&](const Verdict&, std::size_t number, AnySearch& next) {
                if (!deadline) deadline = seconds_now() + most_seconds;
-               if (seconds_now() < *deadline) return true;
+               // Where the first cases are slow to compile, too few would be tried to learn
+               // anything.
+               const double overtime = number < 32 ? 24 : 0;
+               if (seconds_now() < *deadline + overtime) return true;
                next.most_evaluations = number + 1;
                return false;
              });

@@ -6,11 +6,21 @@ import pytest
 from running import TARGETS, fuzz, minimized, read, wavefuzz, write, write_case
 
 FILE = TARGETS / "approximate.py"
-CORRECT = ["norm", "softmax", "product", "quantize", "top_two", "centre", "tables"]
+CORRECT = [
+    "norm",
+    "softmax",
+    "product",
+    "quantize",
+    "top_two",
+    "centre",
+    "tables",
+    "stored_softmax",
+    "rms",
+]
 
 
 def test_correct_targets_pass_with_no_tolerance(tmp_path):
-    ran = fuzz(tmp_path, *(f"{FILE}:good_{name}" for name in CORRECT), cases=700)
+    ran = fuzz(tmp_path, *(f"{FILE}:good_{name}" for name in CORRECT), cases=900)
     assert ran.status == 0, ran.text
     (norm,) = [t for t in wavefuzz("status", tmp_path).json["targets"] if "norm" in t["target"]]
     assert 0 < max(norm["worst_error"]["fp32"].values()) <= 1

@@ -357,7 +357,10 @@ def test_a_precision_reaches_the_outputs():
 
 def test_tf32_is_allowed_only_where_fp32_is_a_guess():
     narrow = drafted(torch.mm, randn(3, 5).half(), randn(5, 7).half())
-    assert [narrow.tensors(dtype=t)["out"]["approximate"] for t in ("fp16", "fp32")] == ["own", "tf32"]
+    assert [narrow.tensors(dtype=t)["out"]["approximate"] for t in ("fp16", "fp32")] == [
+        "own",
+        "tf32",
+    ]
     assert drafted(torch.mm, randn(3, 5), randn(5, 7)).tensors()["out"]["approximate"] == "own"
 
 

@@ -18,9 +18,9 @@ def test_usual_kernels_agree_with_numpy_under_every_checker(tmp_path):
     types = ["fp16", "bf16", "fp32", "int8", "fp8_e4m3fnuz", "fp8_e5m2fnuz"]
     table.write_text("groups,cols,depth,dtype\n" + "".join(f"33 0 5,40,70,{t}\n" for t in types))
     files = [TARGETS / "triton_kernels.py", EXAMPLES / "triton_gather.py"]
-    ran = fuzz(tmp_path / "out", *files, "--all-checkers", "--shapes", table, cases=72)
+    ran = fuzz(tmp_path / "out", *files, "--all-checkers", "--shapes", table, cases=84)
     assert ran.status == 0, ran.text
-    assert [c["passed"] > 0 for c in ran.json["targets"].values()] == [True] * 6
+    assert [c["passed"] > 0 for c in ran.json["targets"].values()] == [True] * 7
 
 
 def test_spare_cores_compile_ahead_and_a_second_campaign_compiles_nothing(tmp_path, monkeypatch):

@@ -86,6 +86,12 @@ class Softmax(torch.autograd.Function):
 
 
 @softmax.target(on_host=True)
+def good_stored_softmax(x):
+    """PyTorch's backward pass reads the output, rounded to its type."""
+    return x.softmax(1)
+
+
+@softmax.target(on_host=True)
 def good_softmax(x):
     return Softmax.apply(x, "")
 
@@ -264,3 +270,21 @@ def picky(x, rows, cols):
     out[:, 1 << cols.bit_length() - 1 :] = 0
     out[40:] = 0
     return out
+
+
+@wf.operator(cols=wf.size(1, 9))
+def rms(p):
+    shape = (1, p.cols)
+    return {"x": wf.input(shape, "fp32"), "out": wf.output(shape, "fp32", approximate=True)}
+
+
+@rms.reference
+def by_root_mean_square(x):
+    return x * (x.square().mean(1, keepdim=True) + 1e-5).rsqrt()
+
+
+@rms.target(on_host=True)
+def good_rms(x):
+    """Beside -inf this gives NaN, where the reference happens to give 0."""
+    mean = x.mean(1, keepdim=True).double()
+    return (x * ((x - mean).square().mean(1, keepdim=True) + mean**2 + 1e-5).rsqrt()).float()

@@ -184,3 +184,26 @@ def attended(q: Tensor, k: Tensor, v: Tensor) -> np.ndarray:
 @attention.target
 def triton_attention(q: Tensor, k: Tensor, v: Tensor, out: Tensor, rows: int, cols: int) -> None:
     attention_kernel[(triton.cdiv(rows, 32),)](q, k, v, out, rows, cols)
+
+
+@wf.operator(pairs=wf.size(1, 32))
+def exchanged(p):
+    return {"x": wf.input((2 * p.pairs,), "fp32"), "out": wf.output((2 * p.pairs,), "fp32")}
+
+
+@exchanged.reference
+def flipped_pairs(x):
+    return x.view(-1, 2).flip(1).flatten()
+
+
+@triton.jit
+def exchange_kernel(x, out, n):
+    """LLVM turns this offset's -1 into 2^30 - 1, which must not look like a wrap."""
+    i = tl.arange(0, 64)
+    partner = tl.program_id(0) * n + (i + (i + 1) % 2 * 2 - 1)
+    tl.store(out + i, tl.load(x + partner, mask=i < n), mask=i < n)
+
+
+@exchanged.target
+def exchange(x, out, pairs):
+    exchange_kernel[(1,)](x, out, 2 * pairs)
