@@ -53,7 +53,7 @@ def plain_dtype(spec: Json) -> torch.dtype:
 
 def is_narrow(spec: Json) -> bool:
     """PyTorch can do little more with fp8 than convert it."""
-    return plain_dtype(spec).is_floating_point and plain_dtype(spec).itemsize == 1
+    return bool(plain_dtype(spec).is_floating_point and plain_dtype(spec).itemsize == 1)
 
 
 class Data:

@@ -142,7 +142,7 @@ class Quotation:
             file = self._file(Path(code.co_filename))
             for node in file.statements:
                 if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                    first = min(part.lineno for part in [node, *node.decorator_list])
+                    first = min((part.lineno for part in node.decorator_list), default=node.lineno)
                     if first <= code.co_firstlineno <= node.lineno:
                         return Function(file, node)
         raise Stop(

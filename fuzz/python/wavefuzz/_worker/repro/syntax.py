@@ -55,7 +55,7 @@ def changes(statement: ast.stmt) -> set[str]:
         called = getattr(part.value, "func", None) if isinstance(part, ast.Expr) else None
         for node in [called, *_targets(part), *getattr(part, "decorator_list", [])]:
             is_decorator = node in getattr(part, "decorator_list", [])
-            if is_decorator and "register" not in ast.unparse(node):
+            if node and is_decorator and "register" not in ast.unparse(node):
                 continue
             node = node.func if is_decorator and isinstance(node, ast.Call) else node
             while isinstance(node, ast.Attribute | ast.Subscript):
