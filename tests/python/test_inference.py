@@ -272,6 +272,11 @@ def test_every_kind_of_function_is_spelled():
         assert draft.operator._reference(x).equal(x * 2), draft.text
 
 
+def test_a_draft_imports_the_module_inside_a_package():
+    (draft,) = drafts(wf.compare(torch.nn.functional.silu, functional.silu, (randn(3, 5),)))
+    assert "import torch.nn.functional\n" in draft.text
+
+
 def test_a_tensor_that_a_local_function_holds_is_refused():
     weight = randn(5)
     with pytest.raises(CannotCompare, match="weight is a Tensor that no module has by name"):
@@ -348,7 +353,10 @@ def test_a_precision_reaches_the_outputs():
 
 def test_tf32_is_allowed_only_where_fp32_is_a_guess():
     narrow = drafted(torch.mm, randn(3, 5).half(), randn(5, 7).half())
-    assert [narrow.tensors(dtype=t)["out"]["approximate"] for t in ("fp16", "fp32")] == ["own", "tf32"]
+    assert [narrow.tensors(dtype=t)["out"]["approximate"] for t in ("fp16", "fp32")] == [
+        "own",
+        "tf32",
+    ]
     assert drafted(torch.mm, randn(3, 5), randn(5, 7)).tensors()["out"]["approximate"] == "own"
 
 

@@ -1,6 +1,7 @@
 """The steps from an example call to all that its draft says."""
 
 import random
+import sys
 import warnings
 from dataclasses import dataclass, field
 
@@ -57,6 +58,10 @@ def _infer(
         raise CannotCompare("the example has no tensor among its arguments")
     _check_gradients(comparison, example)
     prober = Prober(example, comparison.reference)
+    # Some of PyTorch's operators corrupt memory on sizes that do not fit together.
+    print(
+        "wf.compare is trying the reference on other sizes and values", file=sys.stderr, flush=True
+    )
     roles = first_roles(prober)
     space = find_sizes(prober, others, _ragged_slots(roles))
     find_limits(prober, space)

@@ -109,7 +109,9 @@ class Parameters:
             if name := self._names.sizes.get(variable, ""):
                 lines.append(f'r.at_most("{name}", {text(bound, "r.")})')
         if self._twins:
-            lines.append(f"if not r.{self._untied}:  # Sizes that are equal in the example stay so.")
+            lines.append(
+                f"if not r.{self._untied}:  # Sizes that are equal in the example stay so."
+            )
         for (twin, first), rule in itertools.product(self._twins.items(), ("at_least", "at_most")):
             lines.append(f'    r.{rule}("{text(twin, "")}", {text(first, "r.")})')
         sizes = self._space.sizes

@@ -226,6 +226,11 @@ class Speller:
 
     def _copy(self, node: ast.AST, scope: Mapping[str, Any]) -> str:
         """Binds each name that the code takes from outside, and renames those that would clash."""
+        for part in (n for n in ast.walk(node) if isinstance(n, ast.Attribute)):
+            # Importing a package need not import the module of it that the code names.
+            module = _dotted_value(part, scope)
+            if inspect.ismodule(module) and module.__name__ == ast.unparse(part):
+                self.imports[f"import {module.__name__}"] = None
         names = [n for n in ast.walk(node) if isinstance(n, ast.Name)]
         own = {n.id for n in names if not isinstance(n.ctx, ast.Load)}
         own |= {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
