@@ -61,7 +61,8 @@ class Watch(TorchDispatchMode):
 
 
 def watched(prober: Prober, values: Values) -> Watch:
-    with Watch() as watch:
+    watch = Watch()
+    with watch:
         prober.run(values)
     return watch
 

@@ -105,16 +105,12 @@ class _Writer:
         notes = list(inferred.notes)
         if fixed := self.parameters.fixed():
             notes.insert(0, f"these stay as in the example: {', '.join(fixed)}")
-        if dropped := [
-            k
-            for k in inferred.prober.first
-            if k not in self._tensors.outputs
-            and type(k) is tuple
-            and inferred.matches[k].kind != "ranks"
-        ]:
-            if not any(isinstance(key, str) for key in self._tensors.outputs):
-                results = ", ".join(_indexed("result", key) for key in dropped)
-                notes.append(f"the kernel has nothing to compare with the reference's {results}")
+        outputs = self._tensors.outputs
+        returned = [key for key in inferred.prober.first if not isinstance(key, str)]
+        dropped = [k for k in returned if k not in outputs and inferred.matches[k].kind != "ranks"]
+        if dropped and not any(isinstance(key, str) for key in outputs):
+            results = ", ".join(_indexed("result", key) for key in dropped)
+            notes.append(f"the kernel has nothing to compare with the reference's {results}")
         body = "\n\n\n".join(parts)
         modules = [f"import {m}" for m in ("math", "torch") if re.search(rf"\b{m}\.", body)]
         header = comment(

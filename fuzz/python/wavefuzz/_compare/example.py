@@ -67,9 +67,10 @@ def tensors_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, torch.Tensor
 
 def parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
     """Empty where it has no signature, as PyTorch's built-in functions have not."""
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
+    is_class: bool = inspect.isclass(owner)
     try:
-        if inspect.isclass(owner) and issubclass(owner, torch.autograd.Function):
+        if is_class and issubclass(owner, torch.autograd.Function):
             found = inspect.signature(owner.forward).parameters
             return {name: p for name, p in found.items() if name != "ctx"}
         is_module = isinstance(function, torch.nn.Module)

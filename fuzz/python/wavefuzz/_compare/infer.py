@@ -174,7 +174,7 @@ def _not_repeatable(example: Example, space: Space, roles: dict[str, Role]) -> s
     for name, role in roles.items():
         excluded.update(variables_in(role.below))
         if is_ragged:  # Segments do not repeat, but the width of their items may.
-            slots = filter(None, [role.total, role.longest and (role.longest, None)])
+            slots = filter(None, [role.total, (role.longest, None) if role.longest else None])
             excluded |= sizes_of(name).union(*(variables_in(space.formulas[s]) for s in slots))
         if role.kind in ("permutation", "fixed") or (
             role.unique and example.tensors[name].ndim == 1

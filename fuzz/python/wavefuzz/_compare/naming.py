@@ -38,7 +38,7 @@ class Names:
             if arguments := [name for name, axis in slots if axis is None]:
                 self.sizes[variable] = arguments[0]
                 continue
-            wanted = []
+            wanted: list[str] = []
             for name, axis in slots:
                 assert axis is not None
                 rank, words = example.tensors[name].ndim, unpacked.get(name, [])

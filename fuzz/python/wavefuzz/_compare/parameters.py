@@ -38,11 +38,12 @@ class Parameters:
         self._segments = {s.name: (tensor, s) for tensor, s in reversed(names.segments.items())}
 
     def _find_twins(self) -> dict[str, str]:
-        """Each size that equals an earlier one in the example, though the reference needs it not to.
+        """Each size that equals another in the example, though the reference lets it differ.
 
-        The kernel may, and with several such pairs it would refuse nearly every random case.
+        The kernel may not, and with several such pairs it would refuse nearly every random case.
         """
-        space, twins = self._space, {}
+        space = self._space
+        twins: dict[str, str] = {}
         bounded = variables_in(" ".join(" ".join(bound) for bound in space.bounds))
         firsts: dict[tuple[object, ...], str] = {}
         for variable in self._names.sizes:
@@ -95,7 +96,7 @@ class Parameters:
         return 2**33 if len(self._space.sizes) == 1 else _MOST_ROWS
 
     def _has_heads(self) -> bool:
-        """Whether it looks like attention, whose kernels hold a square of a head's width at once."""
+        """Whether it looks like attention, whose kernels hold a whole head's state at once."""
         least = 3 if self._segments else 4
         reals = filter(is_real, self._example.tensors.values())
         return bool(self._inferred.work) and sum(tensor.ndim >= least for tensor in reals) >= 3

@@ -71,7 +71,8 @@ class Prober:
             returned = example.call(reference, values)
         except Exception as error:
             raise CannotCompare(
-                f"the reference fails on the example, with its tensors on the CPU:\n{explain(error)}"
+                "the reference fails on the example, with its tensors on the CPU:\n"
+                + explain(error)
             ) from None
         self.returned_type = type(returned)
         # A write may leave the example's values as they were, so versions are asked too.

@@ -1,4 +1,4 @@
-"""`wavefuzz record`: runs a command with `recorder.py` in each Python process, and writes the file."""
+"""`wavefuzz record`: runs a command with `recorder.py` in each process, and writes the file."""
 
 import json
 import os
@@ -37,7 +37,8 @@ def main(text: str) -> None:
         print(f"note: {problem}", file=sys.stderr)
     calls = {kernel: [n for n in notes if n.get("kernel") == kernel] for kernel in kernels}
     if missing := [kernel for kernel in kernels if not calls[kernel]]:
-        message = f"no call of {', '.join(missing)} was recorded; name the module that the command imports"
+        message = f"no call of {', '.join(missing)} was recorded; "
+        message += "name the module that the command imports"
         if len(missing) == len(kernels):
             _fail(message)
         print(f"error: {message}", file=sys.stderr)

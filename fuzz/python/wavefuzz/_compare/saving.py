@@ -91,7 +91,8 @@ def _drawn(tensor: torch.Tensor, shape: list[int]) -> str:
         sample = tensor.flatten()[: 1 << 16].float()
         is_positive, is_negative = bool((sample >= 0).all()), bool((sample < 0).all())
         if is_positive or is_negative:
-            return f"torch.empty({shape}).uniform_{(0.1, 1) if is_positive else (-1, -0.1)}.to({dtype})"
+            ends = (0.1, 1) if is_positive else (-1, -0.1)
+            return f"torch.empty({shape}).uniform_{ends}.to({dtype})"
         return f"torch.randn({shape}).to({dtype})"
     data = tensor.flatten().long()
     low, high = int(data.min()), int(data.max())

@@ -160,8 +160,9 @@ class Speller:
         owner = getattr(value, "__self__", None)
         if inspect.isclass(owner) and (origin := self._origin(owner)):
             return origin[0], f"{origin[1]}.{value.__name__}"
-        if getattr(torch.Tensor, getattr(value, "__name__", ""), None) is value:
-            return "torch", f"Tensor.{value.__name__}"
+        method = getattr(value, "__name__", "")
+        if getattr(torch.Tensor, method, None) is value:
+            return "torch", f"Tensor.{method}"
         return None
 
     def _import(self, module: str, member: str | None, name: str) -> None:
@@ -192,9 +193,9 @@ class Speller:
             return stem
         depth = module.count(".") + (stem == "__init__")
         root = path.parents[depth] if depth < len(path.parents) else None
-        if stem in (module.rpartition(".")[2], "__init__") and root:
-            if str(root) not in map(os.path.abspath, sys.path) and stem != "__init__":
-                self.paths[str(root)] = None
+        is_by_path = root and str(root) not in map(os.path.abspath, sys.path)
+        if is_by_path and stem == module.rpartition(".")[2] != "__init__":
+            self.paths[str(root)] = None
         return module
 
     def _copy_function(self, name: str, function: Any, node: ast.FunctionDef | ast.Lambda) -> None:
@@ -245,7 +246,7 @@ class Speller:
 
 
 def _can_be_imported(module: ModuleType) -> bool:
-    """An extension that was built and loaded on the spot cannot, so the user's file must give it."""
+    """An extension that was built and loaded on the spot cannot, so its user must give it."""
     name = module.__name__
     is_known = "." in name or name in sys.builtin_module_names or PathFinder.find_spec(name)
     is_installed = "site-packages" in str(getattr(module, "__file__", ""))

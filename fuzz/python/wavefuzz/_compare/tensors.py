@@ -189,7 +189,8 @@ class Tensors:
                 return f"wf.input({shape}, {dtype}, formula=lambda i: {lengths}[i])"
             return f"wf.offsets({lengths}{'[:-1]' * (role.kind == 'starts')}, {dtype})"
         if role.kind == "fixed":
-            return f"wf.input({shape}, {dtype}, formula=lambda i: {self._example.tensors[name].tolist()}[i])"
+            table = self._example.tensors[name].tolist()
+            return f"wf.input({shape}, {dtype}, formula=lambda i: {table}[i])"
         if role.kind == "permutation":
             count = " * ".join(map(grouped, axes)) if axes[1:] else axes[0]
             return f"wf.permutation({count}, {dtype})"

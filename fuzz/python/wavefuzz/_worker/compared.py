@@ -50,7 +50,7 @@ def _on_device(engine: Engine) -> Iterator[None]:
 
 
 def infer_drafts(engine: Engine, file: Path, wanted: str, stored: str) -> list[Draft]:
-    """Only for the target `wanted`, if that is given. A finding's `stored` draft stands in for it."""
+    """Only for the target `wanted`, if given. A finding's `stored` draft stands in for it."""
     own = _made_by(file)
     chosen = [comparison for comparison in own if _may_define(comparison, wanted)]
     if stored and chosen:
