@@ -1,9 +1,11 @@
 """aiter at e4048607a5. Its Triton operators need no build with AITER_TRITON_ONLY=1."""
 
 import torch
+from aiter.ops.triton.fusions.fused_mul_add import fused_mul_add
 from aiter.ops.triton.gemm.basic.gemm_a8w8_per_token_scale import gemm_a8w8_per_token_scale
 from aiter.ops.triton.normalization.norm import layer_norm
 from aiter.ops.triton.normalization.rmsnorm import rms_norm
+from aiter.ops.triton.rope.rope import rope_cached_fwd
 from aiter.ops.triton.softmax import softmax
 from aiter.ops.triton.topk import topk
 from torch.nn import functional
@@ -37,6 +39,11 @@ def rms_norm_offset() -> None:
     assert_close(rms_norm(x.fill_(1), x[0], 0.0), x.contiguous())
 
 
+def mul_add_offset() -> None:
+    x = torch.ones(2**31 + 2**16, dtype=torch.float16, device="cuda")
+    assert fused_mul_add(x, 2.0, 1.0)[-1] == 3
+
+
 def gemm_offset() -> None:
     fp8 = torch.float8_e4m3fnuz
     w = torch.empty(2**31 + 128, dtype=fp8, device="cuda").as_strided((3, 128), (2**30, 1))
@@ -59,3 +66,9 @@ def strided_softmax() -> None:
 def strided_layer_norm() -> None:
     x, weight = _data(4, 32)[:, ::2], _data(16)
     assert_close(layer_norm(x, weight, weight), functional.layer_norm(x, [16], weight, weight))
+
+
+def strided_rope() -> None:
+    x, cos, sin = _data(4, 2, 2, 8), _data(4, 1, 1, 8), _data(4, 1, 1, 16)[..., :8]
+    got, wanted = (rope_cached_fwd(x, cos, s, 0, False, False) for s in (sin, sin.contiguous()))
+    assert_close(got, wanted)

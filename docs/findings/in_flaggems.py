@@ -37,8 +37,9 @@ def instance_norm() -> None:
 
 
 def cross_entropy_ignored() -> None:
-    """The stray value is not used, so only the emulator or a memory checker objects."""
-    flag_gems.cross_entropy_loss(_data(1, 4), torch.tensor([-100]).cuda(), reduction="none")
+    """The stray value is not used, so only an address that is far away faults."""
+    target = torch.tensor([-(2**40)]).cuda()
+    flag_gems.cross_entropy_loss(_data(1, 4), target, ignore_index=-(2**40)).item()
 
 
 def cross_entropy_low() -> None:
@@ -71,3 +72,29 @@ def scatter_add() -> None:
 def upsample_nearest2d() -> None:
     x = _data(1, 2, 3, 8)[..., ::2]
     assert_close(flag_gems.upsample_nearest2d(x, [6, 8]), functional.interpolate(x, (6, 8)))
+
+
+def index_add() -> None:
+    x, index, source = _data(2, 3, 8)[..., :4], torch.tensor([2, 1]).cuda(), _data(2, 2, 4) + 9
+    got = flag_gems.index_add(x, 1, index, source)
+    assert_close(got.cpu(), x.index_add(1, index, source).cpu())
+
+
+def avg_pool2d() -> None:
+    x, options = _data(1, 1, 4, 4), ([3, 3], [2, 2], [1, 1], True, True)
+    assert_close(flag_gems.avg_pool2d(x, *options), functional.avg_pool2d(x, *options))
+
+
+def argmax() -> None:
+    x = _data(4, 30, 20)
+    assert_close(flag_gems.argmax(x, 1), x.argmax(1))
+
+
+def channel_shuffle() -> None:
+    x = torch.ones(2**11 + 1, 4, 512, 512, dtype=torch.float16, device="cuda")
+    assert flag_gems.channel_shuffle(x, 2)[-1].eq(1).all()
+
+
+def addr() -> None:
+    x = torch.ones(2**15 + 32, 2**16, dtype=torch.float16, device="cuda")
+    assert flag_gems.addr(x, x[0, : len(x)], x[0])[-1].eq(2).all()

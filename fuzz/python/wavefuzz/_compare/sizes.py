@@ -187,8 +187,10 @@ class _Search:
             if not self._works(room | {part: 2 * value}):
                 continue
             goes_down = value > 3 and self._works(room | {part: value // 2})
-            is_tiny = value <= 3 and self._shapes(room) != self._shapes(room | {part: 2 * value})
-            if goes_down or is_tiny or self._works(room | {rest: 2 * value}):
+            # A batch may equal a constant, such as two coordinates, and then only it can grow.
+            is_stuck = value <= 3 and not self._works({group: 2 * value})
+            grows = is_stuck and self._shapes(room) != self._shapes(room | {part: 2 * value})
+            if goes_down or grows or self._works(room | {rest: 2 * value}):
                 return [*self._parts(part, ignored), *self._parts(rest, ignored)]
         return [group]
 

@@ -230,8 +230,8 @@ class Speller:
         for part in (n for n in ast.walk(node) if isinstance(n, ast.Attribute)):
             # Importing a package need not import the module of it that the code names.
             module = _dotted_value(part, scope)
-            if inspect.ismodule(module) and module.__name__ == ast.unparse(part):
-                self.imports[f"import {module.__name__}"] = None
+            if module is not None and module is sys.modules.get(dotted := ast.unparse(part)):
+                self.imports[f"import {dotted}"] = None
         names = [n for n in ast.walk(node) if isinstance(n, ast.Name)]
         own = {n.id for n in names if not isinstance(n.ctx, ast.Load)}
         own |= {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
