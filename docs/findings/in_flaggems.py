@@ -98,3 +98,8 @@ def channel_shuffle() -> None:
 def addr() -> None:
     x = torch.ones(2**15 + 32, 2**16, dtype=torch.float16, device="cuda")
     assert flag_gems.addr(x, x[0, : len(x)], x[0])[-1].eq(2).all()
+
+
+def dot() -> None:
+    x, y = _data(8), _data(16)[::2]
+    assert_close(flag_gems.dot(x, y), x.dot(y))

@@ -342,6 +342,12 @@ def test_indices_may_be_padded_with_their_bound():
     assert "unique=True, sentinel=p.cols" in drafted(picked, randn(4, 20), indices).text
 
 
+def test_pytorchs_attention_keeps_keys_and_values_equally_long():
+    qkv = (randn(2, 3, 10, 16) for _ in range(3))
+    shapes = drafted(functional.scaled_dot_product_attention, *qkv).shapes(y_dim2=7)
+    assert [shapes[name][2] for name in "xyz"] == [10, 7, 7]
+
+
 def test_a_head_stays_narrow_enough_to_compile():
     def attention(q, k, v):
         return (q @ k.mT).softmax(-1) @ v

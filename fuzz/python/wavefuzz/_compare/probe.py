@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
+from torch.nn import attention
 
 from wavefuzz._compare.calls import CannotCompare
 from wavefuzz._compare.example import Example, Path, Slot, Values, is_real, same_bits, tensors_in
@@ -99,7 +100,9 @@ class Prober:
         """None if the reference refuses them, or gives results of another form."""
         values = copied(values)
         try:
-            results = self._results(self.example.call(self.reference, values), values)
+            # The fused form reads past the end of values that are shorter than the keys.
+            with attention.sdpa_kernel(attention.SDPBackend.MATH):
+                results = self._results(self.example.call(self.reference, values), values)
         except Exception:
             return None
         ranks = [{key: t.ndim for key, t in r.items()} for r in (results, self.first)]
