@@ -281,6 +281,11 @@ def test_every_kind_of_function_is_spelled():
         assert draft.operator._reference(x).equal(x * 2), draft.text
 
 
+def test_a_draft_imports_the_module_inside_a_package():
+    (draft,) = drafts(wf.compare(torch.nn.functional.silu, functional.silu, (randn(3, 5),)))
+    assert "import torch.nn.functional\n" in draft.text
+
+
 def test_a_tensor_that_a_local_function_holds_is_refused():
     weight = randn(5)
     with pytest.raises(CannotCompare, match="weight is a Tensor that no module has by name"):
@@ -335,6 +340,12 @@ def test_indices_may_be_padded_with_their_bound():
 
     indices = torch.tensor([[3, 20, 20], [5, 1, 20], [0, 7, 9], [2, 20, 20]])
     assert "unique=True, sentinel=p.cols" in drafted(picked, randn(4, 20), indices).text
+
+
+def test_pytorchs_attention_keeps_keys_and_values_equally_long():
+    qkv = (randn(2, 3, 10, 16) for _ in range(3))
+    shapes = drafted(functional.scaled_dot_product_attention, *qkv).shapes(y_dim2=7)
+    assert [shapes[name][2] for name in "xyz"] == [10, 7, 7]
 
 
 def test_a_head_stays_narrow_enough_to_compile():

@@ -1,6 +1,7 @@
 """The steps from an example call to all that its draft says."""
 
 import random
+import sys
 import warnings
 from dataclasses import dataclass, field
 
@@ -57,6 +58,10 @@ def _infer(
         raise CannotCompare("the example has no tensor among its arguments")
     _check_gradients(comparison, example)
     prober = Prober(example, comparison.reference)
+    # Some of PyTorch's operators corrupt memory on sizes that do not fit together.
+    print(
+        "wf.compare is trying the reference on other sizes and values", file=sys.stderr, flush=True
+    )
     roles = first_roles(prober)
     space = find_sizes(prober, others, _ragged_slots(roles))
     find_limits(prober, space)
@@ -169,7 +174,7 @@ def _not_repeatable(example: Example, space: Space, roles: dict[str, Role]) -> s
     for name, role in roles.items():
         excluded.update(variables_in(role.below))
         if is_ragged:  # Segments do not repeat, but the width of their items may.
-            slots = filter(None, [role.total, role.longest and (role.longest, None)])
+            slots = filter(None, [role.total, (role.longest, None) if role.longest else None])
             excluded |= sizes_of(name).union(*(variables_in(space.formulas[s]) for s in slots))
         if role.kind in ("permutation", "fixed") or (
             role.unique and example.tensors[name].ndim == 1
