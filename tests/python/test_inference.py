@@ -71,6 +71,13 @@ def test_square_matrices_get_three_sizes_and_a_count_of_work():
     assert draft.tensors()["out"]["approximate"]
 
 
+def test_a_diagonal_may_be_negative_and_a_count_may_not():
+    draft = drafted(lambda x, diagonal: x.triu(diagonal), randn(8, 12), 3)
+    assert draft.parameters["diagonal"].low < 0
+    draft = drafted(lambda x, first: x[:, :first] * 2, randn(8, 12), 3)
+    assert draft.parameters["first"].low == 1
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_contraction_gets_one_size_for_each_letter(seed):
     rng = random.Random(seed)

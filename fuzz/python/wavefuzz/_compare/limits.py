@@ -3,11 +3,14 @@
 import copy
 import itertools
 import random
+import re
 
 from wavefuzz._compare.probe import Prober
 from wavefuzz._compare.space import Point, Space, plus, variables_in
 
 _DRAWS = 24
+#: Python takes a negative index or count without complaint, so the name must suggest it too.
+_SIGNED = re.compile("offset|shift|diagonal|delta")
 
 
 def find_limits(prober: Prober, space: Space) -> None:
@@ -26,6 +29,7 @@ def find_limits(prober: Prober, space: Space) -> None:
         _find_bound(prober, space, name)
     for name in space.sizes:
         _find_least(prober, space, name)
+        space.sizes[name].is_signed = _is_signed(prober, space, name)
 
 
 def _works(prober: Prober, space: Space, changes: Point) -> bool:
@@ -111,6 +115,15 @@ def _find_least(prober: Prober, space: Space, name: str) -> None:
             size.low = value
             return
     size.low = min(size.small, size.example)
+
+
+def _is_signed(prober: Prober, space: Space, name: str) -> bool:
+    slots = [slot for slot, formula in space.formulas.items() if name in variables_in(formula)]
+    return (
+        space.sizes[name].low == 1
+        and all(axis is None and _SIGNED.search(argument) for argument, axis in slots)
+        and all(prober.works(space.at(space.small() | {name: value})) for value in (0, -1, -70))
+    )
 
 
 def validate(prober: Prober, space: Space) -> list[Point]:

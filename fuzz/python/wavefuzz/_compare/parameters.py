@@ -13,6 +13,7 @@ from wavefuzz._compare.space import Size, grouped, variables_in
 
 _MOST_SEGMENTS = 256
 _LONGEST_HEAD = 512
+_MOST_NEGATIVE = -256
 #: HIP refuses a launch of 2^32 threads, which a block for each of more rows could be.
 _MOST_ROWS = 4_000_000
 
@@ -66,7 +67,8 @@ class Parameters:
                 lines.append(f"{name}=wf.one_of({', '.join(map(str, powers))})")
                 continue
             mark = ", independent=True" if size.independent else ""
-            lines.append(f"{name}=wf.size({size.low}, {literal(high)}{mark})")
+            low = _MOST_NEGATIVE if size.is_signed else size.low
+            lines.append(f"{name}=wf.size({low}, {literal(high)}{mark})")
         for name, (tensor, segments) in self._segments.items():
             lengths = self._lengths(self._example, tensor)
             most = max(_MOST_SEGMENTS, len(lengths))

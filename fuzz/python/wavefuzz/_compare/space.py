@@ -22,6 +22,7 @@ class Size:
     step: int = 1
     is_power_of_two: bool = False
     independent: bool = False
+    is_signed: bool = False  #: An argument, such as an offset, that may also be 0 or negative.
 
 
 @functools.cache
