@@ -25,7 +25,9 @@ def test_a_default_run_finds_a_race_that_changes_no_result():
     (finding,) = run("unfenced", status=1)["findings"]
     assert (finding["kind"], finding["flaky"]) == ("global-race", False)
     assert finding["reproducer_verified"]
-    assert read(Path(finding["path"], "minimized.json"))["calls"] == [{"n": 2}]
+    assert read(Path(finding["path"], "minimized.json"))["calls"] == [
+        {"n": 2, "values": {"x": "zeros"}}
+    ]
     # Switching its checker off mends nothing.
     wavefuzz("replay", finding["path"], "--checkers", "none", status=1)
     assert run("unfenced", "--checkers", "none", status=1)["findings"]

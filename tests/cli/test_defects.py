@@ -137,7 +137,9 @@ def test_minimize_names_the_boundary():
     done = result("minimize", case, *target, "--out", "small.json", status=0)
     assert done["evaluations"] <= 150
     assert done["crossings"][0].endswith("reaches 2^31")
-    assert read("small.json") == read(corpus_case(target[1]))
+    small = read("small.json")
+    assert small["calls"][0].pop("values") == {"grad_permuted": "zeros"}
+    assert small == read(corpus_case(target[1]))
 
 
 def test_plain_libfuzzer_leaves_an_artifact_that_replays(monkeypatch):

@@ -50,4 +50,5 @@ def test_a_campaign_that_checked_nothing_is_not_green_in_any_report():
     for verb in "status", "report":
         assert "faulty.hip:correct" in result(verb, "wavefuzz-out", status=3)["error"]
     assert ElementTree.parse("wavefuzz-out/junit.xml").getroot().get("errors") == "1"
-    assert "<h1>Some targets were not checked" in Path("wavefuzz-out/report.html").read_text()
+    title = Path("wavefuzz-out/report.html").read_text().split("<h1")[1].split("</h1>")[0]
+    assert ">Some targets were not checked" in title

@@ -184,8 +184,8 @@ def test_all_verbs_agree_over_a_random_history(build, monkeypatch, seed):
             status == 1,
             status == 3,
         )
-        page = Path("wavefuzz-out/report.html").read_text()
-        assert ("<h1>No findings" in page or "<h1>Only known" in page) == (status == 0)
+        title = Path("wavefuzz-out/report.html").read_text().split("<h1")[1].split("</h1>")[0]
+        assert (">No findings" in title or ">Only known" in title) == (status == 0)
         replayed = {"passes": 0, "fails": 1}.get(behaviour, 3)
         wavefuzz(
             "replay", "wavefuzz-out" if has_finding else case, "--target", SOURCE, status=replayed

@@ -72,6 +72,7 @@ def test_time_is_accounted_for_by_activity(night):
     (target,) = (t for t in read(night / "report.json")["targets"] if "correct" in t["target"])
     small = target["timing"]["small"]
     assert small["checked"] == target["passed"]
+    assert small["seconds"].pop("compiling") == 0
     assert len(small["seconds"]) == 6
     assert all(seconds > 0 for seconds in small["seconds"].values())
     assert "Time, small cases" in (night / "report.html").read_text()

@@ -52,7 +52,7 @@ def test_a_wrong_target_is_found(campaign, name):
 
 def test_a_reproducer_keeps_an_integer_bound(campaign):
     reproducer = read(campaign.finding("two_off_at_the_end") / "finding.json")["reproducer"]
-    assert reproducer["verified"] and "element 5 " in reproducer["note"]
+    assert reproducer["verified"] and "(up to 1.0 allowed)" in reproducer["note"]
 
 
 @pytest.mark.parametrize(("n", "status"), [(30, 0), (50, 3)])

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 import torch
-from running import ROOT
+from running import BUILD
 from torch import randn
 from torch.nn import functional
 
-sys.path.insert(0, str(ROOT / "fuzz/python"))
+sys.path.insert(0, str(BUILD / "share/wavefuzz/python"))
 
 import wavefuzz as wf
 from wavefuzz import _operators

@@ -93,7 +93,6 @@ def test_cmake_install_moved_and_found_by_a_project(tmp_path, monkeypatch):
     assert minimized(ran.finding("skips")) == {"n": 2}
     command = ran.text.split("next      ")[-1].splitlines()[0]
     assert command.startswith("wavefuzz cc --device emulator")
-    shutil.rmtree(tmp_path / "include")
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
     shown = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
     assert shown.stdout.startswith("BUG: element 1 of y"), shown.stderr

@@ -4,7 +4,7 @@ import mmap
 from types import SimpleNamespace
 
 import pytest
-from running import ROOT, fuzz
+from running import BUILD, fuzz
 
 OPERATOR = """\
 import wavefuzz as wf
@@ -67,7 +67,7 @@ def test_unfit_interpreter_is_the_machines_fault(tmp_path, monkeypatch, cause):
 
 def test_a_second_runtime_is_the_machines_fault_and_both_are_named(tmp_path, monkeypatch):
     """Mapped files of these names stand in for two releases of ROCm."""
-    monkeypatch.syspath_prepend(ROOT / "fuzz/python")
+    monkeypatch.syspath_prepend(BUILD / "share/wavefuzz/python")
     from wavefuzz._worker.engine import Engine
     from wavefuzz._worker.errors import Stop
 

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from running import ROOT
+from running import BUILD
 
 TARGET = """
 @{prefix}bundled("moe_permute").target
@@ -72,7 +72,7 @@ OP = define()
 
 @pytest.fixture
 def quote(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "fuzz/python")
+    monkeypatch.syspath_prepend(BUILD / "share/wavefuzz/python")
     from wavefuzz._worker.repro.quoting import Quotation
 
     def quote(files):

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 import torch
-from running import ROOT, wavefuzz, write
+from running import BUILD, wavefuzz, write
 
-sys.path.insert(0, str(ROOT / "fuzz/python"))
+sys.path.insert(0, str(BUILD / "share/wavefuzz/python"))
 
 from wavefuzz._worker.refusals import reason_in
 from wavefuzz._worker.repro.merging import Merged
