@@ -18,6 +18,9 @@ using Types = detail::OperatorSpec::Types;
 // In roundings. docs/accuracy.md states each of these.
 constexpr double input_roundings = 8, step_roundings = 2, inner_roundings = 4, output_roundings = 4;
 
+/// A subnormal of fp32 that was flushed, after a large input has multiplied it.
+constexpr double flushed = 0x1p-100;
+
 /// Its values lie so far apart that they are steps, and not a rounding.
 bool has_steps(const TensorSpec& spec) { return !is_float(spec.dtype) || size_of(spec.dtype) == 1; }
 
@@ -97,7 +100,7 @@ Allowance allowance_for(const Plan& plan, const Tensors& seen, std::size_t index
   const double scale =
       is_strict && sees_inside ? std::min(largest, 1.0) : std::max(std::sqrt(squares), 1.0);
   const double floor = output_roundings * (is_strict ? accumulator : 0x1p-23) * scale +
-                       (own < 0x1p-24 ? 0 : 0x1p-126);
+                       (own < 0x1p-24 ? 0 : flushed);
 
   const double coarsest = std::max(own, inner), noise = inner_roundings * inner;
   if (has_steps(spec))

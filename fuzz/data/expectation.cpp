@@ -43,13 +43,31 @@ bool breaks_on_masks(const Tensors& seen, const std::vector<Numbers>& truth) {
   const auto is_nan = [](double t) { return std::isnan(t); };
   for (std::size_t i = 0; i < truth.size(); ++i) {
     const Shape& shape = seen.specs[i].shape;
-    const auto columns = static_cast<std::size_t>(shape.size() < 2 ? 0 : shape.back().size());
+    // A vector has a value for each row, unless it is as long as one.
+    const auto has_such_rows = [&](const TensorSpec& other) {
+      return other.shape.size() > 1 && other.shape.back().size() == shape.back().size();
+    };
+    if (shape.empty() || std::ranges::none_of(seen.specs, has_such_rows)) continue;
+    const auto columns = static_cast<std::size_t>(shape.back().size());
     for (std::size_t at = 0; columns > 0 && at + columns <= truth[i].size(); at += columns) {
       const std::span row(&truth[i][at], columns);
       if (std::ranges::any_of(row, is_nan) && !std::ranges::all_of(row, is_nan)) return true;
     }
   }
   return false;
+}
+
+/// Whether the inputs hold an infinity, and no NaN that would explain one in the truth.
+bool is_masked(const Tensors& seen, const std::vector<Bytes>& drawn) {
+  bool has_infinity = false;
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    if (!is_read(seen.specs[i]) || !is_float(seen.specs[i].dtype)) continue;
+    for (const double x : read_numbers(seen.specs[i].dtype, drawn[i])) {
+      if (std::isnan(x)) return false;
+      has_infinity = has_infinity || std::isinf(x);
+    }
+  }
+  return has_infinity;
 }
 
 /// A result that is computed within the range, and then rounded, lands within the rounded range.
@@ -120,7 +138,7 @@ std::vector<Expectation> expect(const Plan& plan, const Tensors& seen, Recipe re
   std::vector<Range> ranges;
   if (is_approximate)
     ranges = error_budgets(plan, seen, drawn, truth, recipe == Recipe::integers, leniency);
-  if (recipe == Recipe::masks && breaks_on_masks(seen, truth)) {
+  if (breaks_on_masks(seen, truth) && is_masked(seen, drawn)) {
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       if (is_float(seen.specs[i].dtype)) std::ranges::fill(ranges[i].low, NAN);
     }

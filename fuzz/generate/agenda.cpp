@@ -43,6 +43,7 @@ std::optional<Plan> cheapest_past(const Params& start, const std::string& tensor
 void Agenda::add(const Case& c, const Plan& plan) {
   constexpr std::size_t most_items = 256;
   std::vector<const detail::TensorSpec*> tensors;
+  tensors.reserve(plan.full.specs.size());
   for (const detail::TensorSpec& spec : plan.full.specs) tensors.push_back(&spec);
   std::ranges::sort(tensors, std::greater{}, [](const auto* spec) {
     return std::tuple(spec->shape.size(), elements_of(*spec), spec->name);

@@ -111,6 +111,7 @@ std::vector<Clause> clauses_that_hold(std::span<const Params> bad, std::span<con
 
 std::string options_text(const Clause& clause, const ParameterSpec& spec) {
   std::vector<std::string> words;
+  words.reserve(clause.options.size());
   for (const Json& option : clause.options)
     words.push_back(option.is_string() ? option.get<std::string>() : dump(option));
   if (!spec.is_layout)

@@ -107,7 +107,8 @@ void read_values(const Json& json, const std::string& field, std::uint64_t seed,
           "leaves {}",
           excerpt(place), listable_in(plan));
     }
-    if (!is_valid(call.values[name] = listing_from_json(list, *spec, place), *spec, plan)) {
+    call.values[name] = listing_from_json(list, *spec, place);
+    if (!is_valid(call.values[name], *spec, plan)) {
       throw wrong(
           place, list,
           plan.folded_tensors

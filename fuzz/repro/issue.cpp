@@ -102,7 +102,13 @@ Place place_of(const Finding& finding) {
 
 std::vector<std::string> source_lines(const std::string& target, const fs::path& file) {
   std::vector<fs::path> folders{overlay_folder(target), source_folder()};
-  if (!is_bundled(target)) folders = {split_user_target(target).first.parent_path(), "."};
+  if (!is_bundled(target)) {
+    // A compiler may have named the file from any folder above it.
+    folders.clear();
+    for (fs::path above = fs::absolute(split_user_target(target).first); above.has_relative_path();)
+      folders.push_back(above = above.parent_path());
+    folders.emplace_back(".");
+  }
   std::vector<std::string> lines;
   for (const fs::path& folder : folders) {
     std::error_code unreadable;

@@ -66,7 +66,7 @@ Trial try_script(const Reproduction& r, const std::string& text) {
 
   Trial trial;
   std::istringstream lines(output);
-  for (std::string line, last; std::getline(lines, line);) {
+  for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
     std::string mark, step;
     if (words >> mark >> step && mark == "wavefuzz" && step == "peak") {

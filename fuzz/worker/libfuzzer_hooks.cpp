@@ -19,6 +19,10 @@ std::string_view text_of(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
+bool is_large(const FuzzInput& input) {
+  return input.c && weight_of(declare(input.c->calls.back().params, 0)) > Pace::small_weight;
+}
+
 /// No exception may unwind through libFuzzer.
 template <class Action>
 auto guarded(Action action) {
@@ -135,7 +139,9 @@ void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng
          seed = rng.next(), lessons = lessons(may_be_large ? pace_ : pace_.for_small_cases())] {
           FuzzInput input{"\n"};
           try {
-            input = maker_.make(parent, other, lessons, Rng(seed));
+            // A large case gets one chance in each round of the queue, and a draw seldom takes it.
+            for (int draw = 0; draw < (may_be_large ? 12 : 1) && !is_large(input); ++draw)
+              input = maker_.make(parent, other, lessons, Rng(seed + draw));
             const Evaluator& evaluator = job_->evaluator();
             if (input.c)
               input.calls = prepare(*input.c, evaluator.device_bytes(), evaluator.leniency());

@@ -83,6 +83,11 @@ def test_fault_and_its_twin(tmp_path, target, operator, data, call, kind, words)
     assert wavefuzz("replay", case, "--target", f"{FILE}:good_{operator}").status == 0
 
 
+def test_a_row_that_infinity_turns_partly_to_nan_is_ill_posed(tmp_path):
+    case = write_case(tmp_path / "case.json", "rms", cols=2, values={"x": ["0xff800000", 0]})
+    assert wavefuzz("replay", case, "--target", f"{FILE}:good_rms").json["findings"] == []
+
+
 def test_a_masked_prefix_is_found_and_named(tmp_path):
     ran = fuzz(tmp_path, f"{FILE}:masked_prefix", "--stop-on-finding", cases=2000)
     assert "x[0, 0] to [0, 15] = -inf, the rest 0" in ran.text
