@@ -3,14 +3,11 @@
 import copy
 import itertools
 import random
-import re
 
-from wavefuzz._compare.probe import Prober
+from wavefuzz._compare.probe import Prober, may_be_negative
 from wavefuzz._compare.space import Point, Space, plus, variables_in
 
 _DRAWS = 24
-#: Python takes a negative index or count without complaint, so the name must suggest it too.
-_SIGNED = re.compile("offset|shift|diagonal|delta")
 
 
 def find_limits(prober: Prober, space: Space) -> None:
@@ -121,7 +118,7 @@ def _is_signed(prober: Prober, space: Space, name: str) -> bool:
     slots = [slot for slot, formula in space.formulas.items() if name in variables_in(formula)]
     return (
         space.sizes[name].low == 1
-        and all(axis is None and _SIGNED.search(argument) for argument, axis in slots)
+        and all(map(may_be_negative, slots))
         and all(prober.works(space.at(space.small() | {name: value})) for value in (0, -1, -70))
     )
 

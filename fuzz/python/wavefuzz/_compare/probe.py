@@ -57,6 +57,12 @@ def are_close(a: torch.Tensor, b: torch.Tensor) -> bool:
     return bool(torch.allclose(a, b, slack, slack * scale, equal_nan=True))
 
 
+def may_be_negative(slot: tuple[str, int | None]) -> bool:
+    """Python takes a negative index or count without complaint, so the name must suggest it."""
+    name, axis = slot
+    return axis is None and any(word in name for word in ("offset", "shift", "diagonal", "delta"))
+
+
 class Prober:
     def __init__(self, example: Example, reference: Callable[..., Any]) -> None:
         self.example, self.reference = example, reference
@@ -110,7 +116,8 @@ class Prober:
 
     def at(self, sizes: Sizes) -> Results | None:
         original = self.example.slots()
-        if any(size < 1 and size != original[slot] for slot, size in sizes.items()):
+        lowered = [slot for slot, size in sizes.items() if size < 1 and size != original[slot]]
+        if not all(map(may_be_negative, lowered)):
             return None
         shapes = [[sizes[k, i] for i in range(t.ndim)] for k, t in self.example.tensors.items()]
         if sum(map(math.prod, shapes)) > self._most_elements:
