@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <regex>
+#include <set>
 
 #include "fuzz/model/dtype.hpp"
 #include "fuzz/model/layout.hpp"
@@ -180,6 +181,20 @@ bool passes_were_luck(const Case& minimized, std::vector<Params> passing,
   return false;
 }
 
+/// A clause about a remainder that only one or two passing sizes call for is likely a coincidence.
+bool is_coincidence(const Clause& clause, const Condition& condition,
+                    const std::vector<Params>& passing) {
+  if (clause.kind != Clause::Kind::multiple || condition.clauses.size() < 2) return false;
+  std::set<std::vector<std::int64_t>> sizes;
+  for (const Params& params : passing) {
+    const auto holds = [&](const Clause& other) { return other.holds(params); };
+    if (!clause.holds(params) &&
+        std::ranges::count_if(condition.clauses, holds) + 1 == std::ssize(condition.clauses))
+      sizes.insert(params.values[params.op->index_of(clause.name)]);
+  }
+  return sizes.size() < 3;
+}
+
 }  // namespace
 
 void Samples::add(const Case& c, const Verdict& verdict) {
@@ -264,6 +279,7 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   // A huge case is tried in few layouts, so that it fails in the plain one is no news.
   Condition shown = condition;
   std::erase_if(shown.clauses, [&](const Clause& clause) {
+    if (is_coincidence(clause, condition, samples.passing)) return true;
     return !given.empty() && clause.kind == Clause::Kind::among &&
            clause.options.front() == "contiguous";
   });

@@ -95,7 +95,7 @@ def test_cmake_install_moved_and_found_by_a_project(tmp_path, monkeypatch):
     assert command.startswith("wavefuzz cc --device emulator")
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
     shown = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
-    assert shown.stdout.startswith("BUG: element 1 of y"), shown.stderr
+    assert shown.stdout.startswith("BUG: y[1] should be 1"), shown.stderr
 
 
 def test_cpack(tmp_path):
