@@ -36,7 +36,7 @@ def alarms(args: argparse.Namespace) -> None:
     def fuzz(target: str) -> None:
         name = target.rpartition(":")[2]
         out = args.out / name
-        limits = "--time", f"{args.seconds}s", "--seed", args.seed
+        limits = "--cases", args.cases, "--time", f"{args.seconds}s", "--seed", args.seed
         options = "--device", args.device, "--jobs", 1, "--memory-limit", "4G", "--out", out
         ran = wavefuzz(args, "run", target, *limits, *options, BENCH_RULE=args.rule)
         (tested,) = wavefuzz(args, "status", out)["targets"]
@@ -72,6 +72,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern for the names of targets")
     parser.add_argument("--sample", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=30, help="for each kernel or mutant")
+    parser.add_argument("--cases", type=int, default=2000, help="the most for each kernel")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--out", type=Path, help="where the campaigns stay")

@@ -19,6 +19,7 @@ struct CampaignSettings {
   std::uint64_t cases = unlimited_cases;
   std::uint64_t seed = 0;
   bool stop_on_finding = false;
+  bool records = false;                                  ///< Each turn lists its cases in a file.
   std::vector<Finding> known{};                          ///< Their like does not fail the run.
   std::map<std::string, std::deque<GivenCase>> given{};  ///< By target.
   std::vector<std::string> notices{};                    ///< About the command's own input.

@@ -50,7 +50,7 @@ std::optional<NewFailure> FuzzingTurn::run() {
   if (interruption && !ending_.failure && !ending_.result) std::rethrow_exception(interruption);
 
   std::optional<NewFailure> failure;
-  if (ending_.failure) failure = identify_failure(journal);
+  if (ending_.failure && ending_.failure->failed()) failure = identify_failure(journal);
   count_last_case(journal);
   result_.is_hopeless = ending_.result && ending_.result->is_hopeless;
   return failure;
@@ -71,7 +71,8 @@ void FuzzingTurn::follow(Worker& worker) {
     const std::uint64_t features = std::strtoull(&line[at + 5], nullptr, 10);
     result_.new_coverage |= around_.progress->note_coverage(target_.name, features);
   };
-  follow_fuzzing(worker, ending_, std::bind_front(&FuzzingTurn::handle, this));
+  follow_fuzzing(worker, ending_, std::bind_front(&FuzzingTurn::handle, this),
+                 around_.progress->proof_of(target_.name).counts);
 }
 
 void FuzzingTurn::handle(const Event& event) {

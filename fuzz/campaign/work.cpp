@@ -125,6 +125,11 @@ FuzzingTurn Campaign::prepare_turn(const Runners::Entry& entry, const Turn& turn
       .least_passes = proof.least_passes - std::min(proof.least_passes, proof.counts.passes()),
       .seed = fuzzing_seed(mix(hash_text(settings_.node, settings_.seed), turn.number)),
       .is_first = is_first};
+  if (settings_.records) {
+    const fs::path folder = store_.record_folder(target.name);
+    make_directories(folder);
+    request.record = folder / fmt::format("{}-{:06}.jsonl", settings_.node, turn.number);
+  }
   findings_.refresh();
   std::vector<Finding> known = findings_.open_of(target.name);
   std::erase_if(known, [&](const Finding& finding) {

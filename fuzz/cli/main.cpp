@@ -165,6 +165,7 @@ class CommandLine {
     command->add_option("--seed", options.seed, "Otherwise a random one, which is printed");
     command->add_option("--out", options.out, "The campaign's directory (wavefuzz-out)");
     command->add_flag("--stop-on-finding", options.stop_on_finding, "Stop once one is minimized");
+    command->add_flag("--record", options.records, "List every case, to run them again in order");
     command->add_option("--jobs", options.jobs, "Emulator workers (one for each core)")
         ->check(CLI::Range(1, 4096));
     repeatable(command, "--corpus", options.corpus, "Cases to start from");

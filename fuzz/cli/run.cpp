@@ -7,6 +7,7 @@
 
 #include "fuzz/cli/common.hpp"
 #include "fuzz/cli/given.hpp"
+#include "fuzz/targets/python_server.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -38,7 +39,8 @@ int conclude_run(const Options& options, const Device& device, std::uint64_t see
 }  // namespace
 
 CampaignSettings campaign_settings(const Options& options) {
-  CampaignSettings settings{.node = options.node, .stop_on_finding = options.stop_on_finding};
+  CampaignSettings settings{
+      .node = options.node, .stop_on_finding = options.stop_on_finding, .records = options.records};
   if (!options.out.empty()) settings.out = options.out;
   if (!options.cases.empty())
     settings.cases = std::min(parse_count(options.cases, "--cases", 1), unlimited_cases / 2);
@@ -69,6 +71,10 @@ int run_verb(const Options& options) {
   CampaignSettings settings = campaign_settings(options);
   const Runner runner = runner_settings(options);
   const std::vector<std::string> names = target_names(options);
+  const auto names_a_script = [](const std::string& name) {
+    return split_user_target(name).first.extension() == ".py";
+  };
+  if (std::ranges::any_of(names, names_a_script)) ForkedWorker::start_server();
   const Device device = announce_device(options);
   const std::vector<BuiltTarget> targets = build_targets(names, device.platform);
   for (const BuiltTarget& target : targets) {

@@ -39,6 +39,7 @@ Words run_arguments(const Options& o, const CampaignSettings& settings) {
   if (o.skip_bad_rows) words.emplace_back("--skip-bad-rows");
   for (const std::string& path : o.known) add("--known", path);
   if (o.stop_on_finding) words.emplace_back("--stop-on-finding");
+  if (o.records) words.emplace_back("--record");
   std::ranges::copy(emulator_words(o), std::back_inserter(words));
   if (o.no_guard_pages) words.emplace_back("--no-guard-pages");
   words.insert(words.end(), o.operands.begin(), o.operands.end());

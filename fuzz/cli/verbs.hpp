@@ -21,7 +21,7 @@ struct Options {
 
   std::string time, cases, seed, node = "local";
   int jobs = 0;
-  bool stop_on_finding = false;
+  bool stop_on_finding = false, records = false;
   std::vector<std::string> corpus, known, shapes, columns;
   bool skip_bad_rows = false;
 

@@ -37,24 +37,17 @@ void leave_out(Expectation& expectation, std::size_t at, int width) {
   std::fill_n(specified.begin() + at, width, 0);
 }
 
-/// A row that is partly NaN shows that -inf is no mask to this function. Its other elements are
-/// then finite only by such luck as 1 / inf. A row that is masked whole is NaN whole.
-bool breaks_on_masks(const Tensors& seen, const std::vector<Numbers>& truth) {
+/// The places of the rows, along the last axis, in which some elements are NaN and some are not.
+std::vector<std::size_t> partly_nan_rows(const Shape& shape, const Numbers& truth) {
   const auto is_nan = [](double t) { return std::isnan(t); };
-  for (std::size_t i = 0; i < truth.size(); ++i) {
-    const Shape& shape = seen.specs[i].shape;
-    // A vector has a value for each row, unless it is as long as one.
-    const auto has_such_rows = [&](const TensorSpec& other) {
-      return other.shape.size() > 1 && other.shape.back().size() == shape.back().size();
-    };
-    if (shape.empty() || std::ranges::none_of(seen.specs, has_such_rows)) continue;
-    const auto columns = static_cast<std::size_t>(shape.back().size());
-    for (std::size_t at = 0; columns > 0 && at + columns <= truth[i].size(); at += columns) {
-      const std::span row(&truth[i][at], columns);
-      if (std::ranges::any_of(row, is_nan) && !std::ranges::all_of(row, is_nan)) return true;
-    }
+  const auto columns = static_cast<std::size_t>(shape.empty() ? 0 : shape.back().size());
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; columns > 0 && (row + 1) * columns <= truth.size(); ++row) {
+    const std::span items(&truth[row * columns], columns);
+    if (std::ranges::any_of(items, is_nan) && !std::ranges::all_of(items, is_nan))
+      rows.push_back(row);
   }
-  return false;
+  return rows;
 }
 
 /// Whether the inputs hold an infinity, and no NaN that would explain one in the truth.
@@ -68,6 +61,36 @@ bool is_masked(const Tensors& seen, const std::vector<Bytes>& drawn) {
     }
   }
   return has_infinity;
+}
+
+/// Whether `other` has an item for each row of `shape`, as the statistics of a norm have.
+bool shares_rows(const Shape& shape, const Shape& other) {
+  return shape.size() > 1 && other.size() + 1 >= shape.size() &&
+         std::equal(shape.begin(), shape.end() - 1, other.begin(),
+                    [](const Extent& a, const Extent& b) { return a.size() == b.size(); });
+}
+
+/// A row that infinite inputs turn partly into NaN shows that they are no mask there. Its other
+/// elements are then finite only by such luck as 1 / inf. A row that is masked whole is NaN whole.
+void leave_out_false_masks(const Tensors& seen, const std::vector<Bytes>& drawn,
+                           const std::vector<Numbers>& truth, std::vector<Range>& ranges) {
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const Shape& shape = seen.specs[i].shape;
+    const std::vector<std::size_t> rows = partly_nan_rows(shape, truth[i]);
+    // A vector has a value for each row, unless it is as long as one.
+    const auto has_such_rows = [&](const TensorSpec& other) {
+      return other.shape.size() > 1 && other.shape.back().size() == shape.back().size();
+    };
+    if (rows.empty() || std::ranges::none_of(seen.specs, has_such_rows)) continue;
+    if (!is_masked(seen, drawn)) return;
+    const std::size_t count = truth[i].size() / shape.back().size();
+    for (std::size_t j = 0; j < ranges.size(); ++j) {
+      const TensorSpec& other = seen.specs[j];
+      if (!is_float(other.dtype) || (j != i && !shares_rows(shape, other.shape))) continue;
+      const std::size_t each = ranges[j].low.size() / count;
+      for (const std::size_t row : rows) std::fill_n(ranges[j].low.data() + row * each, each, NAN);
+    }
+  }
 }
 
 /// A result that is computed within the range, and then rounded, lands within the rounded range.
@@ -138,11 +161,7 @@ std::vector<Expectation> expect(const Plan& plan, const Tensors& seen, Recipe re
   std::vector<Range> ranges;
   if (is_approximate)
     ranges = error_budgets(plan, seen, drawn, truth, recipe == Recipe::integers, leniency);
-  if (breaks_on_masks(seen, truth) && is_masked(seen, drawn)) {
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-      if (is_float(seen.specs[i].dtype)) std::ranges::fill(ranges[i].low, NAN);
-    }
-  }
+  leave_out_false_masks(seen, drawn, truth, ranges);
   std::vector<Numbers> fp32_errors(memory.size());
   if (has_tolerance && leniency.runs > Leniency::few_runs)
     fp32_errors = errors_in_fp32(seen, drawn, leniency.runs / 2);

@@ -25,22 +25,7 @@ class Structure {
 
   /// Whether `masks` or `holes` covers the element.
   bool covers(std::int64_t row, std::int64_t column) const {
-    if (recipe_ != Recipe::masks && recipe_ != Recipe::holes) return false;
-    const std::uint64_t h = mix(seed_, row);
-    const auto some = static_cast<std::int64_t>(h % columns_);
-    switch (seed_ % 10) {
-      case 0:
-        return column < static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(columns_ - 1));
-      case 1: return column < columns_ - 1;
-      case 2: return column < some;
-      case 3: return column > some;
-      case 4: return column > row % columns_;
-      case 5: return column < row % columns_;
-      case 6: return mix(seed_ + (row >> tile_bits()), column >> tile_bits()) % 2 == 0;
-      case 7: return column != some;
-      case 8: return h % 4 == 0;
-      default: return mix(h, column) % 4 == 0;
-    }
+    return (recipe_ == Recipe::masks || recipe_ == Recipe::holes) && is_in_pattern(row, column);
   }
 
   /// The element, given the ordinary value that it would otherwise have.
@@ -60,11 +45,33 @@ class Structure {
       case Recipe::scales:
         return std::ldexp(ordinary, static_cast<int>((seed_ % 2 == 0 ? h : seed_ / 2) % 19) - 11);
       case Recipe::halves: return halfway(mix(h, column), column);
+      case Recipe::depths: {
+        const bool is_low = seed_ / 10 % 2 == 0 ? h % 2 == 0 : is_in_pattern(row, column);
+        return is_low ? ordinary - 20480 : ordinary;
+      }
       default: return covers(row, column) ? (recipe_ == Recipe::masks ? -INFINITY : 0) : ordinary;
     }
   }
 
  private:
+  bool is_in_pattern(std::int64_t row, std::int64_t column) const {
+    const std::uint64_t h = mix(seed_, row);
+    const auto some = static_cast<std::int64_t>(h % columns_);
+    switch (seed_ % 10) {
+      case 0:
+        return column < static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(columns_ - 1));
+      case 1: return column < columns_ - 1;
+      case 2: return column < some;
+      case 3: return column > some;
+      case 4: return column > row % columns_;
+      case 5: return column < row % columns_;
+      case 6: return mix(seed_ + (row >> tile_bits()), column >> tile_bits()) % 2 == 0;
+      case 7: return column != some;
+      case 8: return h % 4 == 0;
+      default: return mix(h, column) % 4 == 0;
+    }
+  }
+
   int tile_bits() const { return static_cast<int>(1 + seed_ / 16 % 7); }
 
   /// Halfway between two numbers of an integer type, fp4, either fp8, bf16 or fp16. Each 16

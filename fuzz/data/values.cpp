@@ -56,6 +56,8 @@ void draw_by_recipe(const TensorSpec& spec, std::uint64_t seed, Recipe recipe,
           [&, row_seed = mix(seed, row)](std::int64_t column) { return element(row_seed, column); };
     });
   };
+  // A tensor that takes no mask of -inf takes none of these either.
+  if (recipe == Recipe::depths && spec.is_finite) recipe = Recipe::ordinary;
   if (has_structure(recipe)) {
     return for_each_element(spec, memory, [&](std::int64_t row, std::int64_t columns) {
       return [&, row, row_seed = mix(seed, row), structure = Structure(recipe, seed, columns)](

@@ -32,7 +32,22 @@ Memory::Allocation& Memory::allocate(std::string name, std::uint64_t bytes, std:
   return allocation;
 }
 
+/// A call that makes temporaries in a loop, as a tuner does, would use up the pool's buffers. Those
+/// that go back early had guard pages while they lived, and lose only the check of their slack.
+void Memory::release_old_temporaries() {
+  constexpr std::ptrdiff_t most_retired = 128, kept = 64;
+  std::ptrdiff_t retired = std::ranges::count_if(allocations_, &Allocation::retired);
+  if (retired < most_retired) return;
+  backend_->wait();
+  allocations_.remove_if([&](const Allocation& allocation) {
+    if (!allocation.retired || retired-- <= kept) return false;
+    backend_->detach(allocation.buffer.data);
+    return true;
+  });
+}
+
 Memory::Allocation& Memory::allocate_for_target(std::uint64_t bytes, const std::string& line) {
+  release_old_temporaries();
   std::string name = fmt::format("allocation {} of the target", requested_.size() + 1);
   if (!line.empty()) name += fmt::format(" (made at {})", line);
   Allocation& allocation = allocate(std::move(name), bytes, 256, nullptr);

@@ -44,6 +44,8 @@ class Memory {
   void end_call();
 
  private:
+  void release_old_temporaries();
+
   Pool* pool_;
   Backend* backend_;
   int run_ = 0;

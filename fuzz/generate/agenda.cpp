@@ -9,6 +9,39 @@
 #include "fuzz/model/rules.hpp"
 
 namespace wavefuzz {
+namespace {
+
+/// The call with its sizes grown until `measure` reaches `boundary`, and its kernel most likely the
+/// same: all sizes but the first keep their remainder by 16, on which launchers and compilers
+/// choose.
+std::optional<Plan> stretched(Params params, const Measure& measure, double boundary) {
+  make_contiguous(params);
+  const auto short_by = [&](const Params& p) { return boundary / measure.of(declare(p, 0)); };
+  std::optional<std::size_t> first;
+  for (const std::size_t p : size_parameters(*params.op)) {
+    const detail::ParameterSpec& spec = params.op->parameters[p];
+    if (spec.is_list || spec.is_configuration || params.values[p][0] < 1) continue;
+    const double before = short_by(params);
+    if (before <= 1 || std::isinf(before)) break;
+    Params more = params;
+    std::int64_t& size = more.values[p][0];
+    const auto needed = static_cast<std::int64_t>(std::ceil((before - 1) / 16));
+    size *= 1 + 16 * std::min(needed, (spec.max / size - 1) / 16);
+    const std::optional<Params> valid = repair(more);
+    if (!valid || short_by(*valid) >= before) continue;
+    params = *valid;
+    first = first.value_or(p);
+  }
+  if (!first || short_by(params) > 1) return std::nullopt;
+  std::int64_t& size = params.values[*first][0];
+  size =
+      std::max(static_cast<std::int64_t>(std::ceil(static_cast<double>(size) * short_by(params))),
+               params.op->parameters[*first].min);
+  const std::optional<Params> valid = repair(params);
+  return valid && short_by(*valid) < 1.01 ? std::optional(Plan(*valid, 0)) : std::nullopt;
+}
+
+}  // namespace
 
 std::optional<Plan> cheapest_past(const Params& start, const std::string& tensor, int power,
                                   const Pace& pace, Rng& rng) {
@@ -75,7 +108,10 @@ std::optional<Case> Agenda::take(const Pace& pace, Rng& rng) {
     const bool is_first = urgent_ > 0;
     urgent_ -= is_first;
     Params& params = item.c.calls.front().params;
-    const std::optional<Plan> plan = cheapest_past(params, item.tensor, item.power, pace, rng);
+    std::optional<Plan> plan =
+        stretched(params, {Measure::elements, item.tensor}, std::ldexp(1.02, item.power));
+    if (!plan || !pace.affords(*plan, true))
+      plan = cheapest_past(params, item.tensor, item.power, pace, rng);
     if (!plan || !(is_first ? pace.affords_once(*plan) : pace.affords(*plan, true))) continue;
     params = plan->full;
     return std::move(item.c);

@@ -10,6 +10,13 @@
 
 namespace wavefuzz {
 
+/// Past the last parameter if the operator has none of that name.
+std::size_t place_of(const detail::OperatorSpec& op, const std::string& name);
+/// For a list, its largest item. 0 if there is none.
+std::int64_t size_at(const Params& params, std::size_t place);
+/// Of the sizes with these names. It stops growing at 2^62.
+std::int64_t product_at(const Params& params, std::span<const Json> names);
+
 /// For a list, a size is its largest item.
 struct Clause {
   /// Simplest first, which is the order of preference.
@@ -21,9 +28,10 @@ struct Clause {
     has_empty_item,
     is_uneven,
     is_longer,
+    product_over,  ///< Of the sizes that `options` names.
     not_power_of_two,
     not_multiple,
-    product_not_multiple,  ///< Of the sizes that `options` names.
+    product_not_multiple,
     multiple,
     exceeds_other,
     differs_from_other,
@@ -37,6 +45,11 @@ struct Clause {
   /// False where the operator no longer has the parameter.
   bool holds(const Params& params) const;
   std::string text(const detail::OperatorSpec& op) const;
+  bool is_about_tiny_sizes() const {
+    return (kind == Kind::over || kind == Kind::product_over) && number <= 2;
+  }
+  /// The parameters that it speaks of.
+  std::vector<std::string> names() const;
   /// The names in `options`, each after `prefix` and before `suffix`, with `times` between.
   std::string product(std::string_view prefix, std::string_view suffix,
                       std::string_view times) const;
@@ -51,6 +64,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Clause::Kind,
                               {Clause::Kind::has_empty_item, "has-empty-item"},
                               {Clause::Kind::is_uneven, "uneven"},
                               {Clause::Kind::is_longer, "longer"},
+                              {Clause::Kind::product_over, "product-over"},
                               {Clause::Kind::not_power_of_two, "not-power-of-two"},
                               {Clause::Kind::not_multiple, "not-multiple"},
                               {Clause::Kind::product_not_multiple, "product-not-multiple"},
@@ -67,6 +81,8 @@ struct Condition {
   bool holds(const Params& params) const;
   /// Whether calls can be told by it.
   bool is_telling() const { return is_exact && !clauses.empty(); }
+  /// It is no longer exact, and loses the clauses that would then be only a coincidence.
+  void weaken();
   std::string text(const detail::OperatorSpec& op) const;
   /// A valid call near `params` of which it does not hold, if one is found.
   std::optional<Params> escape(const Params& params, Rng& rng) const;

@@ -22,10 +22,10 @@ void redraw_data(Case& c, Rng& rng) {
   // The others reach the ends of fp32, where few results are well posed.
   static constexpr std::array fair{ordinary, ordinary, ordinary, normal, normal, integers, integers,
                                    ties,     clusters, zeros,    nans,   masks,  masks,    holes,
-                                   offset,   offset,   spikes,   scales, scales, halves};
+                                   offset,   offset,   spikes,   scales, scales, halves,   depths};
   c.recipe = c.op().has_bounds ? rng.pick(fair)
              : rng.one_in(2)   ? ordinary
-                               : static_cast<Recipe>(rng.below(recipe_names.size()));
+                               : static_cast<Recipe>(rng.below(static_cast<int>(depths)));
 }
 
 void change_parameter(Params& params, std::size_t p, Rng& rng) {

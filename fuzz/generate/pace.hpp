@@ -25,6 +25,9 @@ class Pace {
 
   bool has_credit() const { return credit_ > 0; }
 
+  /// How many large cases may wait in a queue at once: more, the further they are behind.
+  std::size_t most_queued() const { return credit_ > 0.1 ? 4 : 1; }
+
   Pace for_small_cases() const;
   double device_bytes() const { return device_bytes_; }
 

@@ -27,11 +27,12 @@ enum class Recipe : std::uint8_t {
   spikes,
   scales,
   halves,
+  depths,
 };
 
-inline constexpr std::array<std::string_view, 19> recipe_names{
+inline constexpr std::array<std::string_view, 20> recipe_names{
     "ordinary", "integers", "ties",   "clusters", "subnormals", "zeros",    "infinities",
     "nans",     "wide",     "mixed",  "rows",     "normal",     "payloads", "masks",
-    "holes",    "offset",   "spikes", "scales",   "halves"};
+    "holes",    "offset",   "spikes", "scales",   "halves",     "depths"};
 
 }  // namespace wavefuzz

@@ -70,6 +70,10 @@ struct Searching {
   Json start{};
   Effort effort = Effort::shrinking;
   std::size_t most_evaluations = usual_evaluations;  ///< Any further case counts as skipped.
+  /// The same, for the first part of a search that has two. The second is short, and makes use of
+  /// whatever the first has found.
+  std::size_t most_at_first = usual_evaluations;
+  static constexpr bool has_two_parts = false;
 };
 
 struct Minimization {
@@ -93,12 +97,13 @@ WAVEFUZZ_JSON_FIELDS(Minimization, minimized, nearest_passing, failure, crossing
 
 struct Shrink : Searching {
   static constexpr std::string_view tag = "shrink";
-  Verdict verdict{};           ///< Of `start`.
-  std::vector<Cause> avoid{};  ///< Other bugs, into whose regions it must not slip.
+  Verdict verdict{};                           ///< Of `start`.
+  std::vector<Cause> avoid{};                  ///< Other bugs, into whose regions it must not slip.
+  static constexpr bool has_two_parts = true;  ///< The second finds a control, and plain data.
 
   using Result = Minimization;
 };
-WAVEFUZZ_JSON_FIELDS(Shrink, start, effort, most_evaluations, verdict, avoid)
+WAVEFUZZ_JSON_FIELDS(Shrink, start, effort, most_evaluations, most_at_first, verdict, avoid)
 
 /// See `survey`. It starts from a minimized case.
 struct SurveyAround : Searching {
@@ -106,6 +111,7 @@ struct SurveyAround : Searching {
   Json nearest_passing{};
   Cause cause{};
   std::string boundary{};
+  static constexpr bool has_two_parts = true;  ///< The second tries to refute its condition.
 
   struct Result {
     Explanation explanation{};
@@ -114,7 +120,7 @@ struct SurveyAround : Searching {
   };
 };
 WAVEFUZZ_JSON_FIELDS(SurveyAround, start, effort, most_evaluations, nearest_passing, cause,
-                     boundary)
+                     boundary, most_at_first)
 WAVEFUZZ_JSON_FIELDS(SurveyAround::Result, explanation, passed, ceilings)
 
 struct YesOrNo {
@@ -184,6 +190,7 @@ struct WriteCase {
   Json c{};
   Failure failure{};
   Json control{};                   ///< A case like it that passes, or null.
+  bool needs_config = true;         ///< It may pass under another configuration of a tuner's.
   std::set<std::string> strings{};  ///< Of a HIP target's source. It reads no other parameters.
 
   struct Result {
@@ -191,7 +198,7 @@ struct WriteCase {
     double bytes = 0;               ///< Of the tensors of its largest call.
   };
 };
-WAVEFUZZ_JSON_FIELDS(WriteCase, c, failure, control, strings)
+WAVEFUZZ_JSON_FIELDS(WriteCase, c, failure, control, needs_config, strings)
 WAVEFUZZ_JSON_FIELDS(WriteCase::Result, scripts, bytes)
 
 /// A target's first calls in a campaign, which fill its caches.
@@ -223,6 +230,7 @@ struct Fuzz {
   std::string corpus{};              ///< The folder to read.
   std::string listing{};             ///< The file in which to name the entries that were read.
   std::string new_corpus{};          ///< The folder for the cases that libFuzzer keeps.
+  std::string record{};              ///< The file that is to list every case, if any is.
   std::uint64_t in_flight = 1;       ///< How many cases may await their verdicts at once.
   int spare_cores = 0;               ///< For making cases, running references and compiling.
 
@@ -236,7 +244,7 @@ struct Fuzz {
   };
 };
 WAVEFUZZ_JSON_FIELDS(Fuzz, seconds, cases, least_passes, seed, counts_cpu_time, is_first, given,
-                     known, corpus, listing, new_corpus, in_flight, spare_cores)
+                     known, corpus, listing, new_corpus, record, in_flight, spare_cores)
 WAVEFUZZ_JSON_FIELDS(Fuzz::Result, seconds, compared_rounding, is_hopeless)
 
 using Request = std::variant<DescribeDevice, CheckHealth, ListTargets, DescribeOperator, Validate,

@@ -104,6 +104,13 @@ bool shows(const Reproduction& r, const Trial& trial) {
   return trial.way == "check" || trial.way == "device";
 }
 
+/// Without guard pages a stray access may go through, and the library then objects to what it has
+/// computed. The control runs the same lines, so that error is not the script's own.
+bool raises_for_fault(const Reproduction& r, const Trial& trial, const std::string& text) {
+  return r.verdict.failure.kind == FailureKind::fault && trial.step == "test_bug" &&
+         trial.way == "RuntimeError" && text.find("def test_control") != std::string::npos;
+}
+
 std::string why_not_shown(const Trial& trial) {
   if (trial.way == "cannot") return "it cannot be run here: " + trial.words;
   if (trial.way == "passed") return "it passes without wavefuzz's checks";
@@ -131,7 +138,7 @@ Chosen climb(const Reproduction& r, const std::vector<Script>& scripts) {
     Trial trial = try_script(r, room + *text);
     if (trial.step == "test_control" && !script.alone.empty())
       trial = try_script(r, room + *(text = &script.alone));
-    if (shows(r, trial))
+    if (shows(r, trial) || raises_for_fault(r, trial, *text))
       return {*text,
               {true, trial.words.empty() ? "it died of a signal" : trial.words},
               trial.peak_bytes};

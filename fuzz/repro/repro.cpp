@@ -1,5 +1,6 @@
 #include "fuzz/repro/repro.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "fuzz/repro/hip_program.hpp"
@@ -68,7 +69,9 @@ Reproducer without_failure(const Verdict& verdict) {
 }
 
 WriteCase request_for(const Reproduction& r) {
-  return {r.minimization.minimized, r.verdict.failure, control_for(r)};
+  const Minimization& m = r.minimization;
+  return {m.minimized, r.verdict.failure, control_for(r),
+          m.condition.empty() || std::ranges::count(m.relevant, "config") > 0};
 }
 
 std::string opening_words(const Reproduction& r, const Reproducer& reproducer, double bytes) {

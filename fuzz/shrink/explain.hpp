@@ -1,17 +1,10 @@
 // The condition under which a minimized failure happens, from trying cases around it.
 #pragma once
 
-#include "fuzz/generate/pace.hpp"
 #include "fuzz/shrink/cause.hpp"
+#include "fuzz/shrink/challenge.hpp"
 
 namespace wavefuzz {
-
-/// The last calls of the cases that have been tried.
-struct Samples {
-  std::vector<Params> failing{}, passing{};
-
-  void add(const Case& c, const Verdict& verdict);
-};
 
 struct Explanation {
   Condition condition{};

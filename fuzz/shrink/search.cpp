@@ -132,6 +132,13 @@ const Verdict& Search::verdict_on(const Case& c) {
   return known_.emplace(std::move(key), (*evaluate_)(c)).first->second;
 }
 
+void Search::hand_over(const Evaluate& evaluate) {
+  evaluate_ = &evaluate;
+  std::erase_if(known_, [](const auto& entry) {
+    return entry.second.status == Status::skipped && entry.second.reason.empty();
+  });
+}
+
 bool Search::fails_alike(const Case& c) {
   const Verdict& verdict = verdict_on(c);
   return verdict.failed() && verdict.failure.kind == verdict_.failure.kind;

@@ -49,6 +49,9 @@ class Search {
   const Verdict& verdict() const { return verdict_; }
   int evaluations() const { return static_cast<int>(known_.size()); }
 
+  /// Goes on with another judge, who also gets the cases that this one has passed over.
+  void hand_over(const Evaluate& evaluate);
+
   /// Adopts the candidate if, once repaired, it is simpler and fails alike.
   bool attempt(Case candidate, bool must_be_simpler = true);
 
@@ -67,6 +70,7 @@ class Search {
 // The passes, from the boldest to the finest.
 void drop_calls(Search& search);
 void shorten_lists(Search& search);
+void drop_all_sizes(Search& search);
 void drop_sizes(Search& search);
 void simplify_options(Search& search);
 void trade_sizes(Search& search);

@@ -82,6 +82,29 @@ std::vector<Case> neighbours(const Case& c) {
   return near;
 }
 
+/// In a type of two bytes, 2^32 bytes are 2^31 elements. As many bytes of a wider type tell which
+/// of the two the bug needs.
+bool passes_in_wider_type(Search& search, const Crossing& crossing) {
+  const Case& c = search.best();
+  const std::vector<Slot> slots = size_slots(c, Slot::every_call);
+  if (crossing.measure.kind != Measure::bytes || is_small(c) || slots.empty()) return false;
+  const auto bytes = [&](const std::optional<Case>& valid) {
+    return valid ? crossing.measure.of(declare(valid->calls.back().params, 0)) : 0;
+  };
+  const Slot size = std::ranges::max(slots, {}, [&](const Slot& s) { return s.value_in(c); });
+  for (std::size_t p = 0; p < c.op().parameters.size(); ++p) {
+    if (c.op().parameters[p].is_layout) continue;
+    for (const std::int64_t option : c.op().parameters[p].options) {
+      const Case wider = Slot{Slot::every_call, p, 0}.set(c, option);
+      const bool is_type = c.op().parameters[p].kind == detail::ParameterSpec::Kind::word;
+      if (!is_type || bytes(repaired(wider)) != 2 * bytes(c)) continue;
+      const std::optional<Case> fewer = repaired(size.lowered(wider, size.value_in(c) * 9 / 16));
+      if (bytes(fewer) >= bytes(c)) return fewer && search.verdict_on(*fewer).is_right();
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<Crossing> crossings(const Case& passing, const Case& failing) {
@@ -112,13 +135,14 @@ std::vector<Crossing> crossings(const Case& passing, const Case& failing) {
 }
 
 Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluate,
-              int most_evaluations) {
+              int most_evaluations, const Evaluate& at_the_end) {
   Search search(start, verdict, evaluate, most_evaluations);
   Case previous = start;
   do {
     previous = search.best();
     drop_calls(search);
     shorten_lists(search);
+    drop_all_sizes(search);
     // Roomy sizes would let a simpler option slip over to another bug. Large ones wait, as a
     // trade will move them anyway.
     is_small(search.best()) ? lower_sizes(search) : drop_sizes(search);
@@ -130,6 +154,10 @@ Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluat
     if (search.best().calls == previous.calls) swap_triggers(search);
     if (search.best().calls == previous.calls) isolate_values(search);
   } while (search.best().calls != previous.calls);
+  if (at_the_end) {
+    search.hand_over(at_the_end);
+    isolate_values(search);
+  }
 
   Shrunk result{search.best(), search.best(), {}, {}, {}, {}};
   for (const Case& near : neighbours(result.sized)) {
@@ -140,6 +168,8 @@ Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluat
     if (verdict_near.status != Status::partial) result.nearest_passing = near;
     if (result.nearest_passing || !result.crossings.empty()) break;
   }
+  if (!result.crossings.empty() && passes_in_wider_type(search, result.crossings.front()))
+    std::erase_if(result.crossings, [](const auto& c) { return c.measure.kind == Measure::bytes; });
   lighten(search);
   flatten_values(search);
   result.minimized = search.best();

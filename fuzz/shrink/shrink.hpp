@@ -33,7 +33,8 @@ struct Shrunk {
 
 /// The simplest case found that fails in the same kind as `start`. The cases tried depend only on
 /// the verdicts so far, so a search that a fault cut short resumes by replaying them.
+/// `at_the_end` takes over once the sizes are settled, for a caller who has cut `evaluate` short.
 Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluate,
-              int most_evaluations);
+              int most_evaluations, const Evaluate& at_the_end = {});
 
 }  // namespace wavefuzz

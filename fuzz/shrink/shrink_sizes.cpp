@@ -93,15 +93,21 @@ double measured(const Measure& measure, const Case& c) {
                : 0;
 }
 
-/// An error budget takes several runs of the reference, which is slow on rows that do not fold.
+/// An error budget takes several runs of the reference, which is slow on rows that do not fold. And
+/// far from its example a size may unroll a kernel's loop, which then takes minutes to compile.
 std::int64_t most_worth_trying(const Case& c, const Slot& slot) {
-  constexpr std::int64_t long_row = 4096;
+  constexpr std::int64_t long_row = 4096, times_the_example = 32;
   const detail::ParameterSpec& spec = c.op().parameters[slot.parameter];
   const Plan plan(c.calls.back().params, 0);
   const auto is_it = [&](const auto& fold) { return fold.first == spec.name; };
-  if (!plan.is_approximate() || !plan.folded_tensors || std::ranges::any_of(plan.full.folds, is_it))
-    return spec.max;
-  return std::min(spec.max, std::max(slot.value_in(c), long_row));
+  const bool is_slow =
+      plan.is_approximate() && plan.folded_tensors && std::ranges::none_of(plan.full.folds, is_it);
+  std::int64_t most = is_slow ? long_row : spec.max;
+  if (const std::vector<Case> examples = examples_of(c.op()); !examples.empty()) {
+    const Slot own{Slot::every_call, slot.parameter, slot.item};
+    most = std::min(most / times_the_example, own.value_in(examples.front())) * times_the_example;
+  }
+  return std::min(spec.max, std::max(slot.value_in(c), most));
 }
 
 /// Lowers one size as far as raising the other can make up for.
@@ -142,6 +148,20 @@ void trade_sizes(Search& search) {
     for (auto to = slots.rbegin(); to != slots.rend(); ++to) {
       if (from != to) trade(search, product, *from, *to);
     }
+  }
+}
+
+/// Each step may have to compile a kernel, and many bugs need no size at all.
+void drop_all_sizes(Search& search) {
+  const std::vector<Slot> slots = size_slots(search.best(), Slot::every_call);
+  for (const std::int64_t above : {0, 1, 2}) {
+    Case c = search.best();
+    for (const Slot& slot : slots) {
+      const detail::ParameterSpec& spec = c.op().parameters[slot.parameter];
+      if (!spec.is_list && !spec.is_configuration)
+        c = slot.lowered(std::move(c), simplest_size(spec) + above);
+    }
+    if (slots.size() < 3 || search.attempt(c)) return;
   }
 }
 

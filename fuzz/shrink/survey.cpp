@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "fuzz/generate/generator.hpp"
@@ -75,8 +76,9 @@ std::vector<Case> other_options(const Case& minimized) {
     const detail::ParameterSpec& spec = minimized.op().parameters[p];
     const Slot slot{Slot::every_call, p, 0};
     if (spec.is_layout && slot.value_in(minimized) == 0) continue;
-    for (const std::int64_t option :
-         std::span(spec.options).first(std::min<std::size_t>(spec.options.size(), 8))) {
+    // Each configuration of a tuner is another kernel to compile.
+    const std::size_t most = spec.is_configuration ? 4 : 8;
+    for (const std::int64_t option : spec.options | std::views::take(most)) {
       if (auto valid = repaired(slot.set(spec.is_layout ? roomy : minimized, option)))
         cases.push_back(std::move(*valid));
     }
@@ -123,19 +125,21 @@ std::vector<Case> other_kinds(const Case& base, const Target& target, const Pace
 struct Series {
   std::vector<Case> cases;
   int failures_left;
+  bool comes_first = false;
   std::vector<Status> statuses = std::vector(cases.size(), Status::skipped);
 };
 
-/// The lightest cases of all series come first, in case time runs out.
+/// Options say most about a failure, and light cases cost least, so those come first in case time
+/// runs out.
 std::vector<Case> run_series(std::vector<Series>& all, const Evaluate& evaluate) {
-  std::set<std::tuple<double, std::size_t, std::size_t>> order;
+  std::set<std::tuple<bool, double, std::size_t, std::size_t>> order;
   for (std::size_t s = 0; s < all.size(); ++s) {
     for (std::size_t i = 0; i < all[s].cases.size(); ++i)
-      order.emplace(last_weight(all[s].cases[i]), s, i);
+      order.emplace(!all[s].comes_first, last_weight(all[s].cases[i]), s, i);
   }
   std::vector<Case> passed;
   std::map<std::string, Status> known;
-  for (const auto& [weight, s, i] : order) {
+  for (const auto& [waits, weight, s, i] : order) {
     if (all[s].failures_left == 0) continue;
     const Case& c = all[s].cases[i];
     const auto [entry, is_new] = known.try_emplace(dump(to_json(c)));
@@ -210,7 +214,7 @@ Survey survey(const Case& minimized, const std::optional<Case>& nearest_passing,
       all.push_back({ladder(*nearest_passing, slot, pace), failures});
   }
   all.push_back({other_kinds(nearest_passing.value_or(minimized), target, pace), failures});
-  all.push_back({other_options(minimized), failures});
+  all.push_back({other_options(minimized), failures, is_small(minimized)});
   // Each hang costs a timeout, so only the cases that are lighter than the failing one are tried.
   for (Series& series : all) {
     const auto may_hang = [&](const Case& c) { return last_weight(c) >= last_weight(minimized); };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 #include <set>
+#include <sstream>
 
 #include "fuzz/targets/relocate.hpp"
 #include "fuzz/targets/worker.hpp"
@@ -20,14 +21,9 @@ bool is_case_name(const fs::path& file) {
   return std::regex_match(file.filename().native(), name);
 }
 
-StoredCase read_case(const fs::path& file, const std::string& target) {
-  if (file.extension() == ".hip" || file.extension() == ".py") {
-    throw input_error(
-        "{} is source, not a case. A reproducer's first lines say how to run it, and a target goes "
-        "after --target",
-        file.string());
-  }
-  StoredCase stored{file, read_json(file), target};
+StoredCase with_target(StoredCase stored) {
+  const fs::path file = stored.file;
+  const std::string target = stored.target;
   const std::string op = about(file, [&] { return operator_of(stored.c); });
   if (const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
       is_finding(folder)) {
@@ -53,6 +49,28 @@ StoredCase read_case(const fs::path& file, const std::string& target) {
   return stored;
 }
 
+StoredCase read_case(const fs::path& file, const std::string& target) {
+  if (file.extension() == ".hip" || file.extension() == ".py") {
+    throw input_error(
+        "{} is source, not a case. A reproducer's first lines say how to run it, and a target goes "
+        "after --target",
+        file.string());
+  }
+  return with_target({file, read_json(file), target});
+}
+
+/// A turn's record has a case on each line.
+void read_record(const fs::path& file, const std::string& target, std::vector<StoredCase>& cases) {
+  constexpr std::size_t most_bytes = 1 << 30;
+  std::istringstream lines(read_text(file, most_bytes));
+  std::size_t number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    const fs::path place = fmt::format("{}:{}", file.string(), ++number);
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    cases.push_back(with_target({place, about(place, [&] { return parse_json(line); }), target}));
+  }
+}
+
 void collect(const fs::path& folder, const std::string& target, std::set<fs::path>& visited,
              std::vector<StoredCase>& cases) {
   if (!visited.insert(fs::canonical(folder)).second) return;
@@ -69,6 +87,8 @@ void collect(const fs::path& folder, const std::string& target, std::set<fs::pat
   for (const fs::path& entry : list_directory(folder)) {
     if (fs::is_directory(entry)) {
       collect(entry, target, visited, cases);
+    } else if (entry.extension() == ".jsonl") {
+      read_record(entry, target, cases);
     } else if (is_case_name(entry)) {
       cases.push_back(read_case(entry, target));
     }
@@ -81,10 +101,15 @@ std::vector<StoredCase> read_stored(const fs::path& path, const std::string& tar
   std::error_code error;
   if (path.filename() == "finding.json")
     return {read_case(path.parent_path() / "minimized.json", target)};
-  if (!fs::is_directory(path, error)) return {read_case(path, target)};
   std::set<fs::path> visited;
   std::vector<StoredCase> cases;
-  collect(path, target, visited, cases);
+  if (fs::is_directory(path, error)) {
+    collect(path, target, visited, cases);
+  } else if (path.extension() == ".jsonl") {
+    read_record(path, target, cases);
+  } else {
+    cases.push_back(read_case(path, target));
+  }
   if (cases.empty()) {
     throw input_error("{} holds no case; give .json files, findings or libFuzzer artifacts",
                       path.string());

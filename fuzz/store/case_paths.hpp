@@ -15,8 +15,8 @@ struct StoredCase {
   bool target_is_assumed = false;
 };
 
-/// A case file, a libFuzzer artifact, a finding (its minimized case), or a folder of any of them.
-/// `target` overrides what they would run on, if it is not empty.
+/// A case file, a libFuzzer artifact, a finding (its minimized case), a turn's record, or a folder
+/// of any of them. `target` overrides what they would run on, if it is not empty.
 std::vector<StoredCase> read_stored(const fs::path& path, const std::string& target);
 
 /// Checks each case against its target's operator, and spells out its defaults.

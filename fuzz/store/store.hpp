@@ -29,6 +29,9 @@ class Store {
   fs::path corpus_folder(const std::string& target) const {
     return root_ / "corpus" / slug_of(target);
   }
+  fs::path record_folder(const std::string& target) const {
+    return root_ / "record" / slug_of(target);
+  }
   fs::path findings_folder() const { return root_ / "findings"; }
   fs::path cache_folder(const std::string& node) const { return root_ / "cache" / node; }
   fs::path work_folder(const std::string& node) const { return root_ / ".wavefuzz-work" / node; }

@@ -85,16 +85,19 @@ std::string python_interpreter() {
   return chosen != nullptr && *chosen != 0 ? chosen : "python3";
 }
 
-ForkedWorker::ForkedWorker(const Json& setup, const std::vector<int>& descriptors) {
+std::shared_ptr<ForkedWorker::Server> ForkedWorker::server_for(const Json& variables) {
   static std::mutex mutex;
   static std::map<std::string, std::shared_ptr<Server>> servers;
-  {
-    const std::scoped_lock lock(mutex);
-    const Json variables = variables_at_import(setup);
-    std::shared_ptr<Server>& server = servers[dump(variables)];
-    if (!server || server->status()) server = std::make_shared<Server>(variables);
-    server_ = server;
-  }
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<Server>& server = servers[dump(variables)];
+  if (!server || server->status()) server = std::make_shared<Server>(variables);
+  return server;
+}
+
+void ForkedWorker::start_server() { server_for(Json::object()); }
+
+ForkedWorker::ForkedWorker(const Json& setup, const std::vector<int>& descriptors)
+    : server_(server_for(variables_at_import(setup))) {
   auto [ours, theirs] = socket_pair();
   socket_ = std::move(ours);
   std::vector<int> sent = descriptors;

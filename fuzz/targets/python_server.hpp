@@ -23,8 +23,12 @@ class ForkedWorker final : public Child {
 
   std::optional<int> status() override;
 
+  /// Importing PyTorch takes seconds, in which the caller may do something else.
+  static void start_server();
+
  private:
   class Server;
+  static std::shared_ptr<Server> server_for(const Json& variables);
 
   std::shared_ptr<Server> server_;
   Descriptor socket_;

@@ -53,6 +53,8 @@ bool is_from_libfuzzer(std::string_view line) {
          line.starts_with("WARNING: Failed to find function");
 }
 
+Verdict slow_to_compile() { return skipped(Limit::none, "its kernel takes long to compile"); }
+
 /// A search can do without a candidate whose kernel takes long to compile, as an unrolled one may.
 bool may_skip_cases(const Request& request) {
   return std::holds_alternative<Shrink>(request) || std::holds_alternative<SurveyAround>(request);
@@ -220,7 +222,7 @@ std::vector<Json> remembered_cases(const Journal& journal, std::uint64_t last) {
 }
 
 void follow_fuzzing(Worker& worker, FuzzEnding& ending,
-                    const std::function<void(const Event&)>& on_event) {
+                    const std::function<void(const Event&)>& on_event, Counts before) {
   while (const std::optional<Event> event = worker.next()) {
     if (const auto* done = std::get_if<event::Done>(&*event))
       ending.result = done->result.get<Fuzz::Result>();
@@ -228,6 +230,10 @@ void follow_fuzzing(Worker& worker, FuzzEnding& ending,
     on_event(*event);
   }
   if (ending.result || ending.failure) return;
+  if (worker.is_stuck_compiling() && before.passes() + worker.journal().counts().passes() > 0) {
+    ending.failure = slow_to_compile();
+    return;
+  }
   ending.failure = worker.post_mortem();
   ending.died = ending.failure.has_value();
 }
@@ -253,7 +259,7 @@ Json ask_any(const Runner& runner, const BuiltTarget& target, Request request,
     }
     if (between_cases) continue;
     if (may_skip_cases(request) && worker.is_stuck_compiling()) {
-      record(skipped(Limit::none, "its kernel takes long to compile"));
+      record(slow_to_compile());
     } else if (const std::optional<Verdict> verdict = worker.post_mortem()) {
       record(*verdict);
     } else if (++kills == most_kills_in_a_row) {

@@ -87,8 +87,10 @@ struct FuzzEnding {
 };
 
 /// Passes on a fuzzing worker's events until it ends. `ending` is valid even if this throws.
+/// A stuck compiler is an error only for a target that has passed nothing, in this turn or
+/// `before`.
 void follow_fuzzing(Worker& worker, FuzzEnding& ending,
-                    const std::function<void(const Event&)>& on_event);
+                    const std::function<void(const Event&)>& on_event, Counts before = {});
 
 /// Gets each verdict and its number. It may change the request for the workers to come, and returns
 /// false to have a new one start.
@@ -110,7 +112,8 @@ typename AnyRequest::Result ask(
       ask_any(runner, target, std::move(request), pass_on));
 }
 
-/// As `ask`, but after `most_seconds` the search settles for what it has.
+/// As `ask`, but after `most_seconds` the search settles for what it has, or goes on to its
+/// second part.
 template <std::derived_from<Searching> AnySearch>
 typename AnySearch::Result search(const Runner& runner, const BuiltTarget& target,
                                   AnySearch request, double most_seconds) {
@@ -120,9 +123,12 @@ typename AnySearch::Result search(const Runner& runner, const BuiltTarget& targe
                if (!deadline) deadline = seconds_now() + most_seconds;
                // Where the first cases are slow to compile, too few would be tried to learn
                // anything.
-               const double overtime = number < 32 ? 24 : 0;
+               const double overtime = number < 24 ? 16 : 0;
                if (seconds_now() < *deadline + overtime) return true;
-               next.most_evaluations = number + 1;
+               const bool goes_on =
+                   AnySearch::has_two_parts && next.most_at_first == Searching::usual_evaluations;
+               (goes_on ? next.most_at_first : next.most_evaluations) = number + 1;
+               deadline = seconds_now() + std::min(most_seconds, 20.0);
                return false;
              });
 }

@@ -58,12 +58,14 @@ std::optional<Confirmed> confirm(const Runner& runner, const BuiltTarget& target
 
 void examine(const Runner& runner, const BuiltTarget& target, Finding& finding) {
   const Json& c = finding.minimization.minimized;
-  for (int left = finding.kind == FailureKind::hang ? 0
-                  : is_fatal(finding.kind)          ? 1
-                                                    : 3;
-       left > 0; --left) {
+  const std::size_t times = finding.kind == FailureKind::hang ? 0 : is_fatal(finding.kind) ? 1 : 3;
+  // A process that opens a GPU from Python takes seconds, and one call needs no state from before.
+  const bool shares_process = runner.platform != Platform::emulator && c["calls"].size() == 1 &&
+                              target.code->language() == Language::python;
+  const Replay again{std::vector<Json>(times, c), Effort::shrinking, shares_process};
+  for (const Verdict& verdict : replay(runner, target, again)) {
     ++finding.attempts;
-    finding.reproduced += replay_one(runner, target, c, Effort::shrinking).failed();
+    finding.reproduced += verdict.failed();
   }
   if (finding.kind == FailureKind::hang && runner.platform == Platform::emulator) return;
   const Failure diagnosis = diagnose(target, c);

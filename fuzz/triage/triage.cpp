@@ -15,7 +15,12 @@ namespace {
 
 using Stage = Finding::Stage;
 
-constexpr double most_minimizing_seconds = 120, most_surveying_seconds = 8;
+constexpr double most_surveying_seconds = 8;
+
+/// Python's steps may each compile a kernel, so its last and finest ones are not worth their time.
+double most_minimizing_seconds(const BuiltTarget& target) {
+  return target.code->language() == Language::python ? 40 : 100;
+}
 
 /// Records the cases around a minimized finding that pass, and where its bug ends.
 void survey_around(const Runner& runner, const BuiltTarget& target, Finding& finding) {
@@ -139,7 +144,7 @@ bool Triage::minimize(const Runner& runner, const TriageTask& task, Finding& fin
     Shrink request{{confirmed->c}, confirmed->verdict, regions_to_avoid(finding)};
     // It is the smallest case that passed before. A smaller one may be the known bug.
     if (finding.passed_before) request.most_evaluations = 0;
-    finding.minimization = search(runner, cached(target), request, most_minimizing_seconds);
+    finding.minimization = search(runner, cached(target), request, most_minimizing_seconds(target));
     finding.kind = finding.minimization.failure.kind;
     if (merge_duplicate(runner, target, finding, original, others)) return false;
     examine(runner, cached(target), finding);

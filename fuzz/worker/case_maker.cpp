@@ -1,17 +1,20 @@
 #include "fuzz/worker/case_maker.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "fuzz/base/error.hpp"
 #include "fuzz/protocol/journal.hpp"
+#include "fuzz/shrink/search.hpp"
 
 namespace wavefuzz {
 
-std::optional<Case> CaseMaker::parse(std::string_view text) const {
+std::optional<Case> CaseMaker::parse(std::string_view text,
+                                     const std::function<void(const Error&)>& on_invalid) const {
   if (is_blank(text)) return std::nullopt;
   try {
     return case_from_json(parse_json(text), *op_);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (on_invalid) on_invalid(error);
     return std::nullopt;
   }
 }
@@ -58,6 +61,22 @@ FuzzInput CaseMaker::make(std::string_view parent_text, std::string_view other_t
       return {.text = std::move(text), .c = std::move(c), .is_grown = is_grown};
   }
   return {"\n"};
+}
+
+/// A few of the dearest cases would take all the time, so each is kept by a chance that falls with
+/// its cost. The cheapest that pass 2^31 elements are always kept.
+FuzzInput CaseMaker::make_large(std::string_view parent, std::string_view other,
+                                const Lessons& lessons, Rng rng) const {
+  constexpr double cheap_seconds = 0.03;
+  FuzzInput input{"\n"};
+  for (int draw = 0; draw < 24; ++draw) {
+    input = make(parent, other, lessons, Rng(rng.next()));
+    if (!input.c || is_small(*input.c)) continue;
+    double seconds = 0;
+    for (const CaseCall& call : input.c->calls) seconds += lessons.pace.seconds({call.params, 0});
+    if (rng.one_in(std::llround(std::max(1.0, std::pow(seconds / cheap_seconds, 2))))) break;
+  }
+  return input;
 }
 
 /// Moves each call out of what the target refuses, and of what it is known to get wrong.

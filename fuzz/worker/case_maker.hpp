@@ -4,6 +4,7 @@
 #include <bitset>
 #include <string>
 
+#include "fuzz/base/error.hpp"
 #include "fuzz/data/prepare.hpp"
 #include "fuzz/generate/compilations.hpp"
 #include "fuzz/generate/generator.hpp"
@@ -43,8 +44,13 @@ class CaseMaker {
   FuzzInput make(std::string_view parent, std::string_view other, const Lessons& lessons, Rng rng,
                  std::optional<Growth> growth = {}) const;
 
+  /// As `make`, with several tries at a large case.
+  FuzzInput make_large(std::string_view parent, std::string_view other, const Lessons& lessons,
+                       Rng rng) const;
+
   /// Nothing if the text is blank, or is no valid case.
-  std::optional<Case> parse(std::string_view text) const;
+  std::optional<Case> parse(std::string_view text,
+                            const std::function<void(const Error&)>& on_invalid = {}) const;
 
  private:
   void steer(Case& c, const Lessons& lessons, Rng& rng) const;

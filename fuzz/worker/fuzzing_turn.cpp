@@ -207,6 +207,11 @@ Fuzz::Result answer(Job& job, const Fuzz& request) {
   const std::vector<std::string> corpus = read_corpus(request, job.op());
   Fuzzer fuzzer(job, request.spare_cores, request.is_timed());
   fuzzer.known = request.known;
+  if (!request.record.empty()) {
+    fuzzer.record.open(request.record, std::ios::app);
+    if (!fuzzer.record) throw machine_error("cannot write {}", request.record);
+    fuzzer.record.exceptions(std::ios::badbit);
+  }
   fuzzer.given_left = request.given.size();
   for (const std::string& text : request.given) {
     Json c = parse_json(text);

@@ -19,10 +19,6 @@ std::string_view text_of(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-bool is_large(const FuzzInput& input) {
-  return input.c && weight_of(declare(input.c->calls.back().params, 0)) > Pace::small_weight;
-}
-
 /// No exception may unwind through libFuzzer.
 template <class Action>
 auto guarded(Action action) {
@@ -70,16 +66,6 @@ void Fuzzer::run(std::vector<std::string> arguments) {
   }));
 }
 
-std::optional<Case> Fuzzer::parse(std::string_view text) const {
-  if (is_blank(text)) return std::nullopt;
-  try {
-    return case_from_json(parse_json(text), *op_);
-  } catch (const Error& error) {
-    if (on_invalid) on_invalid(error);
-    return std::nullopt;
-  }
-}
-
 /// Minimizing a huge failure takes long, the more so if its steps compile. So such a target first
 /// gets a chance to show its small bugs.
 Pace Fuzzer::present_pace() const {
@@ -112,7 +98,8 @@ void Fuzzer::plan_repeats(const Case& c) {
   if (!(op_->has_bounds || op_->check) || job_->target().needs_integers) return;
   // A mask has the most shapes, and the seed picks one.
   std::uint64_t seed = c.seed;
-  for (const Recipe recipe : {masks, offset, masks, spikes, masks, holes, masks, scales, halves})
+  for (const Recipe recipe :
+       {masks, offset, masks, spikes, masks, holes, masks, scales, halves, depths})
     repeats_.push_back({++seed, recipe, {{c.calls.back().params}}});
   while (repeats_.size() > most_planned) repeats_.pop_front();
 }
@@ -130,18 +117,17 @@ std::optional<FuzzInput> Fuzzer::from_repeats(Rng& rng) {
 void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
   constexpr std::size_t depth = 128;
   while (ahead_->size() < depth) {
-    // The pace learns what a large case costs only once it has run, so only one is queued at a
-    // time.
-    const bool may_be_large = present_pace().large_case_is_due() && !large_input_;
-    if (may_be_large) large_input_ = inputs_ + ahead_->size();
+    // The pace learns what a large case costs only once it has run, so few are queued at a time.
+    const Pace pace = present_pace();
+    const bool may_be_large = pace.large_case_is_due() && large_inputs_.size() < pace.most_queued();
+    if (may_be_large) large_inputs_.push_back(inputs_ + ahead_->size());
     ahead_->submit(std::packaged_task<FuzzInput()>(
         [this, may_be_large, parent = std::string(parent), other = std::string(other),
          seed = rng.next(), lessons = lessons(may_be_large ? pace_ : pace_.for_small_cases())] {
           FuzzInput input{"\n"};
           try {
-            // A large case gets one chance in each round of the queue, and a draw seldom takes it.
-            for (int draw = 0; draw < (may_be_large ? 12 : 1) && !is_large(input); ++draw)
-              input = maker_.make(parent, other, lessons, Rng(seed + draw));
+            input = may_be_large ? maker_.make_large(parent, other, lessons, Rng(seed))
+                                 : maker_.make(parent, other, lessons, Rng(seed));
             const Evaluator& evaluator = job_->evaluator();
             if (input.c)
               input.calls = prepare(*input.c, evaluator.device_bytes(), evaluator.leniency());
@@ -179,14 +165,14 @@ FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bo
   if (!owed) owed = from_agenda(rng);
   if (!owed) owed = from_repeats(rng);
   if (owed) {
-    if (large_input_) ++*large_input_;
+    for (std::int64_t& number : large_inputs_) ++number;
     return std::move(*owed);
   }
   FuzzInput input;
   if (ahead_) {
     generate_ahead(parent, other, rng);
     input = ahead_->take();
-    if (input.may_be_large) large_input_.reset();
+    if (input.may_be_large) large_inputs_.pop_front();
   } else {
     const bool grows = may_be_large && rng.one_in(2);
     input = maker_.make(parent, other, lessons(present_pace()), rng,
@@ -198,7 +184,8 @@ FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bo
 
 std::size_t Fuzzer::mutate(std::string_view parent, std::string_view other, std::span<char> to,
                            Rng rng) {
-  const bool may_be_large = ahead_ ? large_input_ == inputs_ : present_pace().large_case_is_due();
+  const bool may_be_large = ahead_ ? !large_inputs_.empty() && large_inputs_.front() == inputs_
+                                   : present_pace().large_case_is_due();
   // Finish the small cases first: a large case's reference takes long, and would delay their
   // verdicts.
   if (may_be_large) pending.judge_all();
@@ -250,11 +237,12 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
 
 bool Fuzzer::test(std::string_view text) {
   FuzzInput input = text == last_.text ? std::exchange(last_, {}) : FuzzInput{};
-  std::optional<Case> c = input.c ? std::move(input.c) : parse(text);
+  std::optional<Case> c = input.c ? std::move(input.c) : maker_.parse(text, on_invalid);
   if (!c) {
     note_empty_input();
     return is_blank(text);
   }
+  if (record.is_open()) record << dump(to_json(*c)) + '\n' << std::flush;
   const double compiled_before = job_->evaluator().stopwatch().compiling_seconds();
   // Seeds, large cases and those near a known bug are the likeliest to fail. Their verdicts are
   // waited for, since libFuzzer must not keep a failing case in its corpus.

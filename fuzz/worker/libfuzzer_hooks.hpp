@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <fstream>
 #include <functional>
 #include <string>
 
@@ -28,6 +29,7 @@ class Fuzzer {
   PendingCases pending;
   Refusals refusals;
   std::function<void(const Error&)> on_invalid;
+  std::ofstream record;  ///< If it is open, it gets a line for each case before that runs.
 
   [[noreturn]] void run(std::vector<std::string> arguments);
 
@@ -44,7 +46,6 @@ class Fuzzer {
   void plan_repeats(const Case& c);
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
   FuzzInput within_compiling_limits(FuzzInput input);
-  std::optional<Case> parse(std::string_view text) const;
   void account_for(const PendingCase& started, const FuzzInput& input, double compiling);
 
   Job* job_;
@@ -67,7 +68,7 @@ class Fuzzer {
   FuzzInput last_;
   std::int64_t inputs_ = 0;  ///< Given to libFuzzer so far.
   std::optional<Lookahead<FuzzInput>> ahead_;
-  std::optional<std::int64_t> large_input_;  ///< The number of the one ahead that may be large.
+  std::deque<std::int64_t> large_inputs_;  ///< The numbers of those ahead that may be large.
 };
 
 }  // namespace wavefuzz

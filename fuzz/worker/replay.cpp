@@ -26,6 +26,12 @@ Evaluate resumable(Job& job, const Searching& request, bool isolates) {
   };
 }
 
+Evaluate first_part(const Searching& request, const Evaluate& evaluate) {
+  return [&, done = std::size_t{0}](const Case& c) mutable {
+    return done++ < request.most_at_first ? evaluate(c) : Verdict{};
+  };
+}
+
 /// A failure that needs several calls may depend on what a user's target keeps in statics.
 bool needs_fresh_processes(const Job& job, const Case& c) {
   return job.subject().is_users && c.calls.size() > 1;
@@ -57,11 +63,14 @@ Minimization answer(Job& job, const Shrink& request) {
 
   std::vector<Cause> others = request.avoid;
   std::erase_if(others, [&](const Cause& other) { return other.may_trigger(start); });
-  const auto outside_others = [&](const Case& c) {
-    const auto holds_it = [&](const Cause& other) { return other.may_trigger(c); };
-    return std::ranges::any_of(others, holds_it) ? Verdict{} : evaluate(c);
+  const auto outside_others = [&](Evaluate inner) -> Evaluate {
+    return [&, inner = std::move(inner)](const Case& c) {
+      const auto holds_it = [&](const Cause& other) { return other.may_trigger(c); };
+      return std::ranges::any_of(others, holds_it) ? Verdict{} : inner(c);
+    };
   };
-  Shrunk shrunk = shrink(start, request.verdict, outside_others, Searching::usual_evaluations);
+  Shrunk shrunk = shrink(start, request.verdict, outside_others(first_part(request, evaluate)),
+                         Searching::usual_evaluations, outside_others(std::cref(evaluate)));
 
   // A verdict that is left over is that of a worker which died here.
   if (job.subject().implements_bundled && !job.has_earlier_verdicts()) {
@@ -86,8 +95,8 @@ SurveyAround::Result answer(Job& job, const SurveyAround& request) {
   if (!request.nearest_passing.is_null())
     passing = case_from_json(request.nearest_passing, job.op());
   const Evaluate evaluate = resumable(job, request, needs_fresh_processes(job, start));
-  Survey found =
-      survey(start, passing, request.cause.kind, job.target(), job.pace(), std::cref(evaluate));
+  Survey found = survey(start, passing, request.cause.kind, job.target(), job.pace(),
+                        first_part(request, evaluate));
   SurveyAround::Result result{
       .explanation = explain(start, request.cause, request.boundary, std::move(found.samples),
                              job.pace(), std::cref(evaluate), job.launcher().uses_framework()),

@@ -7,6 +7,7 @@
 #include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
 #include "fuzz/oracles/independence.hpp"
+#include "fuzz/shrink/search.hpp"
 #include "fuzz/worker/job.hpp"
 
 namespace wavefuzz {
@@ -64,10 +65,13 @@ bool ignores_inputs(Job& job) {
   constexpr int most_cases = 24, enough_evidence = 8;
   const Pace pace = job.pace().for_small_cases();
   const Generator generator(job.op(), job.target(), pace);
+  const std::vector<Case> examples = examples_of(job.op());
   Rng rng(1);
   int evidence = 0;
   for (int i = 0; i < most_cases; ++i) {
-    Case c = generator.fresh(rng);
+    // The example's kernel is needed next in any case.
+    Case c =
+        i == 0 && !examples.empty() && is_small(examples[0]) ? examples[0] : generator.fresh(rng);
     c.calls.erase(c.calls.begin() + 1, c.calls.end());
     if (job.target().needs_integers) c.recipe = Recipe::integers;
     const std::optional<Observed> a = observe(job, c);

@@ -1,4 +1,7 @@
-"""Targets for `scripts/bench_night.py`: a real kernel, and one copy under three comparisons."""
+"""Targets for `scripts/bench_night.py`: real kernels, and one copy under three comparisons."""
+
+import os
+import time
 
 import torch
 import torch.nn.functional as F
@@ -26,6 +29,30 @@ def before_it_wraps(r: wf.Rules) -> None:
 @norm.target(rules=before_it_wraps)
 def rms_norm(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     return F.rms_norm(x, weight.shape, weight, 1e-5)
+
+
+@norm.target
+def timed(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    with open(os.environ["BENCH_CALLS"], "a") as calls:
+        print(time.monotonic(), file=calls)
+    return F.rms_norm(x, weight.shape, weight, 1e-5)
+
+
+@wf.operator(rows=wf.size(1, 2**22, independent=True), cols=wf.size(1, 16384))
+def standardize(p: wf.Params) -> dict[str, wf.Tensor]:
+    shape = (p.rows, p.cols)
+    x = wf.input(shape, "bf16", finite=True)
+    return {"x": x, "out": wf.output(shape, "bf16", approximate=True)}
+
+
+@standardize.reference
+def standardized(x: torch.Tensor) -> torch.Tensor:
+    return F.layer_norm(x, x.shape[1:])
+
+
+@standardize.target
+def layer_norm(x: torch.Tensor) -> torch.Tensor:
+    return F.layer_norm(x, x.shape[1:])
 
 
 @wf.operator(rows=wf.size(1, 2**22, independent=True), rule=wf.one_of("bits", "within", "budget"))

@@ -139,3 +139,18 @@ def test_two_runs_do_not_share_a_node_name():
         finally:
             run.terminate()
     assert len(result("status", "wavefuzz-out", status=0)["nodes"]) == 2
+
+
+def test_a_timed_run_can_be_run_again_from_its_record():
+    def recorded(out):
+        files = sorted(Path(out, "record/scale_swizzle").iterdir())
+        return [line for file in files for line in file.read_text().splitlines()]
+
+    first = result(
+        "run", "scale_swizzle", "--time", "1s", "--jobs", 1, "--record", "--out", "a", status=0
+    )
+    cases = recorded("a")
+    assert len(cases) >= first["cases"] > 0
+    again = "--corpus", "a/record", "--cases", 1, "--jobs", 1, "--record", "--out", "b"
+    result("run", "scale_swizzle", *again, status=0)
+    assert recorded("b")[: len(cases)] == cases

@@ -4,10 +4,8 @@
 #include <numeric>
 
 #include "fuzz/data/prepare.hpp"
-#include "fuzz/generate/condition.hpp"
 #include "fuzz/model/dtype.hpp"
 #include "fuzz/model/layout.hpp"
-#include "fuzz/model/random_params.hpp"
 #include "tests/core/support.hpp"
 
 namespace wavefuzz::testing {
@@ -159,30 +157,6 @@ TEST_CASE("listed values survive a case file") {
                       rng.one_in(8) ? std::nullopt : std::optional(rng.below(3) << 14)});
     REQUIRE(case_from_json(parse_json(case_text(to_json(c))), op) == c);
   }
-}
-
-TEST_CASE("a condition is learnt from calls on both sides of it") {
-  const auto learnt = [](const std::function<bool(const Params&)>& is_bad) {
-    std::vector<Params> bad, good;
-    Rng rng(1);
-    for (int i = 0; i < 600; ++i) {
-      Params params(toy());
-      for (std::size_t p = 0; p < params.values.size(); ++p) redraw(params, p, rng);
-      (is_bad(params) ? bad : good).push_back(params);
-    }
-    const Condition condition = learn_condition(bad, good);
-    CHECK(condition.is_exact);
-    return condition.text(toy());
-  };
-  CHECK(learnt([](const Params& p) { return p["columns"] > 65536; }) == "columns is over 65,536");
-  CHECK(learnt([](const Params& p) { return (p["rows"] & (p["rows"] - 1)) != 0; }) ==
-        "rows is not a power of two");
-  CHECK(learnt([](const Params& p) { return p["rows"] % 64 != 0 && p.word("dtype") == "bf16"; }) ==
-        "dtype is bf16 and rows is not a multiple of 64");
-  CHECK(learnt([](const Params& p) { return p["rows"] * p["columns"] % 16 != 0; }) ==
-        "rows × columns is not a multiple of 16");
-  CHECK(learnt([](const Params& p) { return std::ranges::count(p.list("bags"), 0) > 0; }) ==
-        "an item of bags is 0");
 }
 
 }  // namespace wavefuzz::testing

@@ -46,6 +46,7 @@ def test_correct_targets_pass_with_no_tolerance(tmp_path):
             "imprecise",
             'precision="tf32"',
         ),
+        ("maximum_from_a_floor", "softmax", "depths", {"rows": 8, "cols": 9}, "mismatch", "nan"),
         ("narrow_accumulator", "product", "integers", {"n": 8, "k": 512}, "imprecise", "bf16"),
         (
             "dense_output",
@@ -72,6 +73,14 @@ def test_correct_targets_pass_with_no_tolerance(tmp_path):
             "mismatch",
             "",
         ),
+        (
+            "spreads_infinity",
+            "rms",
+            "ordinary",
+            {"rows": 2, "cols": 2, "values": {"x": ["0xff800000", 0, 1, 2]}},
+            "mismatch",
+            "out[1, 0]",
+        ),
         ("unsigned_shift", "centre", "ordinary", {"n": 2**21 - 1, "shift": -3}, "mismatch", ""),
     ],
 )
@@ -86,6 +95,11 @@ def test_fault_and_its_twin(tmp_path, target, operator, data, call, kind, words)
 def test_a_row_that_infinity_turns_partly_to_nan_is_ill_posed(tmp_path):
     case = write_case(tmp_path / "case.json", "rms", cols=2, values={"x": ["0xff800000", 0]})
     assert wavefuzz("replay", case, "--target", f"{FILE}:good_rms").json["findings"] == []
+
+
+def test_a_call_with_more_temporaries_than_buffers_is_checked(tmp_path):
+    case = write_case(tmp_path / "case.json", "rms", cols=2)
+    assert wavefuzz("replay", case, "--target", f"{FILE}:many_temporaries").json["passed"] == 1
 
 
 def test_a_masked_prefix_is_found_and_named(tmp_path):

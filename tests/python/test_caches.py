@@ -45,6 +45,14 @@ def stuck(x):
     with wf.compiling():
         time.sleep(600)
 
+@copy.target(on_host=True)
+def stuck_once(x):
+    with open(HERE / "calls", "a+") as log:
+        if log.write(".") and log.tell() == 40:
+            log.flush()
+            stuck(x)
+    return x.clone()
+
 @copy.target(caches=["LIBRARY_CACHE"], on_host=True)
 def spoilt(x):
     owner = Path(os.environ["LIBRARY_CACHE"], "owner")
@@ -79,6 +87,12 @@ def test_a_compiler_has_a_timeout_of_its_own(library, tmp_path):
     ran = fuzz(tmp_path / "out", f"{library}:stuck", "--compile-timeout", 0.2, cases=20)
     assert (ran.status, ran.json["findings"]) == (3, [])
     assert "--compile-timeout" in ran.text
+
+
+def test_one_slow_compilation_costs_only_its_case(library, tmp_path):
+    options = "--compile-timeout", 1, "--jobs", 1
+    ran = fuzz(tmp_path / "out", f"{library}:stuck_once", *options, cases=60)
+    assert (ran.status, ran.json["passed"], ran.json["skipped"]) == (0, 60, 1), ran.text
 
 
 def test_a_finding_is_confirmed_with_empty_caches(library, tmp_path):

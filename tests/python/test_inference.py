@@ -400,3 +400,54 @@ def test_sizes_that_are_equal_by_chance_stay_so_in_some_cases():
 def test_a_length_is_tried_where_one_size_outgrows_the_rest():
     draft = drafted(lambda x: x[:, :40] * 2, randn(4, 12))
     assert draft.sizes() == ["rows"]
+
+
+def test_a_size_is_independent_only_if_it_is_under_every_flag():
+    def running(x, accumulate):
+        return x.cumsum(1) if accumulate else 2 * x
+
+    assert drafted(running, randn(5, 12), False).independent() == ["rows"]
+
+
+def test_a_filter_and_its_state_move_together():
+    def update(x, state, weight):
+        whole = torch.cat([state, x], -1)
+        return functional.conv1d(whole, weight[:, None], groups=len(weight))[..., -x.shape[-1] :]
+
+    draft = drafted(update, randn(7, 64, 5), randn(7, 64, 2), randn(64, 3))
+    shapes = draft.shapes(state_dim2=6)
+    assert (shapes["state"][2], shapes["weight"][1], shapes["out"][2]) == (6, 7, 5)
+    assert draft.parameters["state_dim2"].high == 256
+
+
+def test_an_odd_window_stays_odd():
+    def local_sums(x, kernel_size):
+        places = torch.arange(x.shape[1])
+        return x @ ((places[:, None] - places).abs() <= kernel_size // 2).to(x.dtype)
+
+    assert "2 * factor - 1" in drafted(local_sums, randn(5, 12), 7).text
+
+
+def test_a_function_may_take_no_tensor():
+    draft = drafted(lambda rows, cols: torch.ones(rows, cols).tril(), 5, 12)
+    assert draft.shapes(rows=2, cols=3) == {"out": [2, 3]}
+
+
+def test_blocks_are_counted_rightly_at_a_whole_number_of_them():
+    draft = drafted(lambda x: torch.stack([c.mean(1) for c in x.split(16, 1)], 1), randn(3, 50))
+    assert [draft.shapes(cols=n)["out"][1] for n in (16, 17, 128)] == [1, 2, 8]
+
+
+def test_an_input_that_the_backward_pass_overwrites_may_change():
+    class Doubles(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            context.x = x
+            return 2 * x
+
+        @staticmethod
+        def backward(context, gradient):
+            return context.x.data.copy_(2 * gradient)
+
+    (draft,) = drafts(wf.compare(Doubles.apply, lambda x: 2 * x, (randn(5, 12),), gradients=True))
+    assert draft.tensors()["x"]["may_change"]

@@ -1,11 +1,9 @@
 // Python runs on one core at a time. So each thread that makes cases ahead puts its questions about
 // the operator to a process of its own, which was forked from the worker.
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <span>
 #include <thread>
 
@@ -58,7 +56,6 @@ std::vector<Memory> tensors_in(const Json& question) {
 }
 
 [[noreturn]] void help(int socket) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   while (const std::optional<std::string> text = receive_text(socket)) {
     Json question = Json::parse(*text);
     std::vector<std::vector<char>> copies;

@@ -100,6 +100,7 @@ std::vector<Script> PythonLauncher::write_case(const CaseToWrite& c) const {
                            {"tensor", failure.tensor},
                            {"message", failure.message},
                            {"notes", failure.notes},
+                           {"needs_config", c.request->needs_config},
                            {"has_element", failure.difference.count > 0}};
   return ask("reproducer", {{"calls", calls_json(c.calls)},
                             {"control", calls_json(c.control)},

@@ -74,6 +74,8 @@ class Softmax(torch.autograd.Function):
         terms = torch.exp2((wide - wide.amax(1, keepdim=True)) * math.log2(math.e))
         if fault == "prefix" and x.shape[1] > 16:
             terms = terms + 0 * wide[:, :16].amax(1, keepdim=True)
+        if fault == "floor":
+            terms = (wide - wide.amax(1, keepdim=True).clamp(min=-1e4)).exp()
         context.p, context.fault = terms * terms.sum(1, keepdim=True).reciprocal(), fault
         return context.p.to(x.dtype, copy=True)
 
@@ -99,6 +101,11 @@ def good_softmax(x):
 @softmax.target(on_host=True)
 def masked_prefix(x):
     return Softmax.apply(x, "prefix")
+
+
+@softmax.target(on_host=True)
+def maximum_from_a_floor(x):
+    return Softmax.apply(x, "floor")
 
 
 @softmax.target(on_host=True)
@@ -272,9 +279,9 @@ def picky(x, rows, cols):
     return out
 
 
-@wf.operator(cols=wf.size(1, 9))
+@wf.operator(rows=wf.size(1, 4), cols=wf.size(1, 9))
 def rms(p):
-    shape = (1, p.cols)
+    shape = (p.rows, p.cols)
     return {"x": wf.input(shape, "fp32"), "out": wf.output(shape, "fp32", approximate=True)}
 
 
@@ -288,3 +295,16 @@ def good_rms(x):
     """Beside -inf this gives NaN, where the reference happens to give 0."""
     mean = x.mean(1, keepdim=True).double()
     return (x * ((x - mean).square().mean(1, keepdim=True) + mean**2 + 1e-5).rsqrt()).float()
+
+
+@rms.target(on_host=True)
+def spreads_infinity(x):
+    """One scale serves all rows, so -inf in one spoils the others."""
+    return good_rms(x) + 0 * x.min()
+
+
+@rms.target(on_host=True)
+def many_temporaries(x):
+    for _ in range(300):
+        x = torch.empty_like(x).copy_(x)
+    return good_rms(x)

@@ -132,7 +132,13 @@ def mark_independent(
     shapes: Shapes,
     excluded: set[str],
     draw: Callable[[Point], Values],
+    variants: list[Values],
 ) -> None:
+    """`variants` are changes that fuzzing will make, such as a flag that turns on a causal mask."""
+
+    def drawing(changes: Values) -> Callable[[Point], Values]:
+        return lambda point: draw(point) | changes
+
     excluded = excluded.union(*({name, *variables_in(bound)} for name, bound in space.bounds))
     formulas = [*space.formulas.values(), *(f for shape in shapes.values() for f in shape)]
     for name, size in space.sizes.items():
@@ -140,7 +146,9 @@ def mark_independent(
         are_multiples = all(re.fullmatch(r"\w+( \* \w+)*", formula) for formula in own)
         if name in excluded or size.high or size.is_power_of_two or size.step > 1 or size.low > 2:
             continue
-        if are_multiples and _repeats(prober, space, shapes, name, draw):
+        if are_multiples and all(
+            _repeats(prober, space, shapes, name, drawing(changes)) for changes in [{}, *variants]
+        ):
             size.independent = True
             excluded.update(*map(variables_in, own))  # An axis can repeat in one way only.
 

@@ -54,8 +54,6 @@ def infer(
 def _infer(
     comparison: Comparison, example: Example, others: list[Example], device: Device
 ) -> Inferred:
-    if not example.tensors:
-        raise CannotCompare("the example has no tensor among its arguments")
     _check_gradients(comparison, example)
     prober = Prober(example, comparison.reference)
     # Some of PyTorch's operators corrupt memory on sizes that do not fit together.
@@ -89,7 +87,9 @@ def _infer(
 
     matches = find_matches(prober, draw_distinct)
     excluded = _not_repeatable(example, space, roles)
-    mark_independent(prober, space, shapes, excluded, draw)
+    variants: list[Values] = [{name: not example.values[name]} for name in options.flags]
+    variants += [{name: None} for name in options.optional]
+    mark_independent(prober, space, shapes, excluded, draw, variants)
     work = find_work(prober, space, shapes)
 
     trial, values = _try_kernel(comparison, prober, space, device, matches)
@@ -193,13 +193,15 @@ def _try_kernel(
     matches: dict[Path | str, Match],
 ) -> tuple[Trial, Values]:
     """Also returns the values that it got."""
-    example = prober.example
+    example, named = prober.example, comparison.gradients
+    reals = [name for name, tensor in example.tensors.items() if is_real(tensor)]
+    leaves = (reals if named else []) if isinstance(named, bool) else named
 
     def attempt(values: Values) -> tuple[Trial, Values]:
         expected = prober.first if values is example.values else prober.run(values)
         if expected is None:
             raise CannotCompare("the reference fails")
-        trial = run_kernel(comparison.kernel, example, values, device)
+        trial = run_kernel(comparison.kernel, example, values, device, leaves)
         pair_results(trial, expected)
         for key, place in trial.places.items():
             name = key if isinstance(key, str) else "the result" + "".join(f"[{k!r}]" for k in key)

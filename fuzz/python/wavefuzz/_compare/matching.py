@@ -32,7 +32,9 @@ def find_matches(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | s
     matches: dict[Path | str, Match] = {}
     for key, result in results.items():
         if result.is_floating_point():
-            if not all(_holds_only(r[key], [v[name] for name in reals]) for v, r in runs):
+            if not reals and (result.float() == result.float().round()).all():
+                matches[key] = Match("moved")
+            elif not all(_holds_only(r[key], [v[name] for name in reals]) for v, r in runs):
                 matches[key] = Match("approximate")
             else:
                 is_odd = negated is not None and _are_opposite(negated[key], result)

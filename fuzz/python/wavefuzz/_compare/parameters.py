@@ -13,6 +13,7 @@ from wavefuzz._compare.space import Size, grouped, variables_in
 
 _MOST_SEGMENTS = 256
 _LONGEST_HEAD = 512
+_MOST_UNROLLED = 256
 _MOST_NEGATIVE = -256
 #: HIP refuses a launch of 2^32 threads, which a block for each of more rows could be.
 _MOST_ROWS = 4_000_000
@@ -88,6 +89,8 @@ class Parameters:
 
     def _usual_high(self, variable: str, size: Size) -> int:
         """Kernels often hold a row in one block, and a longer one would take minutes to compile."""
+        if self._looks_unrolled(variable, size):
+            return _MOST_UNROLLED
         for name, tensor in self._example.tensors.items():
             axes = [self._space.formulas[name, axis] for axis in range(tensor.ndim)]
             is_last = bool(axes) and variable in variables_in(axes[-1])
@@ -96,6 +99,15 @@ class Parameters:
         if not size.independent:
             return 2**20
         return 2**33 if len(self._space.sizes) == 1 else _MOST_ROWS
+
+    def _looks_unrolled(self, variable: str, size: Size) -> bool:
+        """A few beside many, as a filter's width or the experts of a token are."""
+        tensors, formulas = self._example.tensors, self._space.formulas
+        outer = [formulas[name, 0] for name, tensor in tensors.items() if tensor.ndim]
+        for name, tensor in list(tensors.items())[:1]:
+            outer += [formulas[name, tensor.ndim - 1]] if tensor.ndim else []
+        is_few = size.example <= 4 and max(self._space.example().values()) >= 64
+        return is_few and not size.independent and variable not in outer
 
     def _has_heads(self) -> bool:
         """Whether it looks like attention, whose kernels hold a whole head's state at once."""

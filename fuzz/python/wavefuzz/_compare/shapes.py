@@ -13,7 +13,8 @@ from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
 
 Shapes = dict[Path | str, list[str]]
 
-_FAR = 67
+#: One is round, so that a count of blocks shows which way it is rounded.
+_FAR = 64, 67
 
 
 def fit_shapes(prober: Prober, space: Space) -> Shapes:
@@ -21,8 +22,8 @@ def fit_shapes(prober: Prober, space: Space) -> Shapes:
     while True:
         points = validate(prober, space)
         # A length may be the lesser of two sizes, which only shows once either outgrows the other.
-        for name in space.sizes:
-            points.append(space.repaired(space.small() | {name: _FAR * space.sizes[name].step}))
+        for name, far in itertools.product(space.sizes, _FAR):
+            points.append(space.repaired(space.small() | {name: far * space.sizes[name].step}))
         tried = [(point, prober.at(space.at(point))) for point in filter(space.allows, points)]
         seen = [(space.example(), prober.first), *((p, r) for p, r in tried if r is not None)]
         shapes: Shapes = {key: [] for key in prober.first}
@@ -33,7 +34,9 @@ def fit_shapes(prober: Prober, space: Space) -> Shapes:
             )
             formula = next((f for f in formulas if _fits(space, f, lengths)), "")
             if not formula:
-                space.freeze(_culprit(prober, space, key, axis))
+                _give_up_one(
+                    space, _culprits(prober, space, key, axis), prober.first[key].shape[axis]
+                )
                 break
             shapes[key].append(formula)
         else:
@@ -63,7 +66,7 @@ def _formulas(space: Space, point: Point, length: int) -> Iterator[str]:
             yield f"{length // value} * {grouped(form)}"
         yield plus(form, length - value)
     for form, divisor in itertools.product(forms, (2, 3, 4, 8, 16, 32, 64, 128, 256)):
-        for extra in range(divisor) if divisor <= 4 else (0, divisor - 1):
+        for extra in range(divisor) if divisor <= 4 else (divisor - 1, 0):
             quotient = f"{grouped(plus(form, extra))} // {divisor}"
             value = space.value(quotient, point)
             if abs(length - value) <= 4:
@@ -102,19 +105,33 @@ def _sums(prober: Prober, space: Space, key: Path | str, axis: int) -> Iterator[
         yield f"{grouped(total)} // {divisor}" if divisor > 1 else total
 
 
-def _culprit(prober: Prober, space: Space, key: Path | str, axis: int) -> str:
-    small = space.small()
-    # A size that the axis equals in the example is the likeliest to describe it, so it goes last.
-    length = prober.first[key].shape[axis]
-    for name in sorted(space.sizes, key=lambda name: space.sizes[name].example == length):
+def _culprits(prober: Prober, space: Space, key: Path | str, axis: int) -> list[str]:
+    """The sizes that the length of the axis depends on."""
+    small, culprits = space.small(), []
+    for name in space.sizes:
         values = small[name], 2 * small[name], 5 * small[name], 1
         points = [space.repaired(small | {name: value}) for value in values]
         results = [prober.at(space.at(point)) for point in points]
         if len({result[key].shape[axis] for result in results if result}) > 1:
-            return name
-    if space.sizes:
-        return min(space.sizes, key=small.__getitem__)
-    raise CannotCompare(DEPENDS_ON_DATA)
+            culprits.append(name)
+    return culprits
+
+
+def _give_up_one(space: Space, culprits: list[str], length: int) -> None:
+    """Two sizes that are 1 apart, as a filter's width and its state are, go on moving together."""
+    if not space.sizes:
+        raise CannotCompare(DEPENDS_ON_DATA)
+    # A size that the axis equals in the example is the likeliest to describe it, so it goes last.
+    suspects = [name for name in culprits if space.sizes[name].example != length]
+    bounded = variables_in(" ".join(" ".join(bound) for bound in space.bounds))
+    for larger, smaller in itertools.permutations(suspects, 2):
+        a, b = space.sizes[larger], space.sizes[smaller]
+        is_free = a.step == b.step == 1 and not {larger, smaller} & {*bounded}
+        if is_free and a.example == b.example + 1:
+            space.replace(larger, f"({smaller} + 1)")
+            return
+    small = space.small()
+    space.freeze(next(iter(suspects or culprits), min(space.sizes, key=small.__getitem__)))
 
 
 DEPENDS_ON_DATA = (

@@ -24,6 +24,8 @@ _MOST_SETS = 400
 _NAMES_AN_AXIS = re.compile(r"(\w*_)?(dims?|axis|axes)\d*(_\d+)?|arg\d+(_\d+)?")
 _IS_NO_SIZE = re.compile(r"ignore|seed|mode|bits|warps|stages|type|padding_idx", re.IGNORECASE)
 _IS_A_COUNT = re.compile(r"(top_?)?k|.*(window|offset|shift|diagonal|group|chunk).*", re.IGNORECASE)
+#: An odd one has a middle, which an even one might put on either side.
+_IS_A_WIDTH = re.compile(r"(kernel|filter|neighbou?rhood)_?(size|width)", re.IGNORECASE)
 
 
 @dataclass
@@ -220,8 +222,14 @@ class _Search:
             after = self.prober.at(self._moved({move.groups[0]: other}))
             if before and after and not are_same(before, after):
                 is_reshaped = any(before[key].shape != after[key].shape for key in before)
-                return is_reshaped or bool(_IS_A_COUNT.fullmatch(slots[0][0]))
+                name = slots[0][0]
+                return is_reshaped or any(p.fullmatch(name) for p in (_IS_A_COUNT, _IS_A_WIDTH))
         return False
+
+    def _is_odd_width(self, move: Move) -> bool:
+        (slot, *others) = (slot for group in move.groups for slot in group)
+        is_width = not others and slot[1] is None and bool(_IS_A_WIDTH.fullmatch(slot[0]))
+        return is_width and self.original[slot] % 2 == 1
 
     def space(self) -> Space:
         space = Space(formulas={slot: str(value) for slot, value in self.original.items()})
@@ -238,6 +246,11 @@ class _Search:
                 name, size = space.add(*left[whole]), _block_size(*columns[0]) or 1
                 space.formulas |= dict.fromkeys(whole, name)
                 space.formulas |= dict.fromkeys(blocks, f"({name} + {size - 1}) // {size}")
+                continue
+            if self._is_odd_width(move):
+                (group,) = move.groups
+                name = space.add(*((value + 1) // 2 for value in left[group]))
+                space.formulas[group[0]] = f"2 * {name} - 1"
                 continue
             is_scale = move.kind == "scale"
             values = [math.gcd(*column) if is_scale else min(column) for column in columns]

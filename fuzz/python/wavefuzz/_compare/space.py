@@ -86,7 +86,8 @@ class Space:
     def replace(self, name: str, formula: str) -> None:
         del self.sizes[name]
         for slot, old in self.formulas.items():
-            self.formulas[slot] = substituted(old, {name: formula})
+            is_whole = old == name and formula.startswith("(")
+            self.formulas[slot] = formula[1:-1] if is_whole else substituted(old, {name: formula})
 
     def freeze(self, name: str) -> None:
         value = self.frozen[name] = self.sizes[name].example

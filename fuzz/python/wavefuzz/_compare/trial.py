@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,7 +35,10 @@ class Trial:
     places: dict[Path | str, Path | str] = field(default_factory=dict)
 
 
-def run_kernel(kernel: Any, example: Example, values: Values, device: Device) -> Trial:
+def run_kernel(
+    kernel: Any, example: Example, values: Values, device: Device, leaves: Sequence[str] = ()
+) -> Trial:
+    """It also takes the gradients of `leaves`, since a kernel may keep those in its inputs."""
     # If the process dies, this is among the last words that the user is shown.
     print("wf.compare is running the kernel on the example", file=sys.stderr, flush=True)
     given = dict(values)
@@ -48,9 +51,14 @@ def run_kernel(kernel: Any, example: Example, values: Values, device: Device) ->
     try:
         with device.context():
             passed = given | {name: given[name].cpu() for name in example.on_host}
-            returned = example.call(kernel, passed)
+            passed |= {name: given[name].detach().requires_grad_() for name in leaves}
+            with torch.set_grad_enabled(bool(leaves)):
+                returned = example.call(kernel, passed)
             # The emulator objects here if it has run only a sample of a launch.
             results: Results = {path: t.detach().clone() for path, t in tensors_in(returned)}
+            if outputs := [t for _, t in tensors_in(returned) if leaves and t.requires_grad]:
+                wanted, ones = [passed[name] for name in leaves], map(torch.ones_like, outputs)
+                torch.autograd.grad(outputs, wanted, list(ones), allow_unused=True)
         results = {path: tensor.cpu() for path, tensor in results.items()}
     except CannotCompare:
         raise

@@ -206,7 +206,7 @@ class Answers:
         is_fatal = question["failure"]["kind"] in ("fault", "crash", "hang")
         notes = question["failure"]["notes"]
         is_tuned = is_fatal or any(" ran with " in note for note in notes)
-        pin = self._autotuning.snippet(notes) if self._autotuning and is_tuned else ""
+        pin = self._autotuning.snippet(notes) if self._autotuning and is_tuned else None
         ladder = Ladder(self._target, self._variant, self._declare, self._engine.emulated, pin)
         return {"scripts": ladder.scripts(question)}
 

@@ -14,10 +14,13 @@ _REAL = (*_WIDE, torch.float16, torch.bfloat16)
 #: Operations whose result is rounded. The others move or choose values.
 _ROUNDS = re.compile(
     r"(r?sub|add|mul|div|b?mm|addmm|baddbmm|mv|dot|convolution|sum|cumsum|prod|cumprod|mean|var|"
+    r"var_mean|"
     r"exp2?|expm1|log(2|10|1p)?|tanh|sigmoid|erfc?|r?sqrt|pow|reciprocal|sin|cos|addc(mul|div))_?"
 )
 #: Operations that hide several of those.
-_COMPOSITE = re.compile(r"softmax|_norm|gelu|silu|mish|softplus|logsumexp|_backward")
+_COMPOSITE = re.compile(
+    r"softmax|_norm|gelu|silu|mish|softplus|logsumexp|_backward|upsample_(bi|tri|li)|grid_sampler"
+)
 
 
 @contextlib.contextmanager
@@ -74,10 +77,15 @@ class _Widened(TorchDispatchMode):
             result = func(*args, **kwargs)
         else:
             result = self._widen(func(*map(self._widen, args), **kwargs))
-        if self._noise and _ROUNDS.fullmatch(name) and getattr(result, "dtype", None) is self._real:
-            factors = torch.empty(result.shape, dtype=self._real)
-            result.mul_(factors.uniform_(1 - self._noise, 1 + self._noise, generator=self._random))
+        if self._noise and _ROUNDS.fullmatch(name):
+            for each in result if isinstance(result, tuple) else [result]:
+                self._blur(each)
         return result
+
+    def _blur(self, value: Any) -> None:
+        if getattr(value, "dtype", None) is self._real:
+            factors = torch.empty(value.shape, dtype=self._real)
+            value.mul_(factors.uniform_(1 - self._noise, 1 + self._noise, generator=self._random))
 
     def _widen(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor):

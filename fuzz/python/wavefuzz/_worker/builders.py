@@ -1,17 +1,13 @@
 """Compiles Triton's kernels in forked processes, which leave them in Triton's cache on disk."""
 
 import contextlib
-import ctypes
 import os
-import signal
 import threading
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 from wavefuzz import _calls
-
-_PR_SET_PDEATHSIG = 1
+from wavefuzz._worker import processes
 
 
 class Postponed(BaseException):
@@ -27,11 +23,8 @@ class _Built(BaseException):
 
 def fork() -> int:
     """The child must not use a GPU, and ends with its parent."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # Other threads hold no lock of its.
-        child = os.fork()
-    if child == 0:
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if (child := processes.fork()) == 0:
+        processes.end_with_parent()
         _calls.compiler_listeners.clear()  # They speak for the worker.
     return child
 

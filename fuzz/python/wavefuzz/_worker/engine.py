@@ -129,6 +129,8 @@ class Engine:
                 MACHINE_CANNOT,
             )
         self.check_runtime()
+        # The supervisor has seen the GPU. Asking again would open it, and rule out a standby.
+        torch.cuda.is_available = lambda: True
         # The caching allocator would hide overruns, and old results in unwritten outputs.
         torch.cuda.memory.change_current_allocator(
             torch.cuda.memory.CUDAPluggableAllocator(

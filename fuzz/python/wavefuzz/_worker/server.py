@@ -8,8 +8,6 @@ Where importing has left something that a fork would break, each worker is a new
 """
 
 import contextlib
-import ctypes
-import fcntl
 import gc
 import json
 import os
@@ -18,15 +16,15 @@ import signal
 import socket
 import sys
 import traceback
-import warnings
 from pathlib import Path
 from typing import NoReturn
 
-from wavefuzz._worker import start
+from wavefuzz._worker import processes, start
 from wavefuzz._worker.errors import MACHINE_CANNOT
+from wavefuzz._worker.standby import Standby
 
-_PR_SET_PDEATHSIG = 1
-_DESCRIPTORS = 5
+#: Each holds the memory of the libraries that one target imports.
+_MOST_STANDBYS = 4
 _FRESH_WORKER = (
     "import json, sys; sys.path[0] = sys.argv[1]; "
     "from wavefuzz._worker.start import work; work(json.loads(sys.argv[2]))"
@@ -35,7 +33,8 @@ _FRESH_WORKER = (
 
 def main() -> None:
     start.preload()
-    forks = _survives_fork()
+    forks = processes.survives_fork()
+    processes.adopt_orphans()
     gc.freeze()  # Otherwise each worker's first collection would copy every page.
     requests = socket.socket(fileno=os.dup(0))
     wakeup, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -43,6 +42,7 @@ def main() -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     owners: dict[int, int] = {}  # The socket of each worker, by its id.
     killed: set[int] = set()
+    standbys: dict[bytes, Standby] = {}  # By request, with the latest last.
 
     while True:
         killed &= owners.keys()
@@ -56,39 +56,32 @@ def main() -> None:
             _report_ended(owners)
         if requests.fileno() not in ready:
             continue
-        request, descriptors, _, _ = socket.recv_fds(requests, 1 << 17, _DESCRIPTORS + 1)
+        request, descriptors, _, _ = socket.recv_fds(requests, 1 << 17, processes.DESCRIPTORS + 1)
         if not request:
             return
         owner = descriptors.pop()
-        if forks:
-            start.preload_for(json.loads(request))
-        worker = os.fork()
-        if worker == 0:
-            ours = [requests.detach(), wakeup, alarm, owner, *owners.values()]
-            _become_worker(request, descriptors, ours, forks)
-        # Its compilers must end with it. Once it has called exec, it has seen to this itself.
-        with contextlib.suppress(PermissionError):
-            os.setpgid(worker, worker)
-        owners[worker] = owner
+        standby = standbys.pop(request, None)
+        if (worker := standby and standby.start_worker(descriptors)) is None:
+            if standby:
+                standby.close()
+            standby = Standby()
+            if (worker := os.fork()) == 0:
+                for other in (standby, *standbys.values()):
+                    other.close()
+                ours = [requests.detach(), wakeup, alarm, owner, *owners.values()]
+                _become_worker(request, descriptors, ours, standby.other_end if forks else None)
+            # Its compilers must end with it. Once it has called exec, it has seen to this itself.
+            with contextlib.suppress(PermissionError):
+                os.setpgid(worker, worker)
+            descriptors.append(standby.other_end)
+        assert standby is not None
+        owners[worker], standbys[request] = owner, standby
+        if len(standbys) > _MOST_STANDBYS:
+            standbys.pop(next(iter(standbys))).close()
         for descriptor in descriptors:
             os.close(descriptor)
-
-
-def _survives_fork() -> bool:
-    """Whether importing has neither opened a GPU nor started a thread that a fork would lose."""
-    if os.environ.get("WAVEFUZZ_FRESH_WORKERS"):
-        return False
-    opened = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
-    if any(path.startswith(("/dev/kfd", "/dev/nvidia")) for path in opened):
-        return False
-    # A pool that is made for forking, as OpenBLAS's is, ends its threads at the first fork.
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        child = os.fork()
-    if child == 0:
-        os._exit(0)
-    os.waitpid(child, 0)
-    return len(os.listdir("/proc/self/task")) == 1
+        if forks:
+            start.preload_for(json.loads(request))
 
 
 def _report_ended(owners: dict[int, int]) -> None:
@@ -102,26 +95,23 @@ def _report_ended(owners: dict[int, int]) -> None:
 
 
 def _become_worker(
-    request: bytes, descriptors: list[int], unwanted: list[int], forks: bool
+    request: bytes, descriptors: list[int], unwanted: list[int], for_standby: int | None
 ) -> NoReturn:
+    """With no socket `for_standby`, it becomes a new interpreter."""
     try:
         os.setpgid(0, 0)
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        processes.end_with_parent()
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        # All move out of the way first, since one may stand where another must go.
-        moved = [fcntl.fcntl(d, fcntl.F_DUPFD, _DESCRIPTORS) for d in descriptors]
-        for descriptor in descriptors + unwanted:
+        for descriptor in unwanted:
             os.close(descriptor)
-        for place, descriptor in enumerate(moved):
-            os.dup2(descriptor, place)
-            os.close(descriptor)
+        processes.take_descriptors(descriptors)
         setup = json.loads(request)
         start.set_environment(setup)
-        if not forks:
+        if for_standby is None:
             package = Path(__file__).parents[2]
             os.execl(sys.executable, sys.executable, "-u", "-c", _FRESH_WORKER, package, request)
-        start.work(setup)
+        start.work(setup, socket.socket(fileno=for_standby))
     except BaseException:
         traceback.print_exc()
     os._exit(MACHINE_CANNOT)

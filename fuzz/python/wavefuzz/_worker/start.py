@@ -4,15 +4,20 @@ import contextlib
 import importlib
 import json
 import os
+import socket
 import sys
+import time
 from pathlib import Path
 from typing import Any, NoReturn
 
 from wavefuzz import _operators, _testing
 from wavefuzz._operators import Target
+from wavefuzz._worker import processes, standby
 from wavefuzz._worker.errors import MACHINE_CANNOT, Stop, explain, unsupported
 
 _EVENTS = 3
+#: A file that takes this many seconds to import is worth a standby.
+_SLOW_IMPORT = 0.5
 
 
 def preload() -> None:
@@ -24,8 +29,11 @@ def preload() -> None:
 
 
 def preload_for(setup: dict[str, Any]) -> None:
-    """Autograd imports this on first use, which would take seconds from a GPU in every turn."""
-    if Path(setup["library"]).parent.name != "emulator":
+    """Autograd imports this on first use, which would take seconds from a GPU in every turn.
+
+    The server does it while a campaign's first worker is opening the GPU.
+    """
+    if setup["cache"] and Path(setup["library"]).parent.name != "emulator":
         with contextlib.suppress(Exception):
             importlib.import_module("torch.fx.experimental.symbolic_shapes")
 
@@ -37,16 +45,16 @@ def set_environment(setup: dict[str, Any]) -> None:
             os.environ[name] = value
 
 
-def work(setup: dict[str, Any]) -> NoReturn:
+def work(setup: dict[str, Any], server: socket.socket | None = None) -> NoReturn:
     if script := os.environ.pop("WAVEFUZZ_SCRIPT", ""):
         importlib.import_module("wavefuzz._worker.repro.trial").run(script, setup)
     try:
-        _work(Path(setup["file"]), setup)
+        _work(Path(setup["file"]), setup, server)
     except Stop as stop:
         _finish({"event": "error", "status": stop.status, "message": str(stop)}, stop.status)
 
 
-def _work(file: Path, setup: dict[str, Any]) -> NoReturn:
+def _work(file: Path, setup: dict[str, Any], server: socket.socket | None) -> NoReturn:
     name = setup["target"]
     try:
         import torch
@@ -73,8 +81,10 @@ def _work(file: Path, setup: dict[str, Any]) -> NoReturn:
         raise unsupported(error) from None
     cache = Cache(engine, setup.get("cache"))
     autotuning = triton_hooks.install(engine, file)
+    began = time.monotonic()
     with engine.as_on_a_gpu():
         targets = _load(file)
+    is_slow = time.monotonic() - began > _SLOW_IMPORT
     engine.check_runtime()
     if setup["lists"]:
         described = answers.describe(targets.values())
@@ -89,6 +99,10 @@ def _work(file: Path, setup: dict[str, Any]) -> NoReturn:
     function, _, variant = name.partition("@")
     if function not in targets:
         raise Stop(f"{file} no longer has the target {function}")
+    with server or contextlib.nullcontext():
+        # A library may remember from its import what a cache held, and that may be discarded.
+        if server and is_slow and not targets[function].caches and processes.survives_fork():
+            standby.leave_copy(server)
     engine.work(answers.Answers(engine, file, targets[function], variant, autotuning, cache).answer)
 
 

@@ -97,6 +97,11 @@ def _empty_kernel(n):  # type: ignore[no-untyped-def]  # Triton reads annotation
     pass
 
 
+def _owner_of_run(tuner: object) -> type:
+    """A library's own kind of tuner may replace `run`, and would then time every configuration."""
+    return next(kind for kind in type(tuner).__mro__ if "run" in vars(kind))
+
+
 class Autotuning:
     """Has every autotuner run the configuration that the case names, and time none."""
 
@@ -119,9 +124,7 @@ class Autotuning:
         def constructing(tuner: Any, *args: Any, **kwargs: Any) -> None:
             construct(tuner, *args, **kwargs)
             self._tuners.append(tuner)
-            # A library's own kind of tuner may replace `run`, and would then time them all.
-            owner = next(kind for kind in type(tuner).__mro__ if "run" in vars(kind))
-            if owner not in steered:
+            if (owner := _owner_of_run(tuner)) not in steered:
                 steered.add(owner)
                 self._steer(owner)
 
@@ -144,13 +147,15 @@ class Autotuning:
         self._declared = max([of_target, *(len(tuner.configs) for tuner in self._tuners)])
         return self._declared
 
-    def snippet(self, notes: list[str]) -> str:
-        """What a reproducer needs to choose a configuration as a worker does, if anything."""
+    def snippet(self, notes: list[str]) -> tuple[str, type] | None:
+        """What a reproducer needs to choose a configuration as a worker does, if anything, and the
+        class of tuner that it applies to.
+        """
         tuners = [tuner for tuner in self._tuners if len(tuner.configs) > 1]
         named = {note.partition(" ran with ")[0] for note in notes}  # A fault leaves no notes.
         tuners = [tuner for tuner in tuners if tuner.base_fn.__name__ in named] or tuners
         prunes = any(tuner.early_config_prune or tuner.perf_model for tuner in tuners)
-        return "pin_offered" if prunes else "pin" if tuners else ""
+        return ("pin_offered" if prunes else "pin", _owner_of_run(tuners[0])) if tuners else None
 
     def begin_call(self, choice: int, notes: list[str]) -> None:
         self._choice, self._notes = choice, notes

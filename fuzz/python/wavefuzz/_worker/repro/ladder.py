@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wavefuzz._operators import Target
 from wavefuzz._worker.engine import Json
@@ -31,8 +31,8 @@ class Ladder:
     variant: str
     declare: Declare
     emulated: bool
-    #: The snippet that holds Triton's autotuners to one configuration, if there are any.
-    pin: str
+    #: The snippet that holds Triton's autotuners to one configuration, and their class.
+    pin: tuple[str, type] | None
 
     def scripts(self, question: Json) -> list[Json]:
         """Each has a `text`, and `alone` if it can be trusted without its control."""
@@ -41,7 +41,7 @@ class Ladder:
         self._calls = [Call(call, self.declare, self._device) for call in question["calls"]]
         self._controls = [Call(call, self.declare, self._device) for call in question["control"]]
         scripts: dict[str, Json] = {}
-        for form in self._forms():
+        for form in self._without_pins_first():
             try:
                 alone, is_trusted = self._script(form, [])
             except TooMuchData:
@@ -57,6 +57,13 @@ class Ladder:
         if not scripts:
             raise Stop("the case has too much data to embed; minimize it first")
         return sorted(scripts.values(), key=lambda script: _bulk(script["text"]))
+
+    def _without_pins_first(self) -> list[Form]:
+        """Where every configuration of a tuner fails, none need be forced on it."""
+        forms = list(self._forms())
+        if not self.pin or self._failure["needs_config"]:
+            return forms
+        return [*(replace(form, pins=False) for form in forms[:4]), *forms]
 
     def _forms(self) -> Iterator[Form]:
         kind, guards = self._failure["kind"], _POISONS[0]
@@ -143,7 +150,7 @@ class Ladder:
         for call in calls:
             if self.pin and form.pins:
                 is_steady = len({c.params.get("config") for c in self._calls + self._controls}) == 1
-                pin = self.pin if is_steady and not form.is_general else "pin_offered"
+                pin = self.pin[0] if is_steady and not form.is_general else "pin_offered"
                 lines.append(f"{pin}({call.params.get('config', 0)})")
             body = Body(call, self.target, form, quotation, self._device)
             lines += body.lines(self._failure if call is calls[-1] else None, is_control)
@@ -160,6 +167,11 @@ class Ladder:
         for name, (needed, text) in SNIPPETS.items():
             if re.search(rf"(?<![\w.]){name}\(", functions):
                 imports += needed
+                if self.pin and "TUNER" in text:
+                    module, kind = self.pin[1].__module__, self.pin[1].__name__
+                    module = module.replace("triton.runtime.autotuner", "triton.runtime")
+                    imports.append(f"from {module} import {kind}")
+                    text = text.replace("TUNER", kind)
                 if name == "Guards" and "torch.compile" in quoted + functions:
                     text += KEEPS_COMPILING
                 snippets += "\n" + text.replace("POISON", hex(form.poison or 0))

@@ -28,25 +28,25 @@ def outputs(result, *names):  # A function returns one output, a tuple of them, 
 """,
     ),
     "pin": (
-        ["from triton.runtime import Autotuner"],
+        [],
         """\
-def pin(choice, run=Autotuner.run):  # Each autotuner takes this configuration, and times none.
+def pin(choice, run=TUNER.run):  # Each autotuner takes this configuration, and times none.
     def pinned(tuner, *args, **kwargs):
         tuner.configs = [tuner.configs[choice % len(tuner.configs)]]
         return run(tuner, *args, **kwargs)
-    Autotuner.run = pinned
+    TUNER.run = pinned
 """,
     ),
     "pin_offered": (
-        ["from unittest import mock", "from triton.runtime import Autotuner"],
+        ["from unittest import mock"],
         """\
-def pin_offered(choice, run=Autotuner.run):  # Each autotuner takes this one of those it would time.
+def pin_offered(choice, run=TUNER.run):  # Each autotuner takes this one of those it would time.
     def pinned(tuner, *args, **kwargs):
         tuner.nargs = dict(zip(tuner.arg_names, args))
         offered = tuner.prune_configs(kwargs) if tuner.configs[1:] else tuner.configs
         with mock.patch.object(tuner, "configs", [offered[choice % len(offered)]]):
             return run(tuner, *args, **kwargs)
-    Autotuner.run = pinned
+    TUNER.run = pinned
 """,
     ),
     "Guards": (
