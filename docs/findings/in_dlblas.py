@@ -1,7 +1,7 @@
 """DLBlas 0.0.7. Those past 2^31 elements need 9 GB."""
 
 import torch
-from dlblas.kernels import activation, add_rms_norm, apply_rotary_pos_emb, l2norm
+from dlblas.kernels import activation, add_rms_norm, apply_rotary_pos_emb, grpo_loss, l2norm
 from dlblas.kernels.layer_norm import layernorm_normal_loop
 from dlblas.kernels.lighting_indexer import mqa_attn_return_logits_interface
 from dlblas.kernels.permute import moe_triton_kernels as moe
@@ -73,3 +73,10 @@ def strided_layer_norm() -> None:
 def strided_recover() -> None:
     x, rows = _data(8, 4).T, torch.arange(4, dtype=torch.int32).cuda()
     assert_close(moe.moe_recover_topk_op_triton(x, rows, None, 4, 1), x)
+
+
+def grpo_tail() -> None:
+    """Every row has the same inputs, so every row has the same loss."""
+    logp, old, ref = (_data(1, 1024).expand(5, -1).contiguous() + i for i in range(3))
+    loss = grpo_loss.GRPOLoss.apply(logp, old, ref, torch.ones(5).cuda(), "kl", 1.0, 1.0, 0.2, 4)
+    assert_close(loss[4], loss[0])

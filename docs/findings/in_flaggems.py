@@ -103,3 +103,16 @@ def addr() -> None:
 def dot() -> None:
     x, y = _data(8), _data(16)[::2]
     assert_close(flag_gems.dot(x, y), x.dot(y))
+
+
+def topk() -> None:
+    x = _data(4, 32)[:, :20]
+    assert_close(flag_gems.topk(x, 3)[0], x.topk(3)[0])
+
+
+def attention() -> None:
+    q, k, v = (_data(1, 2, 32, 32).half() for _ in "qkv")
+    padded = functional.pad(k, (0, 32))[..., :32]
+    wanted = functional.scaled_dot_product_attention(q, k, v)
+    assert_close(flag_gems.scaled_dot_product_attention(q, k, v), wanted, rtol=0.02, atol=0.02)
+    assert_close(flag_gems.scaled_dot_product_attention(q, padded, v), wanted, rtol=0.02, atol=0.02)

@@ -108,10 +108,12 @@ std::optional<Case> Agenda::take(const Pace& pace, Rng& rng) {
     const bool is_first = urgent_ > 0;
     urgent_ -= is_first;
     Params& params = item.c.calls.front().params;
-    std::optional<Plan> plan =
+    std::optional<Plan> plan = cheapest_past(params, item.tensor, item.power, pace, rng);
+    std::optional<Plan> alike =
         stretched(params, {Measure::elements, item.tensor}, std::ldexp(1.02, item.power));
-    if (!plan || !pace.affords(*plan, true))
-      plan = cheapest_past(params, item.tensor, item.power, pace, rng);
+    if (alike && pace.affords(*alike, true) &&
+        (!plan || pace.seconds(*alike) < 1.5 * pace.seconds(*plan)))
+      plan = std::move(alike);
     if (!plan || !(is_first ? pace.affords_once(*plan) : pace.affords(*plan, true))) continue;
     params = plan->full;
     return std::move(item.c);

@@ -68,6 +68,7 @@ class Search {
 };
 
 // The passes, from the boldest to the finest.
+void return_to_usual_sizes(Search& search);
 void drop_calls(Search& search);
 void shorten_lists(Search& search);
 void drop_all_sizes(Search& search);

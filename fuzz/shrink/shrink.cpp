@@ -137,6 +137,7 @@ std::vector<Crossing> crossings(const Case& passing, const Case& failing) {
 Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluate,
               int most_evaluations, const Evaluate& at_the_end) {
   Search search(start, verdict, evaluate, most_evaluations);
+  return_to_usual_sizes(search);
   Case previous = start;
   do {
     previous = search.best();

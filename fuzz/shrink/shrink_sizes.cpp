@@ -1,6 +1,7 @@
 // The passes that lower sizes.
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "fuzz/model/random_params.hpp"
 #include "fuzz/model/rules.hpp"
@@ -93,20 +94,26 @@ double measured(const Measure& measure, const Case& c) {
                : 0;
 }
 
-/// An error budget takes several runs of the reference, which is slow on rows that do not fold. And
-/// far from its example a size may unroll a kernel's loop, which then takes minutes to compile.
+/// How far a size may usefully go, by the operator's example if it has one. Far above that a
+/// kernel may take minutes to compile, most of all if it unrolls a loop over a few items.
+std::optional<std::int64_t> usual_limit(const OperatorSpec& op, const Slot& slot) {
+  constexpr std::int64_t few = 4, times = 32;
+  const std::vector<Case> examples = examples_of(op);
+  if (examples.empty()) return std::nullopt;
+  const std::int64_t own = Slot{Slot::every_call, slot.parameter, slot.item}.value_in(examples[0]);
+  return own <= few ? few : std::min(own, op.parameters[slot.parameter].max / times) * times;
+}
+
+/// An error budget takes several runs of the reference, which is slow on rows that do not fold.
 std::int64_t most_worth_trying(const Case& c, const Slot& slot) {
-  constexpr std::int64_t long_row = 4096, times_the_example = 32;
+  constexpr std::int64_t long_row = 4096;
   const detail::ParameterSpec& spec = c.op().parameters[slot.parameter];
   const Plan plan(c.calls.back().params, 0);
   const auto is_it = [&](const auto& fold) { return fold.first == spec.name; };
   const bool is_slow =
       plan.is_approximate() && plan.folded_tensors && std::ranges::none_of(plan.full.folds, is_it);
-  std::int64_t most = is_slow ? long_row : spec.max;
-  if (const std::vector<Case> examples = examples_of(c.op()); !examples.empty()) {
-    const Slot own{Slot::every_call, slot.parameter, slot.item};
-    most = std::min(most / times_the_example, own.value_in(examples.front())) * times_the_example;
-  }
+  const std::int64_t most =
+      std::min(is_slow ? long_row : spec.max, usual_limit(c.op(), slot).value_or(spec.max));
   return std::min(spec.max, std::max(slot.value_in(c), most));
 }
 
@@ -149,6 +156,24 @@ void trade_sizes(Search& search) {
       if (from != to) trade(search, product, *from, *to);
     }
   }
+}
+
+/// A huge case often needs only its product. Every later step is quicker, and the result more
+/// familiar, if the first size takes over what the others have beyond their usual limits.
+void return_to_usual_sizes(Search& search) {
+  const std::vector<Slot> slots = size_slots(search.best(), Slot::every_call);
+  if (slots.empty() || is_small(search.best())) return;
+  const Slot& first = slots.front();
+  const auto most = static_cast<double>(search.best().op().parameters[first.parameter].max);
+  Case c = search.best();
+  for (const Slot& slot : slots | std::views::drop(1)) {
+    const std::int64_t value = slot.value_in(c), limit = usual_limit(c.op(), slot).value_or(value);
+    if (value <= limit || limit < 1) continue;
+    const double needed = std::ceil(static_cast<double>(first.value_in(c)) *
+                                    static_cast<double>(value) / static_cast<double>(limit));
+    if (needed <= most) c = first.set(slot.lowered(c, limit), static_cast<std::int64_t>(needed));
+  }
+  if (c != search.best()) search.attempt(c, false);
 }
 
 /// Each step may have to compile a kernel, and many bugs need no size at all.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fuzz/model/dtype.hpp"
 #include "fuzz/protocol/journal.hpp"
 #include "fuzz/shrink/search.hpp"
 
@@ -64,16 +65,21 @@ FuzzInput CaseMaker::make(std::string_view parent_text, std::string_view other_t
 }
 
 /// A few of the dearest cases would take all the time, so each is kept by a chance that falls with
-/// its cost. The cheapest that pass 2^31 elements are always kept.
+/// its cost. One with a tensor past 2^31 bytes may cost more, since 32-bit offsets wrap only there.
 FuzzInput CaseMaker::make_large(std::string_view parent, std::string_view other,
                                 const Lessons& lessons, Rng rng) const {
-  constexpr double cheap_seconds = 0.03;
   FuzzInput input{"\n"};
-  for (int draw = 0; draw < 24; ++draw) {
+  for (int draw = 0; draw < 48; ++draw) {
     input = make(parent, other, lessons, Rng(rng.next()));
     if (!input.c || is_small(*input.c)) continue;
-    double seconds = 0;
-    for (const CaseCall& call : input.c->calls) seconds += lessons.pace.seconds({call.params, 0});
+    double seconds = 0, cheap_seconds = 0.002;
+    for (const CaseCall& call : input.c->calls) {
+      const Plan plan(call.params, 0);
+      seconds += lessons.pace.seconds(plan);
+      for (const detail::TensorSpec& spec : plan.full.specs) {
+        if (elements_of(spec) * size_of(spec.dtype) > 0x1p31) cheap_seconds = 0.025;
+      }
+    }
     if (rng.one_in(std::llround(std::max(1.0, std::pow(seconds / cheap_seconds, 2))))) break;
   }
   return input;

@@ -5,6 +5,7 @@
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/process.hpp"
 #include "fuzz/model/ablation.hpp"
+#include "fuzz/shrink/search.hpp"
 #include "fuzz/worker/features.hpp"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
@@ -17,6 +18,28 @@ Fuzzer* running = nullptr;
 
 std::string_view text_of(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
+}
+
+/// For each size, a small case like `c` in which that size is as near its maximum as can be. Random
+/// draws seldom get there, and launchers often keep another kernel for it.
+std::vector<Case> longest_sizes(const Case& c) {
+  const Case last{c.seed, Recipe::ordinary, {{c.calls.back().params}}};
+  const std::vector<Slot> slots = size_slots(last, 0);
+  Case narrow = last;
+  for (const Slot& slot : slots)
+    narrow = slot.lowered(std::move(narrow),
+                          std::max<std::int64_t>(c.op().parameters[slot.parameter].min, 2));
+  std::vector<Case> cases;
+  for (const Slot& slot : slots) {
+    const detail::ParameterSpec& spec = c.op().parameters[slot.parameter];
+    for (std::int64_t size = spec.max; size > slot.value_in(last) && !spec.is_list; size /= 2) {
+      std::optional<Case> valid = repaired(slot.set(narrow, size));
+      if (!valid || !is_small(*valid)) continue;
+      cases.push_back(std::move(*valid));
+      break;
+    }
+  }
+  return cases;
 }
 
 /// No exception may unwind through libFuzzer.
@@ -209,6 +232,10 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
     estimate += runs * pace_.seconds(call.plan);
   }
   small_cases_ += !large;
+  // Such a case may take long to compile, so a short run does without.
+  constexpr std::int64_t before_longest = 256;
+  if (!large && small_cases_ == before_longest && op_->has_bounds)
+    std::ranges::move(longest_sizes(c), std::back_inserter(repeats_));
   bool has_new_kernel = false;
   for (const Launch& launch : trace.launches) {
     estimate += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);

@@ -16,14 +16,21 @@ Verdict evaluate_aloud(Job& job, const Case& c, Effort effort) {
   return evaluator.evaluate(c, effort);
 }
 
-Evaluate resumable(Job& job, const Searching& request, bool isolates) {
+/// Each case that `isolates` holds of is the last of its process.
+Evaluate resumable(Job& job, const Searching& request,
+                   const std::function<bool(const Case&, const Verdict&)>& isolates) {
   return [&job, &request, isolates, done = std::size_t{0}](const Case& c) mutable {
     if (done++ >= request.most_evaluations) return Verdict{};
-    if (std::optional<Verdict> earlier = job.earlier_verdict()) return *earlier;
-    Verdict verdict = evaluate_aloud(job, c, request.effort);
-    job.report(verdict, isolates);
+    const std::optional<Verdict> earlier = job.earlier_verdict();
+    Verdict verdict = earlier ? *earlier : evaluate_aloud(job, c, request.effort);
+    const bool is_last = isolates(c, verdict);
+    if (!earlier) job.report(verdict, is_last);
     return verdict;
   };
+}
+
+Evaluate resumable(Job& job, const Searching& request, bool isolates) {
+  return resumable(job, request, [=](const Case&, const Verdict&) { return isolates; });
 }
 
 Evaluate first_part(const Searching& request, const Evaluate& evaluate) {
@@ -56,9 +63,13 @@ Minimization answer(Job& job, const Shrink& request) {
   const Case start = case_from_json(request.start, job.op());
   // A single call that fails in a fresh process needs no state, so where a process is dear, the
   // candidates share one.
-  const bool isolates = needs_fresh_processes(job, start) ||
-                        (job.subject().is_users && !job.launcher().starts_slowly());
-  const Evaluate evaluate = resumable(job, request, isolates);
+  bool may_need_state = needs_fresh_processes(job, start);
+  const Evaluate evaluate = resumable(job, request, [&](const Case& c, const Verdict& verdict) {
+    if (c.calls.size() == 1 && verdict.failed() &&
+        verdict.failure.kind == request.verdict.failure.kind)
+      may_need_state = false;
+    return may_need_state || (job.subject().is_users && !job.launcher().starts_slowly());
+  });
   if (request.verdict.failure.kind == FailureKind::hang) job.evaluator().expect_hangs();
 
   std::vector<Cause> others = request.avoid;

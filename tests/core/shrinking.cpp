@@ -51,6 +51,19 @@ TEST_CASE("a wrapping product shrinks to one end of its curve, and the boundary 
   CHECK(shrunk.crossings.at(0).text == "last row offset in x (rows × columns) reaches 2^31");
 }
 
+TEST_CASE("a huge failure keeps near its operator's example") {
+  OperatorSpec op = toy();
+  op.examples = {R"({"rows": 8, "columns": 64})"};
+  const Evaluate evaluate = [](const Case& c) {
+    const Params& p = c.calls.back().params;
+    return p["rows"] * p["columns"] > 1LL << 31 ? failing({FailureKind::fault}) : passing();
+  };
+  Case start = toy_case(R"({"rows": 20000, "columns": 200000})");
+  start.calls[0].params.op = &op;
+  const Params end = shrink(start, evaluate(start), evaluate, 1000).minimized.calls[0].params;
+  CHECK(std::pair(end["rows"], end["columns"]) == std::pair(1048577L, 2048L));
+}
+
 TEST_CASE("unequal neighbours shrink to one pair, and keep only the option that they need") {
   const Bug ragged = in_any_call([](const Params& p) {
     const auto differ = [](auto a, auto b) { return a != b && std::max(a, b) > 4; };

@@ -46,7 +46,6 @@ def test_correct_targets_pass_with_no_tolerance(tmp_path):
             "imprecise",
             'precision="tf32"',
         ),
-        ("maximum_from_a_floor", "softmax", "depths", {"rows": 8, "cols": 9}, "mismatch", "nan"),
         ("narrow_accumulator", "product", "integers", {"n": 8, "k": 512}, "imprecise", "bf16"),
         (
             "dense_output",
@@ -106,6 +105,11 @@ def test_a_masked_prefix_is_found_and_named(tmp_path):
     ran = fuzz(tmp_path, f"{FILE}:masked_prefix", "--stop-on-finding", cases=2000)
     assert "x[0, 0] to [0, 15] = -inf, the rest 0" in ran.text
     assert "only when x holds -inf" in ran.text and "finite=True" in ran.text
+
+
+def test_a_maximum_that_starts_from_a_floor_is_found(tmp_path):
+    ran = fuzz(tmp_path, f"{FILE}:maximum_from_a_floor", "--stop-on-finding", cases=400)
+    assert read(ran.finding("maximum_from_a_floor") / "case.json")["data"] == "depths"
 
 
 def test_a_backward_that_assumes_a_dense_gradient_is_one_finding(tmp_path):

@@ -438,16 +438,31 @@ def test_blocks_are_counted_rightly_at_a_whole_number_of_them():
     assert [draft.shapes(cols=n)["out"][1] for n in (16, 17, 128)] == [1, 2, 8]
 
 
+class Doubles(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        context.x = x
+        return 2 * x
+
+    @staticmethod
+    def backward(context, gradient):
+        return context.x.data.copy_(2 * gradient)
+
+
 def test_an_input_that_the_backward_pass_overwrites_may_change():
-    class Doubles(torch.autograd.Function):
-        @staticmethod
-        def forward(context, x):
-            context.x = x
-            return 2 * x
-
-        @staticmethod
-        def backward(context, gradient):
-            return context.x.data.copy_(2 * gradient)
-
     (draft,) = drafts(wf.compare(Doubles.apply, lambda x: 2 * x, (randn(5, 12),), gradients=True))
     assert draft.tensors()["x"]["may_change"]
+
+
+def test_heads_that_are_equal_in_the_example_may_share_keys():
+    def scores(q, k):
+        return torch.einsum("bthd,bshd->bhts", q, k.repeat_interleave(q.shape[2] // k.shape[2], 2))
+
+    draft = drafted(scores, randn(3, 11, 2, 16), randn(3, 11, 2, 16))
+    shapes = draft.shapes(factor=3, k_dim2=5)
+    assert (shapes["q"][2], shapes["k"][2], shapes["out"][1]) == (15, 5, 15)
+
+
+def test_a_dilation_of_one_varies():
+    draft = drafted(lambda x, dilation: x + x.roll(dilation, 1), randn(5, 12), 1)
+    assert draft.parameters["dilation"].options == (1, 2, 3)

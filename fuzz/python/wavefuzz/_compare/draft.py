@@ -141,7 +141,7 @@ class _Writer:
         for tensor, role in inferred.roles.items():
             if role.longest == name:
                 return f"max({self._names.segments[tensor].name})"
-        if type(value) is int:
+        if type(value) is int and name not in self.parameters.numbers:
             return self._names.text(inferred.space.formulas[name, None], "")
         if name in inferred.options.typed:
             typed = [k for k in inferred.options.typed if k in self._example.tensors]

@@ -64,6 +64,8 @@ def find_options(prober: Prober, kernel: Any, values: Values, others: list[Examp
         seen = [value, *(other.values[name] for other in others)]
         if type(value) is bool and varies(name, not value):
             options.flags.append(name)
+        elif type(value) is int and value == 1 and name == "dilation" and varies(name, 2):
+            options.numbers[name] = list(dict.fromkeys([*seen, 2, 3]))
         elif type(value) is float:
             # An epsilon may be too small to show in the results.
             is_heeded = varies(name, value / 2) or (0 < value < 1e-3 and varies(name, 0.5))

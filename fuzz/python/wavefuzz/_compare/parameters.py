@@ -199,7 +199,7 @@ class Parameters:
         texts = [
             f"{name}={formula}" if axis is None else f"{name}.shape[{axis}]={formula}"
             for (name, axis), formula in space.formulas.items()
-            if not variables_in(formula) and name not in followers
+            if not variables_in(formula) and name not in {*followers, *self.numbers}
             if axis is None or formula != "1"
         ]
         for name, value in self._example.values.items():

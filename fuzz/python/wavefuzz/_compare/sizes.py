@@ -194,7 +194,21 @@ class _Search:
             grows = is_stuck and self._shapes(room) != self._shapes(room | {part: 2 * value})
             if goes_down or grows or self._works(room | {rest: 2 * value}):
                 return [*self._parts(part, ignored), *self._parts(rest, ignored)]
+            if self._shares_heads(part, rest):
+                self.now = self._moved({part: 4 * value})  # That leaves the others room to grow.
+                return [part, rest]
         return [group]
+
+    def _shares_heads(self, queries: Group, keys: Group) -> bool:
+        """Whether one inner axis may be any multiple of the other, as in grouped attention."""
+        tensors, value = self.prober.example.tensors, self.now[queries[0]]
+        are_inner = all(
+            axis is not None and 0 < axis < tensors[name].ndim - 1 for name, axis in keys
+        )
+        more = self._shapes({queries: 3 * value})
+        return (
+            are_inner and more not in ([], self._shapes({})) and self._works({queries: 4 * value})
+        )
 
     def add_batch(self) -> None:
         """Any axis of 1 can be broadcast, so only a leading one is taken for a size."""

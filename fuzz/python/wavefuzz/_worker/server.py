@@ -80,8 +80,9 @@ def main() -> None:
             standbys.pop(next(iter(standbys))).close()
         for descriptor in descriptors:
             os.close(descriptor)
-        if forks:
-            start.preload_for(json.loads(request))
+        if forks and start.preload_for(json.loads(request)):
+            forks = processes.survives_fork()
+            gc.freeze()
 
 
 def _report_ended(owners: dict[int, int]) -> None:

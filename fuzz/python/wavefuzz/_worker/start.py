@@ -28,14 +28,18 @@ def preload() -> None:
         importlib.import_module("wavefuzz._worker.triton_hooks").preload()
 
 
-def preload_for(setup: dict[str, Any]) -> None:
-    """Autograd imports this on first use, which would take seconds from a GPU in every turn.
+def preload_for(setup: dict[str, Any]) -> bool:
+    """Autograd, budgets and most libraries import Dynamo, which would take seconds from a GPU in
+    every worker. The server does it while a campaign's first worker opens the GPU.
 
-    The server does it while a campaign's first worker is opening the GPU.
+    Returns whether it imported anything.
     """
-    if setup["cache"] and Path(setup["library"]).parent.name != "emulator":
-        with contextlib.suppress(Exception):
-            importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    is_for_gpu = setup["cache"] and Path(setup["library"]).parent.name != "emulator"
+    if not is_for_gpu or "torch._dynamo" in sys.modules:
+        return False
+    with contextlib.suppress(Exception):
+        importlib.import_module("torch._dynamo")
+    return True
 
 
 def set_environment(setup: dict[str, Any]) -> None:

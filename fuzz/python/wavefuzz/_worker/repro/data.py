@@ -2,6 +2,7 @@
 
 import base64
 import ctypes
+import functools
 import math
 import zlib
 from dataclasses import dataclass, field
@@ -12,7 +13,9 @@ from wavefuzz._tensors import Tensor
 from wavefuzz._worker.binding import dtype_of, shape_of
 from wavefuzz._worker.engine import Json
 
-_MOST_LISTED, _MOST_MARKS, _MOST_SEARCHED, _MOST_PACKED = 24, 4, 1 << 22, 16 << 20
+_MOST_LISTED, _MOST_MARKS, _MOST_SEARCHED = 24, 4, 1 << 22
+#: Characters of one encoded tensor. Nobody would paste more, and parsing it takes minutes.
+_MOST_PACKED = 2 << 20
 _BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 _CODES = ("fp4", "fp8_e8m0")  # PyTorch has no numbers of these types, so they are written as bytes.
 
@@ -322,10 +325,16 @@ class Data:
         return str(tuple(self._shape))
 
     def _packed(self, address: int, count: int) -> str:
-        text = base64.b64encode(zlib.compress(ctypes.string_at(address, count))).decode()
+        text = _encoded(address, count)
         if len(text) > _MOST_PACKED:
             raise TooMuchData
         return f'unpack("{text}")' + (".cuda()" if self._device != "cpu" else ".clone()")
+
+
+@functools.cache
+def _encoded(address: int, count: int) -> str:
+    """The engine keeps that memory as it is while the scripts are written."""
+    return base64.b64encode(zlib.compress(ctypes.string_at(address, count))).decode()
 
 
 def _nested(values: torch.Tensor) -> str:
