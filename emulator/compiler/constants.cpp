@@ -1,4 +1,5 @@
 // Types, constants and the variables of a module.
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
@@ -102,6 +103,11 @@ Word ModuleTranslator::word(const llvm::Constant& value) {
 }
 
 Parts ModuleTranslator::constant(const llvm::Constant& value, Needs& needs) {
+  // Without the data layout, LLVM leaves a cast between vectors of different lengths unfolded.
+  if (isa<llvm::ConstantExpr>(value) && !value.getType()->isPointerTy()) {
+    const llvm::Constant* folded = llvm::ConstantFoldConstant(&value, layout);
+    if (!isa<llvm::ConstantExpr>(folded)) return constant(*folded, needs);
+  }
   Parts parts;
   if (has_elements(value.getType())) {
     for (unsigned i = 0; i < element_count(value.getType()); ++i) {

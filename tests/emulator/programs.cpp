@@ -125,7 +125,7 @@ TEST_CASE("what is not modelled stops only a launch that reaches it, with status
   const Result built = shell("cc " SANITIZER_FLAGS " \"$S/unmodelled.hip\" -o unmodelled");
   REQUIRE(built.status == 0);
   CHECK_THAT(built.output,
-             ContainsSubstring("hip:7: the emulator does not model the instruction s_icache_inv"));
+             ContainsSubstring("hip:7: the emulator does not model the instruction s_ttracedata"));
   const std::string swizzle = "unmodelled.hip:14: the emulator does not model the rotate and FFT";
   CHECK_THAT(built.output, ContainsSubstring(swizzle));
   CHECK(shell("./unmodelled").output == "7\n");

@@ -149,7 +149,7 @@ InstructionSet scalar_instructions() {
   }
   for (const char* name : {"s_nop", "v_nop", "s_sleep", "s_setprio", "s_clause", "s_delay_alu",
                            "s_waitcnt_vscnt", "s_waitcnt_depctr", "s_dcache_inv", "s_dcache_wb",
-                           "buffer_inv", "buffer_gl0_inv", "buffer_gl1_inv"}) {
+                           "s_icache_inv", "buffer_inv", "buffer_gl0_inv", "buffer_gl1_inv"}) {
     set[name] = do_nothing;
   }
   return set;

@@ -5,7 +5,7 @@
 namespace hipemu {
 namespace {
 
-/// FP16_OVFL: one bit, at place 23 of register 1, MODE.
+/// FP16_OVFL is at place 23 of register 1, MODE. A field's width is encoded above these 11 bits.
 constexpr std::uint64_t kOverflowModeBit = 23 << 6 | 1;
 
 /// For hints, and for waits for what the emulator does at once.
@@ -41,7 +41,11 @@ Parts wait_for_counters(const Call& call) {
 }
 
 Parts set_register(const Call& call) {
-  if (call.immediate(0) != kOverflowModeBit) throw call.refusal("for any bit but FP16_OVFL");
+  // A wider field may also clear the bits above it, which are clear already.
+  const std::uint64_t field = (2ULL << (call.immediate(0) >> 11 & 31)) - 1;
+  if (call.immediate(0) % (1 << 11) != kOverflowModeBit || (call.immediate(1) & field) > 1) {
+    throw call.refusal("for any bit but FP16_OVFL");
+  }
   call.emit.effect({.op = Op::saturate, .imm = static_cast<std::int64_t>(call.immediate(1) & 1)});
   return {};
 }

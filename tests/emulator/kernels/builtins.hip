@@ -29,6 +29,15 @@ AGREEING(bytes_and_pairs) {
   AGREE(__builtin_amdgcn_fdot2(g, h, 0.5F, false), int(x) * int(z) + int(y) * 3 + 0.5F);
 }
 
+AGREEING(constant_pairs) {
+  using Pair = Vector<half, 2>;
+  const auto pair = [](u32 bits) { return *reinterpret_cast<Pair*>(&bits); };
+  AGREE(half{(pair(0x40003C00) * half(x))[1]}, half(x) * 2);
+  AGREE(half{pair(0x40003C00)[0]}, 1);
+  AGREE(ASM(Pair, "v_pk_mul_f16 %0, %1, %2", 0x40003C00, Pair(half(x)), 0),
+        Pair{half(x), half(x) * half(2)});
+}
+
 AGREEING(long_integers) {
   const __int128 p = __int128{int(a % 3) - 1} << 64 | u64{b} << 32;
   const __int128 q = __int128{int(c % 3) - 1} << 64 | u64{a} << 32;

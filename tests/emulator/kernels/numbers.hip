@@ -45,7 +45,8 @@ MAP(from_bf8, int, float, __builtin_amdgcn_cvt_pk_f32_bf8(x << 24, true)[1])
 MAP(to_fp8, float, int, __builtin_amdgcn_cvt_pk_fp8_f32(x, 0, 0x1234, true))
 
 __device__ float saturated(float x) {
-  __builtin_amdgcn_s_setreg(23 << 6 | 1, 1);
+  __builtin_amdgcn_s_setreg(23 << 6 | 1, 0);
+  asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 2), 1");
   return __builtin_amdgcn_cvt_f32_fp8(__builtin_amdgcn_cvt_pk_fp8_f32(x, 0, 0, false), 0) +
          static_cast<_Float16>(x);
 }

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-__global__ void never_launched() { asm volatile("s_icache_inv"); }
+__global__ void never_launched() { asm volatile("s_ttracedata"); }
 
 /// A group of any kind may be a multi-grid one, whose barrier is not modelled.
 __device__ void meet(cooperative_groups::thread_group group) { group.sync(); }
