@@ -47,6 +47,10 @@ struct Taint {
 
 using MaybeTaint = std::optional<Taint>;
 
+bool is_exchange(const Instruction& atomic) {
+  return static_cast<Atomic>(atomic.flags) == Atomic::exchange;
+}
+
 class UndefinedValueChecker : public Checker {
   using Marks = Shadow<Taint>::View;
 
@@ -181,13 +185,16 @@ class UndefinedValueChecker : public Checker {
   }
 
   /// A copy from global memory to global memory cannot be told from a copy of padding, so it only
-  /// makes its target undefined. The same goes for a vector or struct of which a part is unset.
+  /// makes its target undefined. The same goes for a vector or struct of which a part is unset,
+  /// and for an atomic store, which is a message that nobody may come to read.
   void write(Culprit culprit, const Instruction& in, const MaybeTaint& value) const {
     const Access& access = culprit.wave.access;
     Region& region = access.region_of(culprit.lane);
     const unsigned bytes = access.bytes_of(culprit.lane, in);
     const Taint taint = value.value_or(Taint{});
-    if (region.space == Space::global && (taint.bits & low_bits(8 * bytes)) != 0) {
+    const bool is_message =
+        in.op == Op::write ? access.flags & flag::synchronizes : is_exchange(in);
+    if (region.space == Space::global && !is_message && (taint.bits & low_bits(8 * bytes)) != 0) {
       const Origin::Kind kind = Origins::get(taint.origin).kind;
       const bool is_part = access_bytes_ > bytes || (~taint.bits & low_bits(8 * bytes)) != 0;
       const bool may_be_padding = access.flags & flag::has_padding || kind == Origin::global ||
@@ -211,8 +218,8 @@ class UndefinedValueChecker : public Checker {
       old[lane] = read({wave, lane, in.site}, in);
       MaybeTaint result = marks.get(in.a, lane);
       if (!result) result = marks.get(in.b, lane);
-      if (!result && static_cast<Atomic>(in.flags) != Atomic::exchange) result = old[lane];
-      if (result) result = {~u64{0}, result->origin, true};
+      if (!result && !is_exchange(in)) result = old[lane];
+      if (result) result = {is_exchange(in) ? result->bits : ~u64{0}, result->origin, true};
       write({wave, lane, in.site}, in, result);
     }
     marks.assign(in.out, suspects, [&](unsigned lane) { return old[lane]; });

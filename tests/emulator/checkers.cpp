@@ -55,6 +55,7 @@ const std::vector<Fault> kFaults{
     {"unset_element", "uninitialized", "items", "the variable items, which was never set"},
     {"unset_indexed_element", "uninitialized", "items", "read from private variable items"},
     {"unset_tail", "uninitialized", "item", "thread (100, 0, 0)"},
+    {"unset_message", "uninitialized", "sum", "is written to buffer out"},
     {"blank_result", "uninitialized", "blank", "is written to buffer out"},
     {"blank_accumulator", "uninitialized", "blank", "is written to buffer blank"},
     {"blank_branch", "uninitialized", "tile", "decides a branch"},

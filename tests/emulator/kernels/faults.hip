@@ -332,6 +332,14 @@ KERNEL(unset_tail) {
   reinterpret_cast<int2*>(blank)[thread()] = point;
 }
 
+KERNEL(unset_message) {
+  int sum;
+  if (in[0] != 0) sum = 0;
+  __atomic_store_n(blank + thread(), sum + 1, __ATOMIC_RELAXED);
+  atomicExch(blank + 128 + thread(), sum + 1);
+  if (faulty) out[thread()] = blank[thread()];  // <- unset_message
+}
+
 KERNEL(blank_result) {
   const int value = (faulty ? blank : in)[thread()];  // <- blank_result reads
   out[thread()] = value + 1;                          // <- blank_result
