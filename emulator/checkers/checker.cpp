@@ -22,6 +22,7 @@ void Checkers::add(std::unique_ptr<Checker> checker) {
   for (unsigned op = 0; op < watchers_.size(); ++op) {
     if (checker->watches(static_cast<Op>(op))) watchers_[op] |= checker->bit_;
   }
+  if (checker->only_watches_addresses()) address_watchers_ |= checker->bit_;
   all_.push_back(std::move(checker));
 }
 

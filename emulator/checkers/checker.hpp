@@ -14,6 +14,8 @@ class Checker {
   virtual ~Checker() = default;
   /// The instructions that it sees in every wave. It sees the rest in the waves that it follows.
   virtual bool watches(Op /*op*/) const { return true; }
+  /// Whether it can do without every instruction that is in no chain to an address.
+  virtual bool only_watches_addresses() const { return false; }
   virtual void workgroup_starts(const Workgroup& /*group*/) {}
   virtual void instruction(const Wave& /*wave*/, const Instruction& /*instruction*/) {}
   /// For the waves that it follows, and for any that comes to a barrier.
@@ -37,8 +39,9 @@ class Checkers {
   void workgroup_starts(const Workgroup& group) const {
     for (const auto& checker : all_) checker->workgroup_starts(group);
   }
-  void instruction(const Wave& wave, const Instruction& in) const {
-    for (const unsigned i : each{watchers_[static_cast<u8>(in.op)] | wave.followers})
+  void instruction(const Wave& wave, const Instruction& in, bool is_in_address_chain) const {
+    const u32 wanted = watchers_[static_cast<u8>(in.op)] | wave.followers;
+    for (const unsigned i : each{is_in_address_chain ? wanted : wanted & ~address_watchers_})
       all_[i]->instruction(wave, in);
   }
   void block_ends(const Wave& wave, const Block& block) const {
@@ -52,6 +55,7 @@ class Checkers {
  private:
   std::vector<std::unique_ptr<Checker>> all_;
   std::array<u32, 256> watchers_{};  ///< For each Op, a bit for each checker.
+  u32 address_watchers_ = 0;
 };
 
 /// Tells the resident waves apart, and is reused.

@@ -3,9 +3,9 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "checkers/checker.hpp"
+#include "checkers/row_items.hpp"
 
 namespace hipemu {
 
@@ -19,7 +19,7 @@ class Shadow {
   explicit Shadow(const Checker& owner) : owner_(owner) {}
 
   View of(const Wave& wave) {
-    return {wave, *this, owner_.follows(wave) ? entries_of(wave) : nullptr};
+    return {wave, *this, owner_.follows(wave) ? entries_.of(wave) : nullptr};
   }
 
  private:
@@ -28,23 +28,15 @@ class Shadow {
     std::unique_ptr<std::array<Mark, kLanes>> marks;
   };
 
-  Entry* entries_of(const Wave& wave) {
-    const std::size_t index = resident_index(wave), rows = kWaveRows + wave.stack.size();
-    if (waves_.size() <= index) waves_.resize(index + 1);
-    if (waves_[index].size() < rows) waves_[index].resize(rows);
-    return waves_[index].data();
-  }
-
   /// Wipes the marks of the last wave that had this one's place.
-  Entry* start(const Wave& wave) {
+  [[gnu::noinline]] Entry* start(const Wave& wave) {
     owner_.follow_wave(wave);
-    Entry* entries = entries_of(wave);
-    for (Entry& entry : waves_[resident_index(wave)]) entry.lanes = 0;
-    return entries;
+    for (Entry& entry : entries_.start(wave)) entry.lanes = 0;
+    return entries_.of(wave);
   }
 
   const Checker& owner_;
-  std::vector<std::vector<Entry>> waves_;
+  RowItems<Entry> entries_;
 };
 
 template <class Mark>
@@ -70,26 +62,53 @@ class Shadow<Mark>::View {
   /// active lanes lose theirs.
   void assign(Reg reg, Mask suspects, auto compute) {
     if (reg.bank() != Bank::frame && reg.bank() != Bank::wave) return;
-    if (Entry* entry = find(reg)) entry->lanes &= ~wave_.active;
+    clear(reg);
     for (const unsigned lane : each{suspects & wave_.active}) {
       if (const std::optional<Mark> mark = compute(lane)) set(reg, lane, *mark);
     }
   }
 
+  /// Takes the marks off the active lanes.
+  void clear(Reg reg) {
+    if (Entry* entry = find(reg)) entry->lanes &= ~wave_.active;
+  }
+
   void set(Reg reg, unsigned lane, const Mark& mark) {
-    if (!entries_) entries_ = shadow_.start(wave_);
-    Entry& entry = *find(reg);
-    if (!entry.marks) entry.marks = std::make_unique<std::array<Mark, kLanes>>();
-    (*entry.marks)[lane] = mark;
-    entry.lanes |= lane_bit(lane);
+    mark_lanes(reg, lane_bit(lane))[lane] = mark;
+  }
+
+  /// Gives every active lane the same mark.
+  void fill(Reg reg, const Mark& mark) {
+    Row& row = mark_lanes(reg, wave_.active);
+    for (const unsigned lane : each{wave_.active}) row[lane] = mark;
+  }
+
+  /// The active lanes get the marks that they have in another register.
+  void copy(Reg to, Reg from) {
+    const Mask marked = lanes(from) & wave_.active;
+    clear(to);
+    if (marked == 0) return;
+    const Row& source = *find(from)->marks;
+    Row& target = mark_lanes(to, marked);
+    if (marked == lanes(to)) {
+      target = source;
+    } else {
+      for (const unsigned lane : each{marked}) target[lane] = source[lane];
+    }
   }
 
  private:
-  Entry* find(Reg reg) const {
-    if (!entries_) return nullptr;
-    if (reg.bank() == Bank::frame) return entries_ + kWaveRows + wave_.frame.first_row + reg.row();
-    return reg.bank() == Bank::wave ? entries_ + reg.row() : nullptr;
+  using Row = std::array<Mark, kLanes>;
+
+  Row& mark_lanes(Reg reg, Mask lanes) {
+    if (!entries_) entries_ = shadow_.start(wave_);
+    Entry& entry = *find(reg);
+    if (!entry.marks) entry.marks = std::make_unique<Row>();
+    entry.lanes |= lanes;
+    return *entry.marks;
   }
+
+  Entry* find(Reg reg) const { return entries_ ? item_of(entries_, wave_, reg) : nullptr; }
 
   const Wave& wave_;
   Shadow& shadow_;

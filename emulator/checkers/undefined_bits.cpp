@@ -7,7 +7,7 @@ u64 spread_sign(u64 bits, unsigned width) {
   return static_cast<std::int64_t>(bits << (64 - width)) >> (64 - width);
 }
 
-u64 unclipped(const Instruction& in, Operand a, Operand b, Operand c) {
+u64 unclipped(const Instruction& in, const Operand& a, const Operand& b, const Operand& c) {
   const unsigned width = in.a.wide() ? 64 : 32;
   const u64 any = a.undefined | b.undefined | c.undefined;
   const u64 all = any != 0 ? ~u64{0} : 0;
@@ -59,7 +59,7 @@ u64 unclipped(const Instruction& in, Operand a, Operand b, Operand c) {
 
 }  // namespace
 
-u64 undefined_result(const Instruction& in, Operand a, Operand b, Operand c) {
+u64 undefined_result(const Instruction& in, const Operand& a, const Operand& b, const Operand& c) {
   return unclipped(in, a, b, c) & low_bits(in.out.wide() ? 64 : 32);
 }
 

@@ -12,7 +12,8 @@ struct Operand {
 };
 
 /// The undefined bits of an instruction's result.
-u64 undefined_result(const Instruction& instruction, Operand a, Operand b, Operand c);
+u64 undefined_result(const Instruction& instruction, const Operand& a, const Operand& b,
+                     const Operand& c);
 
 /// Whether an operation only moves bits about, as copying and packing do.
 bool only_moves_bits(Op op);

@@ -73,17 +73,22 @@ class UndefinedValueChecker : public Checker {
 
   void instruction(const Wave& wave, const Instruction& in) override {
     Marks marks = shadow_.of(wave);
+    const bool only_computes = in.op < Op::unset;
+    if (only_computes && (marks.operand_lanes(in) & wave.active) == 0) return marks.clear(in.out);
+    follow(wave, marks, in);
+  }
+
+  /// It stands apart so that the usual instruction does not pay for its large frame.
+  [[gnu::noinline]] void follow(const Wave& wave, Marks& marks, const Instruction& in) {
     switch (in.op) {
+      case Op::move: return marks.copy(in.out, in.a);
       case Op::access:
       case Op::buffer_access:
         access_bytes_ = in.size;
         if (marks.operand_lanes(in) == 0) return;
         for (const Reg reg : {in.a, in.b, in.c}) require(wave, reg, in.site, "decides an address");
         return;
-      case Op::unset: {
-        const Taint taint{low_bits(in.size), unset_origin(wave, in), false};
-        return marks.assign(in.out, kAllLanes, [&](unsigned) { return taint; });
-      }
+      case Op::unset: return marks.fill(in.out, {low_bits(in.size), unset_origin(wave, in), false});
       case Op::print_value: return require(wave, in.a, in.site, "is printed");
       case Op::read:
         return marks.assign(in.out, lanes_reading_undefined(wave, in),

@@ -10,13 +10,6 @@ constexpr std::size_t kMostWatches = 1 << 16;
 
 bool is_read(Uses::Id id) { return id % 2 == 1; }
 
-/// Where the source of a register is kept. Null for one that no instruction writes.
-Uses::Id* source_of(std::vector<Uses::Id>& sources, const Wave& wave, Reg reg) {
-  if (sources.size() < kWaveRows + wave.stack.size()) sources.resize(kWaveRows + wave.stack.size());
-  if (reg.bank() == Bank::frame) return &sources[kWaveRows + wave.frame.first_row + reg.row()];
-  return reg.bank() == Bank::wave ? &sources[reg.row()] : nullptr;
-}
-
 Mask nonzero_lanes(const Wave& wave, Reg reg) {
   return reg.wide() ? mask_of(as_lanes(wave.row<u64>(reg)) != 0)
                     : mask_of(as_lanes(wave.row<u32>(reg)) != 0);
@@ -24,16 +17,10 @@ Mask nonzero_lanes(const Wave& wave, Reg reg) {
 
 }  // namespace
 
-std::vector<Uses::Id>& Uses::sources_of(const Wave& wave) {
-  const std::size_t index = resident_index(wave);
-  if (sources_.size() <= index) sources_.resize(index + 1);
-  return sources_[index];
-}
-
 Uses::Id Uses::follow(const Wave& wave, const Instruction& read) {
-  if (!follows(wave)) sources_of(wave).clear();
+  if (!follows(wave)) std::ranges::fill(sources_.start(wave), 0);
   follow_wave(wave);
-  Id& id = *source_of(sources_of(wave), wave, read.out);
+  Id& id = *item_of(sources_.of(wave), wave, read.out);
   if (id == 0) id = 2 * reads_.add({}) + 1;
   return id;
 }
@@ -53,22 +40,22 @@ void Uses::when_used(Part part, Reaction reaction) {
 
 void Uses::block_ends(const Wave& wave, const Block& block) {
   if (!block.operand || !follows(wave)) return;
-  if (const Id* id = source_of(sources_of(wave), wave, block.operand)) {
+  if (const Id* id = item_of(sources_.of(wave), wave, block.operand)) {
     use(wave, {*id, wave.active});
   }
 }
 
 void Uses::instruction(const Wave& wave, const Instruction& in) {
-  std::vector<Id>& sources = sources_of(wave);
+  Id* sources = sources_.of(wave);
   const auto source = [&](Reg reg) {
-    const Id* id = source_of(sources, wave, reg);
+    const Id* id = item_of(sources, wave, reg);
     return id ? *id : 0;
   };
   const Id a = source(in.a);
   const Id b = source(in.b);
   const Id c = source(in.c);
   const bool has_effect = in.op >= Op::access;
-  if (has_effect) {
+  if (has_effect && (a | b | c) != 0) {
     // A buffer's bound may have dropped some lanes of a store.
     const Mask lanes = in.op == Op::write ? wave.access.lanes() : wave.active;
     for (const Id id : {a, b, c}) use(wave, {id, lanes});
@@ -78,7 +65,7 @@ void Uses::instruction(const Wave& wave, const Instruction& in) {
       use(wave, {source(slot(i, false)), wave.active});
     }
   }
-  if (Id* out = source_of(sources, wave, in.out)) {
+  if (Id* out = item_of(sources, wave, in.out)) {
     const bool has_source = !has_effect && ((a | b | c) != 0 || in.op == Op::move);
     *out = has_source ? result_of(wave, in, a, b, c, *out) : 0;
   }
@@ -129,27 +116,30 @@ Uses::Id Uses::result_of(const Wave& wave, const Instruction& in, Id a, Id b, Id
 
 void Uses::use(const Wave& wave, Part part) {
   if (part.read == 0) return;
-  for (to_use_.assign(1, part); !to_use_.empty();) {
-    const Part next = to_use_.back();
+  if (is_read(part.read)) return use_read(wave, part);
+  to_use_.clear();
+  for (to_use_.emplace_back(part.read, part.lanes); !to_use_.empty();) {
+    Merge* merged = merges_.find(to_use_.back().first / 2);
+    const Mask unused = merged ? to_use_.back().second & ~merged->used : 0;
     to_use_.pop_back();
-    if (is_read(next.read)) {
-      use_read(wave, next);
-      continue;
-    }
-    Merge* merged = merges_.find(next.read / 2);
-    if (!merged || (next.lanes & ~merged->used) == 0) continue;
-    const Mask lanes = merged->crosses_lanes ? kAllLanes : next.lanes & ~merged->used;
+    if (unused == 0) continue;
+    const Mask lanes = merged->crosses_lanes ? kAllLanes : unused;
     merged->used |= lanes;
-    for (Part input : merged->inputs) {
-      input.lanes &= lanes;
-      if (input.read != 0 && input.lanes != 0) to_use_.push_back(input);
+    for (const Part& input : merged->inputs) {
+      if (input.read == 0 || (input.lanes & lanes) == 0) continue;
+      if (is_read(input.read)) {
+        use_read(wave, {input.read, input.lanes & lanes, input.bytes});
+      } else {
+        to_use_.emplace_back(input.read, input.lanes & lanes);
+      }
     }
   }
 }
 
 void Uses::use_read(const Wave& wave, Part part) {
   if (Read* read = reads_.find(part.read / 2)) {
-    for (const unsigned byte : each{part.bytes}) read->used[byte] |= part.lanes;
+    for (unsigned byte = 0; byte < read->used.size(); ++byte)
+      read->used[byte] |= has_lane(part.bytes, byte) ? part.lanes : 0;
   }
   for (auto [watch, end] = watches_.equal_range(part.read); watch != end;) {
     const Part& watched = watch->second.part;

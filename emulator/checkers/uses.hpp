@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "checkers/checker.hpp"
+#include "checkers/row_items.hpp"
 
 namespace hipemu {
 
@@ -73,7 +74,6 @@ class Uses : public Checker {
     Reaction reaction;
   };
 
-  std::vector<Id>& sources_of(const Wave& wave);
   Id merge(Part first) { return merge(first, Part{}); }
   Id merge(Part first, Part second, bool crosses_lanes = false);
   Id result_of(const Wave& wave, const Instruction& in, Id a, Id b, Id c, Id old);
@@ -83,8 +83,8 @@ class Uses : public Checker {
   Recent<Read> reads_;
   Recent<Merge> merges_;
   std::multimap<Id, Watch> watches_;
-  std::vector<std::vector<Id>> sources_;  ///< For each resident wave, by row.
-  std::vector<Part> to_use_;
+  RowItems<Id> sources_;
+  std::vector<std::pair<Id, Mask>> to_use_;  ///< Lanes of merges.
 };
 
 }  // namespace hipemu

@@ -43,6 +43,7 @@ class WrapChecker : public Checker {
   using Marks = Shadow<Wrap>::View;
 
   bool watches(Op op) const override { return is_arithmetic(op) || op == Op::resize; }
+  bool only_watches_addresses() const override { return true; }
 
   void instruction(const Wave& wave, const Instruction& in) override {
     Marks marks = shadow_.of(wave);

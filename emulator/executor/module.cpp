@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "executor/address_chains.hpp"
 #include "memory/pages.hpp"
 
 /// libFuzzer's, if the program has it.
@@ -94,6 +95,7 @@ const Routine& Module::routine(u32 function) {
     routine.counters = counters;
     std::ranges::transform(routine.function->code, std::back_inserter(routine.handlers),
                            handler_for);
+    routine.address_chains = find_address_chains(*routine.function);
   }
   return routine;
 }

@@ -12,7 +12,8 @@ namespace hipemu {
 struct Routine {
   const Function* function = nullptr;
   u8* counters = nullptr;
-  std::vector<Handler> handlers;  ///< One for each instruction.
+  std::vector<Handler> handlers;   ///< One for each instruction.
+  std::vector<u8> address_chains;  ///< See find_address_chains.
 };
 
 class Module {

@@ -10,8 +10,11 @@ constexpr std::size_t kDeepestCall = 1024;
 
 [[gnu::noinline]] void run_observed(Wave& wave, const Instruction* instruction,
                                     const Instruction* end, const Handler* handler) {
+  const Routine& routine = *wave.frame.routine;
+  const u8* is_in_chain = &routine.address_chains[handler - routine.handlers.data()];
+  const Checkers& checkers = wave.launch->checkers;
   for (; instruction != end; ++instruction) {
-    wave.launch->checkers.instruction(wave, *instruction);
+    checkers.instruction(wave, *instruction, *is_in_chain++);
     (*handler++)(wave, *instruction);
   }
 }

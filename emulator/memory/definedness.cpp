@@ -28,7 +28,7 @@ Definedness::Page& Definedness::recent_page() {
   return *recent_.page;
 }
 
-bool Definedness::is_defined(std::uint64_t offset, std::uint64_t bytes) {
+bool Definedness::scan(std::uint64_t offset, std::uint64_t bytes) {
   for (const std::uint64_t end = offset + bytes; offset < end; offset += kPage - offset % kPage) {
     look_at(offset / kPage);
     std::uint8_t undefined = recent_.blank && !recent_.page;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <unordered_map>
@@ -27,7 +29,14 @@ class Definedness {
     const std::uint8_t bits = page->undefined_bits[offset % kPage];
     return {bits, bits != 0 && page->origins ? (*page->origins)[offset % kPage] : 0};
   }
-  bool is_defined(std::uint64_t offset, std::uint64_t bytes);
+  bool is_defined(std::uint64_t offset, std::uint64_t bytes) {
+    look_at(offset / kPage);
+    std::uint64_t word = 0;
+    if (!recent_.page || bytes > sizeof word || offset % kPage > kPage - sizeof word)
+      return scan(offset, bytes);
+    std::memcpy(&word, &recent_.page->undefined_bits[offset % kPage], sizeof word);
+    return std::countr_zero(word) / 8U >= bytes;
+  }
   void set(std::uint64_t offset, Byte byte);
   void define(std::uint64_t offset, std::uint64_t bytes);
 
@@ -56,6 +65,8 @@ class Definedness {
     if (page != recent_.index) recent_ = look_up(page);
   }
   Recent look_up(std::uint64_t page);
+  /// Returns whether all these bytes are defined.
+  bool scan(std::uint64_t offset, std::uint64_t bytes);
   /// The page that was last looked at, which is listed from now on.
   Page& recent_page();
   void define_within_page(std::uint64_t offset, std::uint64_t bytes);

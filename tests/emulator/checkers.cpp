@@ -145,6 +145,16 @@ TEST_CASE("LDS may be read only after the wait for the load into it") {
   }
 }
 
+TEST_CASE("a wrap is followed to its address through loops, branches and calls") {
+  const Kernels kernels("chains");
+  const std::string kernel =
+      GENERATE("round_a_loop", "on_one_side", "into_a_call", "beside_wrapping_data");
+  CAPTURE(kernel);
+  CHECK(Kernels::complaint(run(kernels, all_checkers(), kernel, 1, false)) == "none");
+  CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(), kernel, 1, true)),
+             ContainsSubstring("address-wrap at " + kernels.location(kernel)));
+}
+
 TEST_CASE("a meaningless value is traced to where it came from") {
   const Kernels kernels("faults");
   CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(), "blank_result", 1, true)),
