@@ -35,6 +35,7 @@ std::vector<CoverageEdge> coverage_edges() {
   std::vector<CoverageEdge> edges;
   for (const Module& module : device().modules) {
     const Program& program = module.program;
+    if (program.edges.empty()) continue;  // A large library may come without coverage.
     const std::size_t first = edges.size();
     for (std::size_t i = 0; i < program.edges.size(); ++i) {
       const Site& site = program.sites[program.edges[i]];
