@@ -55,6 +55,7 @@ const std::vector<Fault> kFaults{
     {"unset_element", "uninitialized", "items", "the variable items, which was never set"},
     {"unset_indexed_element", "uninitialized", "items", "read from private variable items"},
     {"unset_tail", "uninitialized", "item", "thread (100, 0, 0)"},
+    {"unset_message", "uninitialized", "sum", "is written to buffer out"},
     {"blank_result", "uninitialized", "blank", "is written to buffer out"},
     {"blank_accumulator", "uninitialized", "blank", "is written to buffer blank"},
     {"blank_branch", "uninitialized", "tile", "decides a branch"},
@@ -142,6 +143,16 @@ TEST_CASE("LDS may be read only after the wait for the load into it") {
     CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(seed), kernel, 1, true)),
                ContainsSubstring("missing-wait at " + kernels.location(kernel)));
   }
+}
+
+TEST_CASE("a wrap is followed to its address through loops, branches and calls") {
+  const Kernels kernels("chains");
+  const std::string kernel =
+      GENERATE("round_a_loop", "on_one_side", "into_a_call", "beside_wrapping_data");
+  CAPTURE(kernel);
+  CHECK(Kernels::complaint(run(kernels, all_checkers(), kernel, 1, false)) == "none");
+  CHECK_THAT(Kernels::complaint(run(kernels, all_checkers(), kernel, 1, true)),
+             ContainsSubstring("address-wrap at " + kernels.location(kernel)));
 }
 
 TEST_CASE("a meaningless value is traced to where it came from") {
