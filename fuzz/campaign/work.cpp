@@ -260,8 +260,8 @@ void Campaign::do_task(const Runner& runner, TriageTask task) {
       const Triage::Result result = triage_.work(runner, task);
       if (result.regression) next = admit(runner, target, *result.regression);
       // An imprecise kernel may be wrong as well, which matters more.
-      if (result.is_reported && settings_.stop_on_finding &&
-          task.finding.kind != FailureKind::imprecise)
+      if (settings_.stop_on_finding && result.reported != FailureKind::none &&
+          result.reported != FailureKind::imprecise)
         fuzzing_ends_ = true;
     } catch (const Error& error) {
       check_health(runner);

@@ -72,6 +72,10 @@ Verdict Evaluator::examine_error(const Case& c, Verdict verdict) {
   const bool is_widest = !is_approximate || leniency_.precision == Precision::bf16;
   verdict = is_widest ? judge_again(c, first, {Leniency::all_runs, Precision::bf16})
                       : judge_as(Precision::bf16, first);
+  if (is_approximate && tensor_at_fault(trace_.calls, verdict) != nullptr &&
+      verdict.failure.difference.actual != "nan")
+    verdict.failure.notes.emplace_back(
+        "the allowed range is what even bf16 intermediates could explain");
   if (!verdict.passed() || !is_approximate) return verdict;
   if (leniency_.precision == Precision::own)
     verdict = judge_again(c, first, {Leniency::all_runs, Precision::own});

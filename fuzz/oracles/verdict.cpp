@@ -62,7 +62,8 @@ std::string describe(const Failure& failure, const Json& c) {
     line("expected", fmt::format("{} ({})", d.expected_bits, d.expected));
     line("actual", fmt::format("{} ({})", d.actual_bits, d.actual));
     if (!d.low.empty()) line("allowed", fmt::format("{} to {}", d.low, d.high));
-    line("differ", fmt::format("{} of {} elements compared, {}", d.count, d.compared, d.contract));
+    line("differ",
+         fmt::format("{} of {} elements, which should match {}", d.count, d.compared, d.contract));
   }
   for (const std::string& note : failure.notes) line("note", note);
   return text;

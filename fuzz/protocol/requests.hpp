@@ -99,11 +99,13 @@ struct Shrink : Searching {
   static constexpr std::string_view tag = "shrink";
   Verdict verdict{};                           ///< Of `start`.
   std::vector<Cause> avoid{};                  ///< Other bugs, into whose regions it must not slip.
+  bool has_mismatch = false;                   ///< The target has such a finding already.
   static constexpr bool has_two_parts = true;  ///< The second finds a control, and plain data.
 
   using Result = Minimization;
 };
-WAVEFUZZ_JSON_FIELDS(Shrink, start, effort, most_evaluations, most_at_first, verdict, avoid)
+WAVEFUZZ_JSON_FIELDS(Shrink, start, effort, most_evaluations, most_at_first, verdict, avoid,
+                     has_mismatch)
 
 /// See `survey`. It starts from a minimized case.
 struct SurveyAround : Searching {

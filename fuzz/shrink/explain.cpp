@@ -58,6 +58,28 @@ bool passes_were_luck(const Case& minimized, std::vector<Params> passing,
   return false;
 }
 
+/// Whether the failure also shows with the option at its simplest, given data that suits that. An
+/// error that one type shows on these values, another may show on others.
+bool fails_without_option(const Case& minimized, std::size_t p, const FailureKind& kind,
+                          const Evaluate& evaluate) {
+  std::vector<Case> bases = examples_of(minimized.op());
+  bases.resize(std::min<std::size_t>(bases.size(), 1));
+  bases.push_back(minimized);
+  for (const Case& base : bases) {
+    Case c{minimized.seed, minimized.recipe, {{base.calls.back().params}}};
+    const std::optional<Case> valid =
+        repaired(Slot{0, p, 0}.set(c, c.op().parameters[p].options.front()));
+    if (!valid || !is_small(*valid)) continue;
+    for (const Recipe recipe : {Recipe::ordinary, Recipe::offset, Recipe::spikes, Recipe::depths}) {
+      const Verdict verdict = evaluate({valid->seed, recipe, valid->calls});
+      if (verdict.failed() &&
+          (verdict.failure.kind == kind || verdict.failure.kind == FailureKind::imprecise))
+        return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Explanation explain(const Case& minimized, const Cause& cause, const std::string& boundary,
@@ -90,7 +112,9 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
     std::erase_if(condition.clauses, [&](const Clause& clause) {
       if (clause.kind != Clause::Kind::among) return clause.kind > Clause::Kind::over;
       const std::size_t p = op.index_of(clause.name);
-      return params.values[p] == std::vector{op.parameters[p].options.front()};
+      return params.values[p] == std::vector{op.parameters[p].options.front()} ||
+             (op.has_bounds && !explanation.needs_non_finite && !op.parameters[p].is_layout &&
+              fails_without_option(minimized, p, cause.kind, evaluate));
     });
     condition.is_exact = false;
   }

@@ -98,7 +98,7 @@ Triage::Result Triage::work(Runner runner, TriageTask task) {
   task.target = &target;
   if (needs_all_checkers(finding.kind))
     runner.checking = finding.with_own_checkers(runner.checking);
-  if (task.kind == TriageTask::Kind::fresh) return {.is_reported = finish(runner, task)};
+  if (task.kind == TriageTask::Kind::fresh) return {.reported = finish(runner, task)};
   if (task.kind == TriageTask::Kind::listed) return {find_regression(runner, task)};
 
   if (mark_if_fixed(runner, *task.target, finding)) return {};
@@ -106,15 +106,15 @@ Triage::Result Triage::work(Runner runner, TriageTask task) {
   if (finding.stage != Stage::found) mark_if_listed(runner, *task.target, finding);
   if (is_marked_known(finding)) result.regression = find_regression(runner, task);
   if (finding.node == around_.node && finding.stage != Stage::complete)
-    result.is_reported = finish(runner, task);
+    result.reported = finish(runner, task);
   return result;
 }
 
-/// Returns whether it is a finding of its own, and not known.
-bool Triage::finish(const Runner& runner, const TriageTask& task) {
+/// Returns its kind, which minimizing may change, if it is a finding of its own and not known.
+FailureKind Triage::finish(const Runner& runner, const TriageTask& task) {
   Finding finding = task.finding;
   if (finding.stage == Stage::found) {
-    if (!minimize(runner, task, finding)) return false;
+    if (!minimize(runner, task, finding)) return {};
     finding.stage = Stage::minimized;
     around_.findings->update(finding);
     mark_if_listed(runner, *task.target, finding);
@@ -132,7 +132,7 @@ bool Triage::finish(const Runner& runner, const TriageTask& task) {
   finding.stage = Stage::complete;
   finding = around_.findings->update(finding);
   say("\n" + describe(finding) + "\n");
-  return !finding.known;
+  return finding.known ? FailureKind{} : finding.kind;
 }
 
 /// Returns false if it turns out to be another finding again.
@@ -141,7 +141,11 @@ bool Triage::minimize(const Runner& runner, const TriageTask& task, Finding& fin
   const Json original = finding.minimization.minimized;
   std::set<std::string> others;
   if (const auto confirmed = confirm(runner, target, task.earlier, finding)) {
-    Shrink request{{confirmed->c}, confirmed->verdict, regions_to_avoid(finding)};
+    Shrink request{{confirmed->c},
+                   confirmed->verdict,
+                   regions_to_avoid(finding),
+                   std::ranges::count(others_of(finding), FailureKind(FailureKind::mismatch),
+                                      &Finding::kind) > 0};
     // It is the smallest case that passed before. A smaller one may be the known bug.
     if (finding.passed_before) request.most_evaluations = 0;
     finding.minimization = search(runner, cached(target), request, most_minimizing_seconds(target));
@@ -159,15 +163,20 @@ bool Triage::minimize(const Runner& runner, const TriageTask& task, Finding& fin
   return !merge_duplicate(runner, target, finding, original, others);
 }
 
+/// The open and the known findings of the same target.
+std::vector<Finding> Triage::others_of(const Finding& finding) const {
+  std::vector<Finding> others = around_.findings->open_of(finding.target);
+  std::ranges::copy_if(known_, std::back_inserter(others),
+                       [&](const Finding& other) { return other.target == finding.target; });
+  return others;
+}
+
 /// A bug that is known to end must not draw in the minimizing of one beyond it.
 std::vector<Cause> Triage::regions_to_avoid(const Finding& finding) const {
-  std::vector<Finding> others = around_.findings->open_of(finding.target);
-  others.insert(others.end(), known_.begin(), known_.end());
   std::vector<Cause> causes;
-  for (const Finding& other : others) {
+  for (const Finding& other : others_of(finding)) {
     const Cause& cause = other.minimization.cause;
-    if (other.target == finding.target && other.kind == finding.kind &&
-        (!cause.ceilings.empty() || cause.condition.is_telling()))
+    if (other.kind == finding.kind && (!cause.ceilings.empty() || cause.condition.is_telling()))
       causes.push_back(cause);
   }
   return causes;

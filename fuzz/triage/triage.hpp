@@ -61,7 +61,7 @@ class Triage {
 
   struct Result {
     std::optional<NewFailure> regression{};  ///< A case that a known finding does not excuse.
-    bool is_reported = false;                ///< A finding that fails the run is now complete.
+    FailureKind reported{};  ///< Of a finding that fails the run and is now complete, if any.
   };
   Result work(Runner runner, TriageTask task);
 
@@ -72,10 +72,11 @@ class Triage {
 
  private:
   // triage.cpp
-  bool finish(const Runner& runner, const TriageTask& task);
+  FailureKind finish(const Runner& runner, const TriageTask& task);
   bool minimize(const Runner& runner, const TriageTask& task, Finding& finding);
   bool merge_duplicate(const Runner& runner, const BuiltTarget& target, Finding& finding,
                        const Json& original, std::set<std::string>& others);
+  std::vector<Finding> others_of(const Finding& finding) const;
   std::vector<Cause> regions_to_avoid(const Finding& finding) const;
 
   // known.cpp

@@ -218,8 +218,10 @@ Fuzz::Result answer(Job& job, const Fuzz& request) {
     if (job.target().needs_integers) c["data"] = "integers";
     fuzzer.seeds.push_back(dump(c));
   }
-  for (const Case& example : request.is_first ? examples_of(job.op()) : std::vector<Case>{})
-    fuzzer.seeds.push_back(dump(to_json(example)));
+  if (const auto examples = examples_of(job.op()); request.is_first && !examples.empty()) {
+    for (const Case& example : examples) fuzzer.seeds.push_back(dump(to_json(example)));
+    fuzzer.plan_around(examples.front());
+  }
   fuzzer.seeds.insert(fuzzer.seeds.end(), corpus.begin(), corpus.end());
   Reporter reporter(job, request, fuzzer, !corpus.empty());
   fuzzer.pending.on_verdict = std::bind_front(&Reporter::report, &reporter);

@@ -5,8 +5,8 @@
 #include "fuzz/base/error.hpp"
 #include "fuzz/base/process.hpp"
 #include "fuzz/model/ablation.hpp"
-#include "fuzz/shrink/search.hpp"
 #include "fuzz/worker/features.hpp"
+#include "fuzz/worker/variations.hpp"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*test)(const std::uint8_t* data, std::size_t size));
@@ -18,28 +18,6 @@ Fuzzer* running = nullptr;
 
 std::string_view text_of(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
-}
-
-/// For each size, a small case like `c` in which that size is as near its maximum as can be. Random
-/// draws seldom get there, and launchers often keep another kernel for it.
-std::vector<Case> longest_sizes(const Case& c) {
-  const Case last{c.seed, Recipe::ordinary, {{c.calls.back().params}}};
-  const std::vector<Slot> slots = size_slots(last, 0);
-  Case narrow = last;
-  for (const Slot& slot : slots)
-    narrow = slot.lowered(std::move(narrow),
-                          std::max<std::int64_t>(c.op().parameters[slot.parameter].min, 2));
-  std::vector<Case> cases;
-  for (const Slot& slot : slots) {
-    const detail::ParameterSpec& spec = c.op().parameters[slot.parameter];
-    for (std::int64_t size = spec.max; size > slot.value_in(last) && !spec.is_list; size /= 2) {
-      std::optional<Case> valid = repaired(slot.set(narrow, size));
-      if (!valid || !is_small(*valid)) continue;
-      cases.push_back(std::move(*valid));
-      break;
-    }
-  }
-  return cases;
 }
 
 /// No exception may unwind through libFuzzer.
@@ -115,22 +93,28 @@ std::optional<FuzzInput> Fuzzer::from_agenda(Rng& rng) {
   return FuzzInput{.text = dump(to_json(*c)), .c = std::move(c), .may_be_large = true};
 }
 
-void Fuzzer::plan_repeats(const Case& c) {
-  using enum Recipe;
+bool Fuzzer::gains_from_repeats() const {
+  return (op_->has_bounds || op_->check) && !job_->target().needs_integers;
+}
+
+void Fuzzer::plan_around(const Case& example) {
+  if (gains_from_repeats())
+    std::ranges::move(around_example(example), std::back_inserter(first_repeats_));
+}
+
+void Fuzzer::plan_repeats(std::vector<Case> cases) {
   constexpr std::size_t most_planned = 512;
-  if (!(op_->has_bounds || op_->check) || job_->target().needs_integers) return;
-  // A mask has the most shapes, and the seed picks one.
-  std::uint64_t seed = c.seed;
-  for (const Recipe recipe :
-       {masks, offset, masks, spikes, masks, holes, masks, scales, halves, depths})
-    repeats_.push_back({++seed, recipe, {{c.calls.back().params}}});
-  while (repeats_.size() > most_planned) repeats_.pop_front();
+  if (!gains_from_repeats()) return;
+  std::ranges::move(cases, std::inserter(repeats_, repeats_.begin()));
+  if (repeats_.size() > most_planned)
+    repeats_.erase(repeats_.begin() + most_planned, repeats_.end());
 }
 
 std::optional<FuzzInput> Fuzzer::from_repeats(Rng& rng) {
-  if (repeats_.empty() || rng.one_in(2)) return std::nullopt;
-  Case c = std::move(repeats_.back());
-  repeats_.pop_back();
+  std::deque<Case>& planned = first_repeats_.empty() ? repeats_ : first_repeats_;
+  if (planned.empty() || rng.one_in(2)) return std::nullopt;
+  Case c = std::move(planned.front());
+  planned.pop_front();
   if (std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(c); }))
     return std::nullopt;
   return FuzzInput{.text = dump(to_json(c)), .c = std::move(c), .is_repeat = true};
@@ -234,8 +218,7 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
   small_cases_ += !large;
   // Such a case may take long to compile, so a short run does without.
   constexpr std::int64_t before_longest = 256;
-  if (!large && small_cases_ == before_longest && op_->has_bounds)
-    std::ranges::move(longest_sizes(c), std::back_inserter(repeats_));
+  if (!large && small_cases_ == before_longest) plan_repeats(with_longest_sizes(c));
   bool has_new_kernel = false;
   for (const Launch& launch : trace.launches) {
     estimate += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
@@ -254,7 +237,8 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
         std::ranges::any_of(trace.calls.back().tensors, is_spoilt) ? 1 : -1;
   }
   if (has_new_kernel) agenda_.add(c, trace.calls.back().plan);
-  if ((has_new_kernel || trace.took_new_edge) && !is_seed && !input.is_repeat) plan_repeats(c);
+  if ((has_new_kernel || trace.took_new_edge) && !is_seed && !input.is_repeat)
+    plan_repeats(with_hostile_data(c));
   if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(estimate);
   if (job_->target().may_refuse && c.calls.size() == 1 && verdict.status != Status::skipped)
     refusals.record(

@@ -31,6 +31,7 @@ class Fuzzer {
   std::function<void(const Error&)> on_invalid;
   std::ofstream record;  ///< If it is open, it gets a line for each case before that runs.
 
+  void plan_around(const Case& example);
   [[noreturn]] void run(std::vector<std::string> arguments);
 
   std::size_t mutate(std::string_view parent, std::string_view other, std::span<char> to, Rng rng);
@@ -43,7 +44,8 @@ class Fuzzer {
                        Rng& rng);
   std::optional<FuzzInput> from_agenda(Rng& rng);
   std::optional<FuzzInput> from_repeats(Rng& rng);
-  void plan_repeats(const Case& c);
+  bool gains_from_repeats() const;
+  void plan_repeats(std::vector<Case> cases);  ///< They come before those planned earlier.
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
   FuzzInput within_compiling_limits(FuzzInput input);
   void account_for(const PendingCase& started, const FuzzInput& input, double compiling);
@@ -57,8 +59,9 @@ class Fuzzer {
   Agenda agenda_;
   /// For each recipe, how many more of its calls were mostly ill-posed than were not.
   std::array<int, recipe_names.size()> ill_posed_{};
-  std::set<const void*> kernels_;  ///< Those that the agenda has been told of.
-  std::deque<Case> repeats_;       ///< Cases that reached new code, each with other data.
+  std::set<const void*> kernels_;   ///< Those that the agenda has been told of.
+  std::deque<Case> repeats_;        ///< Cases that reached new code, each with other data.
+  std::deque<Case> first_repeats_;  ///< Those of the examples.
   Frontier frontier_;
   Compilations compilations_;
   CaseMaker maker_;

@@ -4,8 +4,10 @@
 #include "fuzz/evaluate/other_arithmetic.hpp"
 #include "fuzz/generate/generator.hpp"
 #include "fuzz/shrink/endless.hpp"
+#include "fuzz/shrink/search.hpp"
 #include "fuzz/shrink/survey.hpp"
 #include "fuzz/worker/job.hpp"
+#include "fuzz/worker/variations.hpp"
 
 namespace wavefuzz {
 namespace {
@@ -44,6 +46,23 @@ bool needs_fresh_processes(const Job& job, const Case& c) {
   return job.subject().is_users && c.calls.size() > 1;
 }
 
+/// A wrong formula may be only slightly wrong on the data that first showed it. Advice to accept
+/// that as a lack of precision would hide the bug.
+std::optional<std::pair<Case, Verdict>> as_mismatch(const Case& c, const Verdict& verdict,
+                                                    const Evaluate& evaluate) {
+  if (verdict.failure.kind != FailureKind::imprecise || !is_small(c)) return std::nullopt;
+  std::vector<Case> others = with_hostile_data(c);
+  others.insert(others.begin(), {c.seed, Recipe::ordinary, {{c.calls.back().params}}});
+  for (const Case& other : others) {
+    // Masks show bugs of their own, which have nothing to do with precision.
+    if (other.recipe == Recipe::masks) continue;
+    Verdict graver = evaluate(other);
+    if (graver.failed() && graver.failure.kind == FailureKind::mismatch)
+      return std::pair(other, std::move(graver));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Nothing answer(Job& job, const Replay& request) {
@@ -80,8 +99,23 @@ Minimization answer(Job& job, const Shrink& request) {
       return std::ranges::any_of(others, holds_it) ? Verdict{} : inner(c);
     };
   };
-  Shrunk shrunk = shrink(start, request.verdict, outside_others(first_part(request, evaluate)),
-                         Searching::usual_evaluations, outside_others(std::cref(evaluate)));
+  const Evaluate at_first = outside_others(first_part(request, evaluate)),
+                 at_the_end = outside_others(std::cref(evaluate));
+  const auto shrink_from = [&](const std::pair<Case, Verdict>& failing) {
+    return shrink(failing.first, failing.second, at_first, Searching::usual_evaluations,
+                  at_the_end);
+  };
+  auto graver = as_mismatch(start, request.verdict, std::cref(evaluate));
+  Shrunk shrunk =
+      shrink_from(graver && !request.has_mismatch ? *graver : std::pair(start, request.verdict));
+  if (!graver && shrunk.sized.calls != start.calls) {
+    graver = as_mismatch(shrunk.sized, shrunk.verdict, std::cref(evaluate));
+    if (graver && !request.has_mismatch) shrunk = shrink_from(*graver);
+  }
+  if (graver && request.has_mismatch) {
+    shrunk.verdict.failure.notes = {
+        "other data makes this call a mismatch: mend that first, since the two may be one bug"};
+  }
 
   // A verdict that is left over is that of a worker which died here.
   if (job.subject().implements_bundled && !job.has_earlier_verdicts()) {

@@ -9,6 +9,7 @@ from running import BUILD, wavefuzz, write
 sys.path.insert(0, str(BUILD / "share/wavefuzz/python"))
 
 from wavefuzz._worker.refusals import reason_in
+from wavefuzz._worker.repro.data import literal
 from wavefuzz._worker.repro.merging import Merged
 
 TARGETS = """\
@@ -79,6 +80,13 @@ def test_a_check_takes_whole_tensors_under_their_names_and_never_a_method():
     merged = Merged(bug, control, {"n": (3, 2)}, set())
     assert merged.parameters == {"x": ("torch.arange(3)", "torch.ones(2)"), "n": ("3", "2")}
     assert merged.body.startswith("y = torch.empty_strided((n,), (2,)).copy_(torch.ones(n))")
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_the_ends_of_a_type_are_written_as_numbers_that_fit(dtype):
+    for end in torch.finfo(dtype).min, torch.finfo(dtype).max:
+        text = literal(torch.tensor(end, dtype=dtype))
+        assert torch.full((1,), float(text), dtype=dtype).item() == end
 
 
 def test_a_gradient_that_autograd_rejects_is_no_refusal():

@@ -184,6 +184,9 @@ class Body:
         forward = [name for name in own if f"grad_{name}" in gradients] if goes_back else []
         kept = [name for name in own if name in wanted or name in forward]
         shape = _shape_of_result(function, len(own))
+        match ast.parse(text, mode="eval").body:
+            case ast.Dict(keys=[ast.Constant(key)], values=[value]) if kept == [key]:
+                text, shape = ast.unparse(value), "one"
         if self._form.is_general and kept:
             text, shape = f"outputs({text}, *{own})", "dict"
         if len(kept) > 1:

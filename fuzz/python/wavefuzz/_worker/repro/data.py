@@ -40,6 +40,9 @@ def literal(value: torch.Tensor) -> str:
         return repr(number).replace("inf", "torch.inf").replace("nan", "torch.nan")
     for digits in range(1, 17):
         near = float(f"{number:.{digits}g}")
+        # PyTorch refuses to store a number past the type's largest, even one that rounds to it.
+        if abs(near) > torch.finfo(value.dtype).max:
+            continue
         if torch.tensor(near, dtype=torch.float64).to(value.dtype).double().item() == number:
             return repr(near)
     return repr(number)

@@ -63,7 +63,7 @@ class Ladder:
         forms = list(self._forms())
         if not self.pin or self._failure["needs_config"]:
             return forms
-        return [*(replace(form, pins=False) for form in forms[:4]), *forms]
+        return [*(replace(form, pins=False) for form in forms if not form.is_general), *forms]
 
     def _forms(self) -> Iterator[Form]:
         kind, guards = self._failure["kind"], _POISONS[0]
@@ -78,8 +78,9 @@ class Ladder:
             if kind != "imprecise":
                 yield Form("short", "reference", poison, fills=fills)
             yield Form("exact", "element", poison, fills=fills)
+            if kind != "imprecise" and poison is None and not fills:
+                yield Form("drawn", "reference")
         if kind != "imprecise":
-            yield Form("drawn", "reference")
             yield Form("short", "reference", is_general=True)
         yield Form("exact", "element", is_general=True)
         yield from (Form("encoded", "element", poison, is_general=True) for poison in _POISONS)
@@ -183,9 +184,26 @@ class Ladder:
         first += [_quoted(f"os.environ[{name!r}] = {value!r}") for name, value in variables.items()]
         first += [_quoted(f"sys.path[:0] = {quotation.folders!r}")] * bool(quotation.folders)
         imports.sort(key=lambda line: line.startswith("from"))
-        start = "".join(f"{line}\n" for line in dict.fromkeys([*future, *first, *imports]))
+        start = "".join(f"{line}\n" for line in _joined([*future, *first, *imports]))
         quoted = (quoted.strip("\n") + FILLS * form.fills).strip("\n")
         return start + (f"\n{quoted}\n" if quoted else "") + snippets + functions
+
+
+def _joined(lines: list[str]) -> list[str]:
+    """Without repeats, and with neighbouring imports from one module on one line."""
+    joined: list[str] = []
+    for line in dict.fromkeys(lines):
+        start, _, names = line.partition(" import ")
+        if (
+            names
+            and "*" not in names
+            and joined
+            and re.fullmatch(rf"{re.escape(start)} import [\w, ]+", joined[-1])
+        ):
+            joined[-1] += f", {names}"
+        else:
+            joined.append(line)
+    return joined
 
 
 def _quoted(text: str) -> str:

@@ -108,7 +108,7 @@ class Function:
     def lone_expression(self) -> ast.expr | None:
         """Its whole body, if that can stand in place of a call."""
         body = self.node.body[bool(ast.get_docstring(self.node)) :]
-        only = body[0] if len(body) == 1 else None
+        only = body[0] if len(body) == 1 else _without_local(body)
         if not isinstance(only, ast.Return | ast.Expr) or only.value is None:
             return None
         binds = ast.Lambda | ast.comprehension | ast.NamedExpr
@@ -335,6 +335,19 @@ def _globals_of(path: Path) -> dict[str, Any]:
 
 def _is_made_by_us(value: object) -> bool:
     return type(value).__module__.partition(".")[0] == "wavefuzz"
+
+
+def _without_local(body: list[ast.stmt]) -> ast.stmt | None:
+    """`a = f()` and `return {"key": a[0]}` as one statement, which is how drafts pick a result."""
+    match body:
+        case [
+            ast.Assign(targets=[ast.Name(id=local)], value=value),
+            ast.Return(
+                ast.Dict(keys=keys, values=[ast.Subscript(ast.Name(id=used), ast.Constant() as at)])
+            ),
+        ] if used == local:
+            return ast.Return(ast.Dict(keys, [ast.Subscript(value, at, ast.Load())]))
+    return None
 
 
 def _is_alias(statement: ast.stmt) -> TypeGuard[ast.Assign]:
