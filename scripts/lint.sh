@@ -11,7 +11,7 @@ done
 install_packages
 
 git ls-files -z '*.cpp' '*.hpp' '*.h' '*.hip' | xargs -0 "clang-format-$llvm" --dry-run --Werror
-git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+git ls-files -z '*.sh' '*/rocm_commands/*' .ci/run | xargs -0 shellcheck --external-sources
 build/venv/bin/ruff check
 build/venv/bin/ruff format --check
 build/venv/bin/mypy

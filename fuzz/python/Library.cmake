@@ -1,7 +1,8 @@
 # The Python package, and for each device the worker as a library for it to load.
 set(package_folder "${PROJECT_BINARY_DIR}/share/wavefuzz/python")
 file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_LIST_DIR}"
-     "${CMAKE_CURRENT_LIST_DIR}/*.py" "${CMAKE_CURRENT_LIST_DIR}/py.typed")
+     "${CMAKE_CURRENT_LIST_DIR}/*.py" "${CMAKE_CURRENT_LIST_DIR}/py.typed"
+     "${CMAKE_CURRENT_LIST_DIR}/wavefuzz/_worker/rocm_commands/*")
 set(package_copies "")
 foreach(file ${package_files})
   add_custom_command(OUTPUT "${package_folder}/${file}" DEPENDS "${CMAKE_CURRENT_LIST_DIR}/${file}"

@@ -1,5 +1,7 @@
 """Targets as a library for PyTorch on ROCm has them, with no thought for the emulator."""
 
+import subprocess
+
 import torch
 import triton
 import triton.language as tl
@@ -89,6 +91,9 @@ def on_gfx950(x):
         256,
         "gfx950",
     )
+    listed = subprocess.check_output(["rocminfo"], text=True).split()
+    assert {"gfx950", "256"} <= set(listed)
+    assert subprocess.check_output(["hipconfig", "--version"], text=True) == torch.version.hip
     return add(x, ONES)
 
 

@@ -55,13 +55,15 @@ class _AfterImport:
 
 
 def _hook(compiler: Any, engine: Engine) -> None:
-    lower = compiler.MlirCompiler.compile
+    lower, plan = compiler.MlirCompiler.compile, compiler._pipeline_fragments_for_mode
 
-    def lower_for_emulator(asm: str, *, func_name: str, config: Any) -> Any:
+    def plan_without_binary(*args: Any, **kwargs: Any) -> Any:
+        config = plan(*args, **kwargs)
         passes = [name for name in config.fragments if not name.startswith("gpu-module-to-binary")]
-        module = lower(
-            asm, func_name=func_name, config=dataclasses.replace(config, fragments=passes)
-        )
+        return dataclasses.replace(config, fragments=passes)
+
+    def lower_for_emulator(*args: Any, func_name: str = "", **kwargs: Any) -> Any:
+        module = lower(*args, func_name=func_name, **kwargs)
         for operation in list(module.body.operations):
             if operation.operation.name == "gpu.module":
                 _replace_with_image(engine, operation.operation, func_name)
@@ -69,6 +71,7 @@ def _hook(compiler: Any, engine: Engine) -> None:
 
     compiler.MlirCompiler.compile = compiling()(lower_for_emulator if engine.emulated else lower)
     if engine.emulated:
+        compiler._pipeline_fragments_for_mode = plan_without_binary
         _replace_runtime(sys.modules["flydsl.compiler.jit_executor"], engine)
 
 

@@ -4,10 +4,12 @@ PyTorch's own modules still get the truth, since they would go on to use a GPU.
 """
 
 import contextlib
+import os
 import sys
 import time
 import types
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
@@ -15,6 +17,7 @@ import torch
 from wavefuzz._worker.errors import MACHINE_CANNOT, Stop
 
 DEVICE = torch.device("cuda", 0)
+_HIP_VERSION = "7.0.0"
 
 
 class Event:
@@ -94,13 +97,25 @@ def imitate(chip: Mapping[str, Any], functions: Mapping[str, object]) -> None:
     classes = {"Event": Event, "Stream": Stream, "ExternalStream": Stream}
     guards = dict.fromkeys(("device", "device_of", "stream", "StreamContext"), Guard)
     _disguise(torch.cuda, _functions(constants) | classes | guards | dict(functions))
-    _disguise(torch.version, {"hip": "7.0.0", "cuda": None})
+    _disguise(torch.version, {"hip": _HIP_VERSION, "cuda": None})
     if hasattr(torch, "accelerator"):
         own = {"current_accelerator": torch.device("cuda"), "current_device_index": 0}
         _disguise(torch.accelerator, _functions(shared | own) | {"device_index": Guard})
     torch._C._cuda_getCurrentRawStream = lambda _device: 0
     for module in (torch.cuda, torch.cuda.memory, torch.cuda.random):
         module._lazy_init = _refuse_gpu
+    _offer_commands(chip)
+
+
+def _offer_commands(chip: Mapping[str, Any]) -> None:
+    """Some libraries ask `rocminfo` and `hipconfig`, and not PyTorch."""
+    os.environ.update(
+        PATH=os.pathsep.join([str(Path(__file__).with_name("rocm_commands")), *os.get_exec_path()]),
+        WAVEFUZZ_ROCM_CHIP=chip["gcnArchName"],
+        WAVEFUZZ_ROCM_UNITS=str(chip["multi_processor_count"]),
+        WAVEFUZZ_ROCM_WAVE=str(chip["warp_size"]),
+        WAVEFUZZ_ROCM_VERSION=_HIP_VERSION,
+    )
 
 
 def _functions(constants: Mapping[str, object]) -> dict[str, object]:
