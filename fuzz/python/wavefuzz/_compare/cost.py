@@ -18,6 +18,7 @@ from wavefuzz._compare.space import Point, Space, variables_in
 _COST_OF_A_CALL = 2000
 _PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "mv", "_int_mm", "_scaled_mm"}
 _RANKINGS = {"argmax", "argmin", "max", "min", "sort", "topk"}
+_WEIGHINGS = re.compile("max|sumexp|sort|topk|kthvalue|median|attention")
 
 
 class Watch(TorchDispatchMode):
@@ -29,6 +30,8 @@ class Watch(TorchDispatchMode):
         #: Whether it stores by index, so that the last of two equal indices would win.
         self.scatters = False
         self.multiplies = self.ranks = False
+        #: Whether it weighs elements against each other, as a maximum or a softmax does.
+        self.weighs = False
         #: The length of each axis that it cuts in the middle.
         self.halved: set[int] = set()
 
@@ -55,6 +58,7 @@ class Watch(TorchDispatchMode):
             self.halved |= {whole for whole, half in cuts if abs(whole - 2 * half) <= 1}
         self.multiplies |= name in _PRODUCTS or "scaled_dot_product" in name
         self.ranks |= name in _RANKINGS and args[0].is_floating_point()
+        self.weighs |= bool(_WEIGHINGS.search(name))
         accumulates = name == "index_put" and len(args) > 3 and args[3]
         self.scatters |= name in ("index_put", "index_copy", "scatter") and not accumulates
         return result
@@ -104,8 +108,9 @@ def find_work(prober: Prober, space: Space, shapes: Shapes) -> str | None:
         is_aligned = len(costs) == len(base)
         for i, names in enumerate(factors):
             growth = costs[i] / base[i] if is_aligned else max(costs) / max(base)
-            if name not in looped:
-                names += [name] * round(math.log(growth, ratio) + 0.2)
+            # An operation on an empty segment seems to grow at any rate.
+            if name not in looped and base[i] > 1:
+                names += [name] * min(round(math.log(growth, ratio) + 0.2), 2)
 
     def term(total: int, names: list[str]) -> str:
         constant = round(total / math.prod(small[name] for name in names))

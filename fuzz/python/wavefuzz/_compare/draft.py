@@ -105,6 +105,7 @@ class _Writer:
         notes = list(inferred.notes)
         if fixed := self.parameters.fixed():
             notes.insert(0, f"these stay as in the example: {', '.join(fixed)}")
+        notes += self.parameters.refusals()
         outputs = self._tensors.outputs
         returned = [key for key in inferred.prober.first if not isinstance(key, str)]
         dropped = [k for k in returned if k not in outputs and inferred.matches[k].kind != "ranks"]

@@ -15,6 +15,8 @@ from wavefuzz._tensors import TORCH_NAMES
 
 #: An axis of a tensor, or with None an integer argument.
 Slot = tuple[str, int | None]
+#: In place of an axis, the sum of a tensor's segments, where no input is that long.
+TOTAL = -1
 Values = dict[str, Any]
 #: The keys that lead to a tensor in what a function returns.
 Path = tuple[int | str, ...]
@@ -91,6 +93,7 @@ class Example:
         self._strides: dict[str, tuple[int, ...]] = {}
         self._in_host_memory: set[str] = set()
         self.repeated: set[str] = set()  #: Tensors that are passed more than once.
+        self.totals: dict[Slot, int] = {}
         self.taken = taken | _TAKEN
         self._seen: dict[int, Leaf] = {}
         args, kwargs = call
@@ -134,7 +137,13 @@ class Example:
                 slots |= {(name, axis): length for axis, length in enumerate(value.shape)}
             elif type(value) is int:
                 slots[name, None] = value
-        return slots
+        return slots | self.totals
+
+    def leaves_for(self, function: Any) -> dict[str, str]:
+        """The name here of each tensor and number, by the function's name for it."""
+        given = dict(zip((p.name for p in positional(function)), self.args, strict=False))
+        nodes = given | self.kwargs
+        return {key: node.name for key, node in nodes.items() if isinstance(node, Leaf)}
 
     def call(self, function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
         return function(*_joined(self.args, values), **_joined(self.kwargs, values))

@@ -9,14 +9,16 @@ import torch
 
 from wavefuzz._compare.calls import CannotCompare, Comparison
 from wavefuzz._compare.cost import find_work, keep_halves_equal, mark_independent
+from wavefuzz._compare.documented import Documented, read_docstring
 from wavefuzz._compare.example import Example, Path, Slot, Values, is_real
-from wavefuzz._compare.integers import RAGGED, Role, first_roles, settle_roles
+from wavefuzz._compare.integers import RAGGED, Role, first_roles, note_totals, settle_roles
 from wavefuzz._compare.limits import find_limits
 from wavefuzz._compare.matching import Match, find_matches
 from wavefuzz._compare.options import Options, find_options
-from wavefuzz._compare.probe import Prober
+from wavefuzz._compare.probe import Prober, is_finite
+from wavefuzz._compare.refused import narrow_to_accepted
 from wavefuzz._compare.shapes import DEPENDS_ON_DATA, Shapes, fit_shapes
-from wavefuzz._compare.sizes import find_sizes
+from wavefuzz._compare.sizes import Hints, find_sizes
 from wavefuzz._compare.space import Point, Space, variables_in
 from wavefuzz._compare.trial import Device, Trial, check_agreement, pair_results, run_kernel
 from wavefuzz._compare.values import Range, drawn, find_ranges
@@ -36,6 +38,8 @@ class Inferred:
     matches: dict[Path | str, Match]
     work: str | None
     trial: Trial
+    documented: Documented
+    narrowed: list[str]  #: Sizes whose other values the kernel refuses.
     #: The kernel's results whose type follows the parameter `dtype`.
     typed_results: list[Path | str]
     notes: list[str] = field(default_factory=list)
@@ -61,12 +65,15 @@ def _infer(
         "wf.compare is trying the reference on other sizes and values", file=sys.stderr, flush=True
     )
     roles = first_roles(prober)
-    space = find_sizes(prober, others, _ragged_slots(roles))
+    note_totals(roles, others)
+    documented = read_docstring(comparison.kernel, example)
+    hints = Hints(documented, _ragged_slots(roles), _offsets_and_batches(example, roles))
+    space = find_sizes(prober, others, hints)
     find_limits(prober, space)
     keep_halves_equal(prober, space)
     _free_segments(space, roles)
     settle_roles(prober, space, roles)
-    shapes = fit_shapes(prober, space)
+    shapes = fit_shapes(prober, space, documented)
     for role in roles.values():
         role.below = role.below and space.settled(role.below)
 
@@ -76,7 +83,7 @@ def _infer(
     def draw(point: Point, seed: int = 1) -> Values:
         return drawn(prober.inputs(space.at(point)), ranges, seed)
 
-    options = find_options(prober, comparison.kernel, draw(point), others)
+    options = find_options(prober, comparison.kernel, draw(point), others, documented)
     _check_repeatable(prober, draw(point), [shapes[k] for k in shapes], space, point)
 
     def draw_distinct(seed: int) -> Values:
@@ -92,8 +99,23 @@ def _infer(
     mark_independent(prober, space, shapes, excluded, draw, variants)
     work = find_work(prober, space, shapes)
 
+    kept = _ragged_sizes(space, roles)
+    narrowed = narrow_to_accepted(comparison.kernel, prober, space, device, kept)
     trial, values = _try_kernel(comparison, prober, space, device, matches)
-    inferred = Inferred(prober, space, shapes, roles, ranges, options, matches, work, trial, [])
+    inferred = Inferred(
+        prober,
+        space,
+        shapes,
+        roles,
+        ranges,
+        options,
+        matches,
+        work,
+        trial,
+        documented,
+        narrowed,
+        [],
+    )
     ranked = [key for key in trial.places if matches[key].kind == "ranks"]
     if ranked and len(ranked) < len(trial.places):
         trial.places = {key: place for key, place in trial.places.items() if key not in ranked}
@@ -126,6 +148,17 @@ def _ragged_slots(roles: dict[str, Role]) -> list[tuple[Slot, ...]]:
     return [(total,) for total in ragged.values()] + [tuple(lists)] * bool(ragged)
 
 
+def _offsets_and_batches(example: Example, roles: dict[str, Role]) -> list[tuple[Slot, Slot]]:
+    """A loop over segments would not notice a batch that has rows to spare."""
+    return [
+        ((name, 0), (other, 0))
+        for name, role in roles.items()
+        for other, tensor in example.tensors.items()
+        if role.kind == "offsets" and role.total != (other, 0)
+        if tensor.shape[:1] == (len(example.tensors[name]) - 1,)
+    ]
+
+
 def _free_segments(space: Space, roles: dict[str, Role]) -> None:
     """The longest segment follows from the segments, and so is no size of its own."""
     for role in roles.values():
@@ -154,14 +187,31 @@ def _check_repeatable(
     first, second = prober.run(values), prober.run(values)
     if first is None or second is None:
         return
+    # Only the first run on the example had memory that was not poisoned.
+    is_unwritten = (
+        not is_finite(first)
+        and is_finite(prober.first)
+        and not is_finite(prober.run(prober.example.values) or {})
+    )
     for (key, result), shape in zip(first.items(), shapes, strict=True):
         if list(result.shape) != [space.value(formula, point) for formula in shape]:
             raise CannotCompare(DEPENDS_ON_DATA)
-        if not torch.allclose(result.double(), second[key].double(), 1e-2, 1e-2, equal_nan=True):
+        is_same = torch.allclose(result.double(), second[key].double(), 1e-2, 1e-2, equal_nan=True)
+        if not is_same or is_unwritten:
             raise CannotCompare(
                 "the reference gives different results for the same inputs; it must not draw "
                 "random numbers, or return memory that it has not written"
             )
+
+
+def _ragged_sizes(space: Space, roles: dict[str, Role]) -> set[str]:
+    """Those that describe ragged segments, or any table of integers beside them."""
+    if not any(role.kind in RAGGED for role in roles.values()):
+        return set()
+    slots: list[Slot | None] = [slot for slot in space.formulas if slot[0] in roles]
+    for role in roles.values():
+        slots += [role.total, role.within, (role.longest, None) if role.longest else None]
+    return set(variables_in(" ".join(space.formulas[slot] for slot in slots if slot)))
 
 
 def _not_repeatable(example: Example, space: Space, roles: dict[str, Role]) -> set[str]:
@@ -169,14 +219,10 @@ def _not_repeatable(example: Example, space: Space, roles: dict[str, Role]) -> s
         axes = range(first_axis, example.tensors[name].ndim)
         return set(variables_in(" ".join(space.formulas[name, axis] for axis in axes)))
 
-    is_ragged = any(role.kind in RAGGED for role in roles.values())
-    excluded: set[str] = set()
+    excluded = _ragged_sizes(space, roles)  # Segments do not repeat, but their items' width may.
     for name, role in roles.items():
         excluded.update(variables_in(role.below))
-        if is_ragged:  # Segments do not repeat, but the width of their items may.
-            slots = filter(None, [role.total, (role.longest, None) if role.longest else None])
-            excluded |= sizes_of(name).union(*(variables_in(space.formulas[s]) for s in slots))
-        if role.kind in ("permutation", "fixed") or (
+        if role.kind in ("permutation", "counting", "fixed") or (
             role.unique and example.tensors[name].ndim == 1
         ):
             excluded |= sizes_of(name)
@@ -219,7 +265,7 @@ def _try_kernel(
 
 def _fewer_rows(prober: Prober, space: Space) -> Point:
     point = space.example()
-    elements = max(tensor.numel() for tensor in prober.example.tensors.values())
+    elements = max(t.numel() for t in [*prober.example.tensors.values(), *prober.first.values()])
     for name in sorted(space.sizes, key=lambda name: not space.sizes[name].independent):
         while elements > _MOST_EMULATED_ELEMENTS and point[name] % 2 == 0 and point[name] > 64:
             point[name] //= 2

@@ -1,27 +1,29 @@
 """What each integer tensor is: offsets, lengths, a permutation, indices, or plain numbers."""
 
+import itertools
 import math
 import random
 import re
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 
 from wavefuzz._compare.cost import watched
-from wavefuzz._compare.example import Example, Slot, is_whole
+from wavefuzz._compare.example import TOTAL, Example, Slot, is_whole
 from wavefuzz._compare.probe import Prober, Results, Sizes, are_same
 from wavefuzz._compare.space import Point, Space, grouped, plus, variables_in
 
-Kind = Literal[
-    "offsets", "starts", "counts", "permutation", "indices", "lengths", "numbers", "fixed", ""
-]
-RAGGED = ("offsets", "starts", "counts")
+Ragged = Literal["offsets", "starts", "counts"]
+Kind = Ragged | Literal["permutation", "counting", "indices", "lengths", "numbers", "fixed", ""]
+RAGGED = get_args(Ragged)
 
 _LENGTHS = re.compile(r"len|count|sizes", re.IGNORECASE)
 _MARKS_PLACES = re.compile(r"^cu_|offset|start|end|ptr", re.IGNORECASE)
 _MOST_LISTED = 256
+#: A lesser sum could be the length of an axis by chance.
+_TELLING_SUM = 16
 _INDICES = re.compile(r"idx|ind(ex|ices)|ids?$|target|label|pos|slot|table|expert", re.IGNORECASE)
 
 
@@ -29,6 +31,7 @@ _INDICES = re.compile(r"idx|ind(ex|ices)|ids?$|target|label|pos|slot|table|exper
 class Role:
     kind: Kind = ""  #: Empty until the sizes are known.
     total: Slot | None = None  #: The axis that ragged segments divide.
+    within: Slot | None = None  #: The axis that each segment is padded to, if any.
     longest: str | None = None  #: The argument that gives the longest segment.
     below: str = ""  #: A formula.
     low: int = 0
@@ -43,22 +46,56 @@ class Role:
 def first_roles(prober: Prober) -> dict[str, Role]:
     """What the data alone shows. The others get values that should be valid at any size."""
     roles = {}
-    slots = prober.example.slots()
-    for name, tensor in prober.example.tensors.items():
+    example = prober.example
+    for name, tensor in example.tensors.items():
         if not is_whole(tensor):
             continue
         role = roles[name] = _from_data(prober, name, tensor.long())
         if role.kind in RAGGED:
+            note_totals({name: role}, [example])
             prober.set_maker(name, partial(_ragged, role))
         elif role.kind == "permutation":
             prober.set_maker(name, lambda shape, _: torch.randperm(math.prod(shape)).view(shape))
-        elif not role.kind:
+        elif not role.kind and not (
+            _is_from_one(name, role) and _keep_counting(prober, name, role)
+        ):
             fill = 1 if _LENGTHS.search(name) else 0
             prober.set_maker(name, partial(_filled, fill))
-        if role.kind != "numbers" and not prober.works(slots):
-            prober.set_maker(name, None)
+        if role.kind != "numbers" and not prober.works(example.slots()):
+            example.totals.pop((name, TOTAL), None)
             roles[name] = Role("numbers", low=role.low, high=role.high)
+            prober.set_maker(name, None)
+            _keep_counting(prober, name, roles[name])
+        elif role.within:
+            prober.conditions.append(partial(_segments_fit, name, role))
     return roles
+
+
+def note_totals(roles: dict[str, Role], examples: list[Example]) -> None:
+    for (name, role), example in itertools.product(roles.items(), examples):
+        if role.total == (name, TOTAL):
+            data = example.tensors[name]
+            example.totals[name, TOTAL] = int(data.sum() if role.kind == "counts" else data[-1])
+
+
+def _is_from_one(name: str, role: Role) -> bool:
+    """Pivots count from 1, and LAPACK writes out of bounds if it is tried on others."""
+    return role.low == 1 and not _INDICES.search(name) and not _LENGTHS.search(name)
+
+
+def _segments_fit(name: str, role: Role, sizes: Sizes) -> bool:
+    assert role.within is not None
+    return sizes[name, TOTAL] <= (sizes[name, 0] - (role.kind == "offsets")) * sizes[role.within]
+
+
+def _keep_counting(prober: Prober, name: str, role: Role) -> bool:
+    """Where the reference shows no bound, a vector that counts up is valid only as it is."""
+    data = prober.example.tensors[name]
+    if data.ndim != 1 or len(data) < 4 or data.itemsize < 4 or not (data.diff() == 1).all():
+        return False
+    role.kind, role.doubt = "counting", "it counts up in the example, and so it does here"
+    prober.set_maker(name, lambda shape, _: role.low + torch.arange(shape[0]))
+    return True
 
 
 def _filled(value: int, shape: list[int], _: Sizes) -> torch.Tensor:
@@ -101,6 +138,18 @@ def _from_data(prober: Prober, name: str, data: torch.Tensor) -> Role:
             role.kind, role.total = "counts", total
     elif data.numel() > 3 and data.flatten().sort().values.equal(torch.arange(data.numel())):
         role.kind = "" if is_sorted else "permutation"
+    elif data.ndim == 1 and low >= 0 and not _INDICES.search(name):
+        total = axis_of(int(data.sum()))
+        if total and total[1] == 0 and axes[total] >= _TELLING_SUM and len(data) > 1:
+            role.kind, role.total = "counts", total
+    if not role.kind and data.ndim == 1 and low >= 0:
+        are_offsets = is_sorted and low == 0 and bool(_MARKS_PLACES.search(name))
+        lengths = data.diff() if are_offsets else data
+        is_packed = any(int(lengths.sum()) in t.shape for t in prober.first.values())
+        if (are_offsets or _LENGTHS.search(name)) and is_packed:
+            role.within = _padded_axis(example, lengths)
+        if role.within:
+            role.kind, role.total = "offsets" if are_offsets else "counts", (name, TOTAL)
     is_rising = is_sorted and low < high and len(data) <= _MOST_LISTED
     if not role.kind and is_rising and _MARKS_PLACES.search(name):
         role.kind, role.doubt = "fixed", "it marks places in a way that could not be inferred"
@@ -110,6 +159,17 @@ def _from_data(prober: Prober, name: str, data: torch.Tensor) -> Role:
         equal = (k for k, v in example.values.items() if type(v) is int and v == lengths.max())
         role.longest = next((key for key in equal if "max" in key.lower()), None)
     return role
+
+
+def _padded_axis(example: Example, lengths: torch.Tensor) -> Slot | None:
+    """The first inner axis that holds every segment, of a tensor with a row for each."""
+    slots = (
+        (name, axis)
+        for name, tensor in example.tensors.items()
+        for axis in range(1, tensor.ndim)
+        if len(tensor) == len(lengths) > 1 and tensor.shape[axis] >= lengths.max()
+    )
+    return next(slots, None)
 
 
 def _sum_of_lengths(example: Example, name: str) -> int:
@@ -191,6 +251,8 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
     for key, tensor in prober.example.tensors.items():
         if tensor.ndim > 2:
             forms.append(" * ".join(grouped(space.formulas[key, axis]) for axis in (0, 1)))
+    if _LENGTHS.search(name):
+        forms += _paged_capacities(prober.example, space)
     in_example = {form: space.value(form, space.example()) for form in forms}
     forms = sorted(
         (f for f in in_example if in_example[f] >= role.high), key=in_example.__getitem__
@@ -217,6 +279,8 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
         if role.kind:
             role.low = min(role.low, 1)
             return
+    if not is_lengths and _keep_counting(prober, name, role):
+        return
     fitting = [form for form in forms if is_lengths or in_example[form] > role.high]
     if fitting and is_lengths and prober.run(values) and run(space.value(fitting[0], point)):
         role.kind, role.below, role.low = "lengths", plus(fitting[0], 1), min(role.low, 1)
@@ -229,6 +293,15 @@ def _find_range(prober: Prober, space: Space, point: Point, name: str, role: Rol
         for variable in set(variables_in(form)) & space.sizes.keys():
             size = space.sizes[variable]
             size.low = size.small = size.example
+
+
+def _paged_capacities(example: Example, space: Space) -> list[str]:
+    """A table's width times each axis that could be the length of a page."""
+    tensors = example.tensors.items()
+    widths = [space.formulas[name, 1] for name, t in tensors if is_whole(t) and t.ndim == 2]
+    caches = [name for name, t in tensors if t.is_floating_point() and t.ndim > 2]
+    pages = [f for (name, axis), f in space.formulas.items() if name in caches and axis]
+    return [f"{grouped(width)} * {grouped(page)}" for width in widths for page in pages]
 
 
 def _find_uniqueness(prober: Prober, space: Space, name: str, role: Role) -> None:

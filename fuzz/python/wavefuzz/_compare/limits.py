@@ -5,9 +5,11 @@ import itertools
 import random
 
 from wavefuzz._compare.probe import Prober, may_be_negative
-from wavefuzz._compare.space import Point, Space, plus, variables_in
+from wavefuzz._compare.space import Point, Space, block_size, grouped, plus, variables_in
 
 _DRAWS = 24
+_MOST_COUNTED = 1 << 13
+_AFFORDABLE = 1 << 19
 
 
 def find_limits(prober: Prober, space: Space) -> None:
@@ -15,6 +17,8 @@ def find_limits(prober: Prober, space: Space) -> None:
         if _step(prober, space, name) != 1:
             _divide(prober, space, name)
     for name, size in list(space.sizes.items()):
+        if size.is_power_of_two:
+            continue
         step = _step(prober, space, name)
         if step is not None:
             size.step = size.low = step
@@ -22,6 +26,8 @@ def find_limits(prober: Prober, space: Space) -> None:
             size.is_power_of_two = True
         else:
             space.freeze(name)
+    for name in list(space.sizes):
+        _count_blocks(prober, space, name)
     for name in space.sizes:
         _find_bound(prober, space, name)
     for name in space.sizes:
@@ -62,10 +68,32 @@ def _divide(prober: Prober, space: Space, name: str) -> None:
             return
 
 
+def _count_blocks(prober: Prober, space: Space, name: str) -> None:
+    """A count of another size's blocks seems free, if the reference cuts spare ones off."""
+    size = space.sizes[name]
+    for other, whole in space.sizes.items():
+        block = block_size(whole.example, size.example)
+        if other == name or block is None or block % whole.step or size.step > 1:
+            continue
+        lengths = (block + whole.step, 3 * block, 3 * block + whole.step)
+        if all(_works(prober, space, {other: n, name: -(-n // block)}) for n in lengths) and not (
+            _works(prober, space, {other: lengths[-1], name: 3})
+        ):
+            space.replace(name, f"(({other} + {block - 1}) // {block})")
+            return
+
+
 def _greatest(prober: Prober, space: Space, name: str, point: Point) -> int | None:
     """None where the size can far outgrow all the others."""
     step = space.sizes[name].step
     far = 2 * max(point[name], min(max(space.at(point).values()), 256)) + 3
+    if all(axis is None for (_, axis), f in space.formulas.items() if name in variables_in(f)):
+        # An argument may count elements, and those outnumber any axis.
+        counts = (space.value(count, point) for count in _element_counts(prober, space))
+        far = max(far, min(max(counts, default=0), _MOST_COUNTED) + 3)
+    # The prober refuses what is too large to try, and that must not pass for a bound.
+    while far > 4 * point[name] and prober.elements(space.at(point | {name: far})) > _AFFORDABLE:
+        far //= 2
     low, high = point[name] // step, -(-far // step)
     if _works(prober, space, point | {name: high * step}):
         return None
@@ -95,12 +123,21 @@ def _find_bound(prober: Prober, space: Space, name: str) -> None:
     forms = [form for form in forms if name not in variables_in(form)]
     forms += [f"{other} // {divisor}" for other in others for divisor in (2, 4)]
     forms += [f"{a} {sign} {b}" for a, b in itertools.permutations(others, 2) for sign in "-*"]
+    forms += filter(lambda form: name not in variables_in(form), _element_counts(prober, space))
     candidates = [*forms, *(plus(form, greatest - space.value(form, small)) for form in forms)]
     for bound in candidates:
         fits = all(0 <= space.value(bound, point) - found < size.step for point, found in seen)
         if fits and space.value(bound, space.example()) >= size.example:
             space.bounds.append((name, bound))
             return
+
+
+def _element_counts(prober: Prober, space: Space) -> list[str]:
+    return [
+        " * ".join(grouped(space.formulas[name, axis]) for axis in range(tensor.ndim))
+        for name, tensor in prober.example.tensors.items()
+        if tensor.ndim > 1
+    ]
 
 
 def _find_least(prober: Prober, space: Space, name: str) -> None:

@@ -10,6 +10,9 @@ from wavefuzz._compare.cost import watched
 from wavefuzz._compare.example import Path, Values, is_real, is_whole
 from wavefuzz._compare.probe import Prober, Results
 
+_SAMPLE = 1 << 12
+_MOST_SEARCHED = 1 << 24
+
 
 @dataclass
 class Match:
@@ -34,7 +37,9 @@ def find_matches(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | s
         if result.is_floating_point():
             if not reals and (result.float() == result.float().round()).all():
                 matches[key] = Match("moved")
-            elif not all(_holds_only(r[key], [v[name] for name in reals]) for v, r in runs):
+            elif not all(
+                _holds_only(r[key], [v[name] for name in reals]) for v, r in runs
+            ) or _computes_in_example(prober, key):
                 matches[key] = Match("approximate")
             else:
                 is_odd = negated is not None and _are_opposite(negated[key], result)
@@ -58,6 +63,14 @@ def find_matches(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | s
 
 def _are_opposite(a: torch.Tensor, b: torch.Tensor) -> bool:
     return a.shape == b.shape and bool(torch.equal(a.float(), -b.float()))
+
+
+def _computes_in_example(prober: Prober, key: Path | str) -> bool:
+    """A small case may only move data, as attention over a single key does."""
+    sample = prober.first[key].flatten()[:_SAMPLE]
+    inputs = [tensor for tensor in prober.example.tensors.values() if tensor.dtype == sample.dtype]
+    is_telling = bool(inputs) and bool(sample.double().nan_to_num(0, 0, 0).any())
+    return is_telling and prober.most_elements <= _MOST_SEARCHED and not _holds_only(sample, inputs)
 
 
 def _holds_only(result: torch.Tensor, inputs: list[torch.Tensor]) -> bool:

@@ -48,6 +48,8 @@ class Names:
                     wanted.append("n" if rank == 1 else ("rows", "cols")[axis])
                 else:
                     wanted.append(f"{name}_dim{axis}" if rank > 1 else f"{name}_length")
+            symbols = inferred.documented.symbols
+            wanted[:0] = [symbols[slot] for slot in slots if slot in symbols]
             self.sizes[variable] = example.new_name(wanted[0] if wanted else "factor")
 
     def _add_segments(self, inferred: Inferred, name: str, has_end: bool, total: str) -> None:

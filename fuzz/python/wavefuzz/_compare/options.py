@@ -6,7 +6,8 @@ from typing import Any
 import torch
 
 from wavefuzz._compare.cost import watched
-from wavefuzz._compare.example import Example, Values, is_real, parameters_of, positional
+from wavefuzz._compare.documented import Documented
+from wavefuzz._compare.example import Example, Values, is_real, parameters_of
 from wavefuzz._compare.probe import Prober, Results, are_same, is_finite
 
 FLOAT_TYPES = (torch.float32, torch.float16, torch.bfloat16)
@@ -35,7 +36,9 @@ class Options:
         }
 
 
-def find_options(prober: Prober, kernel: Any, values: Values, others: list[Example]) -> Options:
+def find_options(
+    prober: Prober, kernel: Any, values: Values, others: list[Example], documented: Documented
+) -> Options:
     example, options = prober.example, Options()
     base = prober.run(values)
     if base is None:
@@ -58,6 +61,8 @@ def find_options(prober: Prober, kernel: Any, values: Values, others: list[Examp
             for tensor in example.tensors.values()
         )
         wanted = [] if is_for_scales else [dtype for dtype in FLOAT_TYPES if dtype != main]
+        for name in options.typed:
+            wanted = [dtype for dtype in wanted if dtype in documented.types.get(name, wanted)]
         options.dtypes = [main, *(d for d in wanted if prober.run(options.converted(values, d)))]
         options.allows_tf32 = bool(narrow) and watched(prober, values).multiplies
     for name, value in values.items():
@@ -70,7 +75,9 @@ def find_options(prober: Prober, kernel: Any, values: Values, others: list[Examp
             # An epsilon may be too small to show in the results.
             is_heeded = varies(name, value / 2) or (0 < value < 1e-3 and varies(name, 0.5))
             more = [value / 2] if is_heeded else []
-            if value and are_same(prober.run(values | {name: 1 + 2 * value}), base):
+            # A limit that the data does not reach shows only when it is lowered.
+            far = (prober.run(values | {name: other}) for other in (1 + 2 * value, value / 64))
+            if value and all(are_same(results, base) for results in far):
                 options.ignored.append(name)
             options.numbers[name] = list(dict.fromkeys([*seen, *more]))
         elif torch.is_tensor(value):
@@ -86,10 +93,9 @@ def _form(results: Results) -> list[object]:
 
 
 def _may_be_none(example: Example, kernel: Any, name: str) -> bool:
-    given = dict(zip((p.name for p in positional(kernel)), example.args, strict=False))
-    for key, node in (given | example.kwargs).items():
+    for key, leaf in example.leaves_for(kernel).items():
         parameter = parameters_of(kernel).get(key)
-        if parameter is not None and getattr(node, "name", None) == name:
+        if parameter is not None and leaf == name:
             annotation = str(parameter.annotation)
             return parameter.default is None or "None" in annotation or "Optional" in annotation
     return False

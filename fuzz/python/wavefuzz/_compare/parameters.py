@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from wavefuzz._compare.example import Example, is_real, type_name
+from wavefuzz._compare.example import TOTAL, Example, is_real, type_name
 from wavefuzz._compare.infer import Inferred
 from wavefuzz._compare.naming import Names
 from wavefuzz._compare.space import Size, grouped, variables_in
@@ -50,7 +50,8 @@ class Parameters:
         firsts: dict[tuple[object, ...], str] = {}
         for variable in self._names.sizes:
             size = space.sizes[variable]
-            if variable not in bounded and size.high is None and not size.is_power_of_two:
+            is_free = variable not in bounded and size.high is None and not size.is_power_of_two
+            if is_free and variable in space.formulas.values():
                 first = firsts.setdefault((size.example, size.step, size.low), variable)
                 twins |= {variable: first} if first != variable else {}
         return twins
@@ -135,9 +136,11 @@ class Parameters:
             for place in range(1, len(rows)):
                 others = " // ".join(text(variable, "r.") for variable in rows[:place])
                 lines.append(f'r.at_most("{text(rows[place], "")}", {_MOST_ROWS:_} // {others})')
-        for name, (_, segments) in self._segments.items():
+        for name, (tensor, segments) in self._segments.items():
             if variables_in(segments.count) and not segments.owns_count:
                 lines.append(f'r.length("{name}", {text(segments.count, "r.")})')
+            if within := self._inferred.roles[tensor].within:
+                lines.append(f'r.at_most("{name}", {text(self._space.formulas[within], "r.")})')
             if self._names.is_derived(segments.total):
                 least = self._space.sizes[segments.total].low
                 lines.append(f'r.require(sum(r.{name}) >= {least}, "{name}", "too few items")')
@@ -192,6 +195,15 @@ class Parameters:
         ends = data if role.kind == "offsets" else [*data, example.slots()[role.total]]
         return [b - a for a, b in itertools.pairwise(ends)]
 
+    def refusals(self) -> list[str]:
+        notes = []
+        for variable in self._inferred.narrowed:
+            size, name = self._space.sizes[variable], self._names.sizes[variable]
+            rule = "a power of two" if size.is_power_of_two else f"a multiple of {size.step}"
+            least = f", from {size.low}" * (size.low > size.step)
+            notes.append(f"the kernel refuses a call unless {name} is {rule}{least}")
+        return notes
+
     def fixed(self) -> list[str]:
         """What stays as the example has it, but for axes of 1 and arguments that are no numbers."""
         space, options = self._space, self._inferred.options
@@ -200,7 +212,7 @@ class Parameters:
             f"{name}={formula}" if axis is None else f"{name}.shape[{axis}]={formula}"
             for (name, axis), formula in space.formulas.items()
             if not variables_in(formula) and name not in {*followers, *self.numbers}
-            if axis is None or formula != "1"
+            if axis != TOTAL and (axis is None or formula != "1")
         ]
         for name, value in self._example.values.items():
             if type(value) in (bool, float) and name not in [*options.flags, *self.numbers]:

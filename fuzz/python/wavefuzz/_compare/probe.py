@@ -1,7 +1,8 @@
 """Trying the reference on inputs of other sizes and values."""
 
+import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -20,12 +21,12 @@ _LEAST_ELEMENT_LIMIT = 1 << 22
 
 
 def resized(tensor: torch.Tensor, shape: list[int]) -> torch.Tensor:
-    """Its own values, repeated or cut short, which are the likeliest to be valid."""
-    count = math.prod(shape)
+    """Its own values, repeated or cut short along each axis, so a diagonal stays one."""
     if tensor.numel() == 0:
         return torch.zeros(shape, dtype=tensor.dtype)
-    flat = tensor.reshape(-1)[:count]
-    return flat.repeat(-(-count // max(len(flat), 1)))[:count].view(shape)
+    corner = tuple(slice(length) for length in shape)
+    copies = [-(-length // own) for length, own in zip(shape, tensor.shape, strict=True)]
+    return tensor[corner].repeat(copies)[corner].contiguous() if shape else tensor
 
 
 def copied(values: Values) -> Values:
@@ -63,15 +64,30 @@ def may_be_negative(slot: tuple[str, int | None]) -> bool:
     return axis is None and any(word in name for word in ("offset", "shift", "diagonal", "delta"))
 
 
+@contextlib.contextmanager
+def _poisoning() -> Iterator[None]:
+    """PyTorch then fills new memory with NaN, so a result that was never written shows."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    # The public function also imports the compiler, which takes seconds.
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
+
+
 class Prober:
     def __init__(self, example: Example, reference: Callable[..., Any]) -> None:
         self.example, self.reference = example, reference
         #: For each tensor that the example's own values would not suit at another size.
         self.makers: dict[str, Maker] = {}
+        #: What sizes must satisfy, though the reference would not object.
+        self.conditions: list[Callable[[Sizes], bool]] = []
         self._works: dict[tuple[int, ...], bool] = {}
         self._data = {name: tensor.contiguous() for name, tensor in example.tensors.items()}
         elements = sum(tensor.numel() for tensor in example.tensors.values())
-        self._most_elements = max(4 * elements, _LEAST_ELEMENT_LIMIT)
+        self.most_elements = max(4 * elements, _LEAST_ELEMENT_LIMIT)
 
         values = copied(example.values)
         try:
@@ -107,7 +123,7 @@ class Prober:
         values = copied(values)
         try:
             # The fused form reads past the end of values that are shorter than the keys.
-            with attention.sdpa_kernel(attention.SDPBackend.MATH):
+            with attention.sdpa_kernel(attention.SDPBackend.MATH), _poisoning():
                 results = self._results(self.example.call(self.reference, values), values)
         except Exception:
             return None
@@ -117,16 +133,19 @@ class Prober:
     def at(self, sizes: Sizes) -> Results | None:
         original = self.example.slots()
         lowered = [slot for slot, size in sizes.items() if size < 1 and size != original[slot]]
-        if not all(map(may_be_negative, lowered)):
+        if not all(map(may_be_negative, lowered)) or not all(c(sizes) for c in self.conditions):
             return None
-        shapes = [[sizes[k, i] for i in range(t.ndim)] for k, t in self.example.tensors.items()]
-        if sum(map(math.prod, shapes)) > self._most_elements:
+        if self.elements(sizes) > self.most_elements:
             return None
         results = self.run(self.inputs(sizes))
         if results is None or (self._must_be_finite and not is_finite(results)):
             return None
         is_emptied = any(t.numel() == 0 < self.first[key].numel() for key, t in results.items())
         return None if is_emptied else results
+
+    def elements(self, sizes: Sizes) -> int:
+        tensors = self.example.tensors.items()
+        return sum(math.prod(sizes[name, i] for i in range(t.ndim)) for name, t in tensors)
 
     def works(self, sizes: Sizes) -> bool:
         key = tuple(sizes[slot] for slot in self.example.slots())

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from wavefuzz._compare.calls import CannotCompare
+from wavefuzz._compare.documented import Documented
 from wavefuzz._compare.example import Path
 from wavefuzz._compare.limits import validate
 from wavefuzz._compare.probe import Prober
@@ -17,7 +18,7 @@ Shapes = dict[Path | str, list[str]]
 _FAR = 64, 67
 
 
-def fit_shapes(prober: Prober, space: Space) -> Shapes:
+def fit_shapes(prober: Prober, space: Space, documented: Documented) -> Shapes:
     """Freezes each size that a result depends on in a way that no formula here describes."""
     while True:
         points = validate(prober, space)
@@ -34,9 +35,8 @@ def fit_shapes(prober: Prober, space: Space) -> Shapes:
             )
             formula = next((f for f in formulas if _fits(space, f, lengths)), "")
             if not formula:
-                _give_up_one(
-                    space, _culprits(prober, space, key, axis), prober.first[key].shape[axis]
-                )
+                culprits = _culprits(prober, space, key, axis)
+                _give_up_one(space, culprits, prober.first[key].shape[axis], documented)
                 break
             shapes[key].append(formula)
         else:
@@ -117,8 +117,11 @@ def _culprits(prober: Prober, space: Space, key: Path | str, axis: int) -> list[
     return culprits
 
 
-def _give_up_one(space: Space, culprits: list[str], length: int) -> None:
-    """Two sizes that are 1 apart, as a filter's width and its state are, go on moving together."""
+def _give_up_one(space: Space, culprits: list[str], length: int, documented: Documented) -> None:
+    """Two sizes that are 1 apart, as a filter's width and its state are, go on moving together.
+
+    If the docstring names each of them, the one only bounds the other.
+    """
     if not space.sizes:
         raise CannotCompare(DEPENDS_ON_DATA)
     # A size that the axis equals in the example is the likeliest to describe it, so it goes last.
@@ -128,7 +131,11 @@ def _give_up_one(space: Space, culprits: list[str], length: int) -> None:
         a, b = space.sizes[larger], space.sizes[smaller]
         is_free = a.step == b.step == 1 and not {larger, smaller} & {*bounded}
         if is_free and a.example == b.example + 1:
-            space.replace(larger, f"({smaller} + 1)")
+            if {larger, smaller} <= {space.formulas[slot] for slot in documented.symbols}:
+                space.bounds.append((larger, f"{smaller} + 1"))
+                a.small = min(a.small, b.small + 1)
+            else:
+                space.replace(larger, f"({smaller} + 1)")
             return
     small = space.small()
     space.freeze(next(iter(suspects or culprits), min(space.sizes, key=small.__getitem__)))

@@ -51,6 +51,11 @@ def grouped(formula: str) -> str:
     return f"({formula})" if re.search(r"[-+/]", formula) else formula
 
 
+def block_size(whole: int, blocks: int) -> int | None:
+    sizes = (1 << bits for bits in range(1, 13))
+    return next((size for size in sizes if -(-whole // size) == blocks), None)
+
+
 @dataclass
 class Space:
     sizes: dict[str, Size] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from wavefuzz._compare.infer import Inferred
 from wavefuzz._compare.integers import RAGGED, Role
 from wavefuzz._compare.naming import Names
 from wavefuzz._compare.parameters import Parameters, literal
-from wavefuzz._compare.space import grouped
+from wavefuzz._compare.space import grouped, plus
 
 _CONTRACTS = {
     "approximate": ["approximate=True"],
@@ -188,6 +188,8 @@ class Tensors:
             if role.kind == "counts":
                 return f"wf.input({shape}, {dtype}, formula=lambda i: {lengths}[i])"
             return f"wf.offsets({lengths}{'[:-1]' * (role.kind == 'starts')}, {dtype})"
+        if role.kind == "counting":
+            return f"wf.input({shape}, {dtype}, formula=lambda i: {plus('i', role.low)})"
         if role.kind == "fixed":
             table = self._example.tensors[name].tolist()
             return f"wf.input({shape}, {dtype}, formula=lambda i: {table}[i])"

@@ -35,12 +35,8 @@ class Trial:
     places: dict[Path | str, Path | str] = field(default_factory=dict)
 
 
-def run_kernel(
-    kernel: Any, example: Example, values: Values, device: Device, leaves: Sequence[str] = ()
-) -> Trial:
-    """It also takes the gradients of `leaves`, since a kernel may keep those in its inputs."""
-    # If the process dies, this is among the last words that the user is shown.
-    print("wf.compare is running the kernel on the example", file=sys.stderr, flush=True)
+def placed(example: Example, values: Values, device: Device) -> Values:
+    """Copies on the device, transposed as the example's are."""
     given = dict(values)
     for name, original in example.tensors.items():
         order = example.axis_order(name) or list(range(original.ndim))
@@ -48,9 +44,23 @@ def run_kernel(
         given[name] = stored.to(device.name).permute(
             sorted(range(len(order)), key=order.__getitem__)
         )
+    return given
+
+
+def as_passed(example: Example, given: Values) -> Values:
+    return given | {name: given[name].cpu() for name in example.on_host}
+
+
+def run_kernel(
+    kernel: Any, example: Example, values: Values, device: Device, leaves: Sequence[str] = ()
+) -> Trial:
+    """It also takes the gradients of `leaves`, since a kernel may keep those in its inputs."""
+    # If the process dies, this is among the last words that the user is shown.
+    print("wf.compare is running the kernel on the example", file=sys.stderr, flush=True)
+    given = placed(example, values, device)
     try:
         with device.context():
-            passed = given | {name: given[name].cpu() for name in example.on_host}
+            passed = as_passed(example, given)
             passed |= {name: given[name].detach().requires_grad_() for name in leaves}
             with torch.set_grad_enabled(bool(leaves)):
                 returned = example.call(kernel, passed)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import torch
 
-from wavefuzz._compare.cost import watched
+from wavefuzz._compare.cost import Watch, watched
 from wavefuzz._compare.example import Values, is_real
 from wavefuzz._compare.probe import Prober, Sizes, is_finite
 
 _IS_POSITIVE = re.compile(r"scale|var|std|temp|norm_const|_s$|^s[abwx]$", re.IGNORECASE)
 _IS_A_SHARE = re.compile(r"prob|^p$|beta|alpha|decay|gate|score|target|label", re.IGNORECASE)
+_IS_A_MASK = re.compile("mask|bias")
 _LEAST_POSITIVE = 2**-10
 _ENOUGH_TO_TELL = 16
+_ENOUGH_FOR_A_GRID = 256
 _VERY_LOW = -3e4
 
 
@@ -64,14 +66,19 @@ def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
             return all(r is not None and (is_finite(r) or not is_strict) for r in results)
 
         data = tensor.flatten()[: 1 << 16].float()
-        candidates = _candidates(name, data[data.isfinite()])
+        candidates = _candidates(name, data[data.isfinite()], is_real(tensor))
         if _has_unit_rows(tensor):
             doubt = "the example's rows have length 1, so none here is longer"
             candidates.insert(0, Range(has_short_rows=True, doubt=doubt))
         ranges[name] = next(filter(suits, candidates), candidates[-1])
+    data_drawn = drawn(values, ranges)
+    watch = watched(prober, data_drawn)
     for name, each in ranges.items():
         is_open = each.low == -math.inf and not each.has_short_rows
-        each.may_be_masked = is_open and _masks(prober, drawn(values, ranges), name)
+        # Values that are never positive are logarithms of decay, unless something says otherwise.
+        is_decay = each.high == 0 and not _IS_A_MASK.search(name)
+        is_decay = is_decay and not prober.example.tensors[name].float().isinf().any()
+        each.may_be_masked = is_open and not is_decay and _masks(prober, data_drawn, name, watch)
     return ranges
 
 
@@ -84,7 +91,7 @@ def _has_unit_rows(tensor: torch.Tensor) -> bool:
     )
 
 
-def _candidates(name: str, data: torch.Tensor) -> list[Range]:
+def _candidates(name: str, data: torch.Tensor, is_wide: bool) -> list[Range]:
     """The widest first. Each holds the example's own values."""
     if data.numel() == 0:
         return [Range()]
@@ -92,6 +99,9 @@ def _candidates(name: str, data: torch.Tensor) -> list[Range]:
     is_telling = data.numel() >= _ENOUGH_TO_TELL
     if is_telling and data.unique().tolist() == [0, 1]:
         return [Range(0, 1, is_whole=True, doubt="the example holds only 0 and 1")]
+    if is_wide and (bits := _quantized_bits(data)):
+        doubt = f"the example's values have {bits} significant bits, as if they had been quantized"
+        return [Range(-(2**bits), 2**bits, is_whole=True, doubt=doubt)]
     needed = "the reference fails or is not finite outside this range"
     candidates = [Range()]
     if low > 0 and _IS_POSITIVE.search(name):
@@ -111,15 +121,22 @@ def _candidates(name: str, data: torch.Tensor) -> list[Range]:
     return [*candidates, Range(float(f"{low:.3g}"), float(f"{high:.3g}"), doubt=needed)]
 
 
-def _masks(prober: Prober, values: Values, name: str) -> bool:
+def _quantized_bits(data: torch.Tensor) -> int | None:
+    """A test of a kernel that quantizes its input often gives it values that survive that."""
+    if len(data) < _ENOUGH_FOR_A_GRID or not data.min() < 0 < data.max() or not data.frac().any():
+        return None
+    mantissas = data.frexp().mantissa
+    return next((bits for bits in (2, 3, 4) if not (mantissas * 2**bits).frac().any()), None)
+
+
+def _masks(prober: Prober, values: Values, name: str, watch: Watch) -> bool:
     """Whether the reference treats -inf as it does any very low number, and weighs it against
     its neighbours. That holds for a softmax or a maximum, and not for a sum or an activation.
     """
     tensor = values[name]
     if not is_real(tensor) or tensor.ndim == 0 or tensor.numel() < 4:
         return False
-
-    if not re.search("mask|bias", name) and watched(prober, values).multiplies:
+    if not watch.weighs or (watch.multiplies and not _IS_A_MASK.search(name)):
         return False
 
     def with_first(value: float) -> torch.Tensor | None:
