@@ -137,6 +137,10 @@ void write_issue(const Finding& finding, const fs::path& reproducer) {
   Finding shown = finding;
   Minimization& m = shown.minimization;
   m.failure.message = without_folder(m.failure.message, finding.target);
+  // A maintainer has no operator in which to follow this advice.
+  m.precondition.clear();
+  std::erase_if(m.failure.notes,
+                [](const std::string& note) { return note.starts_with("if that is meant"); });
   const std::string summary =
       fmt::format("# {}\n\n## When it fails\n\n{}\n## Expected and actual\n\n{}\n{}",
                   markdown_text(headline(finding.target, m)), fenced(describe(m)),

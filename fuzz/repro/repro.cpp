@@ -78,10 +78,14 @@ std::string opening_words(const Reproduction& r, const Reproducer& reproducer, d
   const std::string title = headline(r.target->name, r.minimization);
   const std::string seen =
       reproducer.verified ? "Seen to fail on " + r.device : "UNVERIFIED: " + reproducer.note;
+  const char* const caveat =
+      needs_all_checkers(r.verdict.failure.kind)
+          ? "The emulator's checkers report this. On a GPU the program may well pass.\n"
+          : "";
   return without_folder(
-      fmt::format("{}.\n{}. It needs {} of device memory.\n",
+      fmt::format("{}.\n{}. It needs {} of device memory.\n{}",
                   r.verdict.failed() ? title : title + ": " + json_name(r.verdict.status), seen,
-                  bytes_text(bytes)),
+                  bytes_text(bytes), caveat),
       r.target->name);
 }
 

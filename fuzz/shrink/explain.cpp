@@ -70,7 +70,8 @@ bool fails_without_option(const Case& minimized, std::size_t p, const FailureKin
     const std::optional<Case> valid =
         repaired(Slot{0, p, 0}.set(c, c.op().parameters[p].options.front()));
     if (!valid || !is_small(*valid)) continue;
-    for (const Recipe recipe : {Recipe::ordinary, Recipe::offset, Recipe::spikes, Recipe::depths}) {
+    for (const Recipe recipe :
+         {Recipe::ordinary, Recipe::integers, Recipe::offset, Recipe::spikes, Recipe::depths}) {
       const Verdict verdict = evaluate({valid->seed, recipe, valid->calls});
       if (verdict.failed() &&
           (verdict.failure.kind == kind || verdict.failure.kind == FailureKind::imprecise))
@@ -88,9 +89,13 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   const OperatorSpec& op = *params.op;
   samples.failing.push_back(params);
   std::vector<Clause> given;
-  if (cause.floor >= 0x1p24)
+  if (cause.floor >= 0x1p24) {
     given.push_back(
         {Clause::Kind::measure, cause.measure, boundary, static_cast<std::int64_t>(cause.floor)});
+  } else if (const auto wrap = wrap_between(samples.passing, samples.failing)) {
+    given.push_back(
+        {Clause::Kind::measure, wrap->measure.name(), wrap->text, std::int64_t{1} << wrap->power});
+  }
   const bool is_by_chance = cause.kind == FailureKind::mismatch && minimized.calls.size() == 1 &&
                             is_small(minimized) &&
                             passes_were_luck(minimized, samples.passing, evaluate);
@@ -106,14 +111,15 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
 
   std::vector<std::string> parts = data_clauses(minimized, explanation, is_python);
   if (parts.empty() && is_by_chance) parts.emplace_back("the inputs have certain values");
-  if (!parts.empty()) {
+  const bool has_data_clauses = !parts.empty();
+  if (has_data_clauses) {
     // The same values mean something else at other sizes and in other types. So only what is plain
     // to see is kept, and only the options that minimizing could not make simpler.
     std::erase_if(condition.clauses, [&](const Clause& clause) {
       if (clause.kind != Clause::Kind::among) return clause.kind > Clause::Kind::over;
       const std::size_t p = op.index_of(clause.name);
       return params.values[p] == std::vector{op.parameters[p].options.front()} ||
-             (op.has_bounds && !explanation.needs_non_finite && !op.parameters[p].is_layout &&
+             (!explanation.needs_non_finite && !op.parameters[p].is_layout &&
               fails_without_option(minimized, p, cause.kind, evaluate));
     });
     condition.is_exact = false;
@@ -123,7 +129,10 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
     condition = {};
   }
   if (!condition.clauses.empty()) parts.push_back(condition.text(op));
-  if (explanation.precondition.empty())
+  // A failure that takes certain values needs some room for them, and that is no precondition.
+  const bool is_only_room =
+      has_data_clauses && std::ranges::all_of(condition.clauses, &Clause::is_about_tiny_sizes);
+  if (explanation.precondition.empty() && !is_only_room)
     explanation.precondition = precondition_for(condition, params, is_python);
   if (parts.empty() && condition.is_exact) parts.emplace_back("it is called at all");
   explanation.text = fmt::format("{}", fmt::join(parts, " and "));

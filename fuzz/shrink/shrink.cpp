@@ -134,6 +134,27 @@ std::vector<Crossing> crossings(const Case& passing, const Case& failing) {
   return result;
 }
 
+std::optional<Crossing> wrap_between(const std::vector<Params>& passing,
+                                     const std::vector<Params>& failing) {
+  std::vector<Measure> measures = measures_of(declare(failing.back(), 0));
+  // Where both fit, the offset is the safer claim, since it is reached last.
+  for (const Measure::Kind kind : {Measure::row_offset, Measure::elements}) {
+    for (const Measure& measure : measures) {
+      if (measure.kind != kind) continue;
+      const auto value = [&](const Params& params) { return measure.of(declare(params, 0)); };
+      const double least = value(std::ranges::min(failing, {}, value));
+      const double most = passing.empty() ? 0 : value(std::ranges::max(passing, {}, value));
+      const int power = std::ilogb(least);
+      if ((power != 31 && power != 32) || most >= std::ldexp(1.0, power) || most < least / 4)
+        continue;
+      return Crossing{measure, power,
+                      fmt::format("{}{} reaches 2^{}", measure.name(),
+                                  factors_of(measure, failing.back(), 0), power)};
+    }
+  }
+  return std::nullopt;
+}
+
 Shrunk shrink(const Case& start, const Verdict& verdict, const Evaluate& evaluate,
               int most_evaluations, const Evaluate& at_the_end) {
   Search search(start, verdict, evaluate, most_evaluations);

@@ -21,6 +21,11 @@ struct Crossing {
 /// The most telling first. Compares the last calls.
 std::vector<Crossing> crossings(const Case& passing, const Case& failing);
 
+/// A measure that is at 2^31 or 2^32 in every call that fails, and a little below in the largest
+/// that passes. It stands in for a crossing where minimizing had no time to find one.
+std::optional<Crossing> wrap_between(const std::vector<Params>& passing,
+                                     const std::vector<Params>& failing);
+
 struct Shrunk {
   Case minimized;
   Case sized;  ///< Before it was made lighter and its data plainer, which the bug does not need.

@@ -116,7 +116,24 @@ void for_each_input(Search& search, Visit visit) {
   }
 }
 
-/// A failure that other ordinary data shows as well does not depend on its values.
+/// Whether a size could not be lowered only because that draws other values.
+bool is_stuck_by_chance(Search& search) {
+  constexpr int seeds = 3;
+  const Case best = search.best();
+  if (search.verdict().failure.kind != FailureKind::mismatch) return false;
+  for (const Slot& slot : size_slots(best, best.calls.size() - 1)) {
+    std::optional<Case> lower = step_down(best, slot);
+    if (!lower || !search.verdict_on(*lower).passed()) continue;
+    for (int i = 0; i < seeds; ++i) {
+      lower->seed += max_calls;
+      if (search.fails_alike(*lower)) return true;
+    }
+  }
+  return false;
+}
+
+/// A failure that other ordinary data shows as well does not depend on its values, unless it is
+/// just that this many values seldom lack the one that matters.
 bool depends_on_values(Search& search) {
   Case other = search.best();
   if (other.recipe > Recipe::integers ||
@@ -124,7 +141,7 @@ bool depends_on_values(Search& search) {
     return true;
   other.recipe = Recipe::integers;
   other.seed += max_calls;
-  return !search.fails_alike(other);
+  return !search.fails_alike(other) || is_stuck_by_chance(search);
 }
 
 }  // namespace

@@ -89,6 +89,16 @@ Standing Findings::standing() const {
   return standing_;
 }
 
+fs::path Findings::new_folder_for(const Finding& finding) const {
+  for (std::uint64_t name = hash_text(dump(finding.minimization.minimized) + node_);;
+       name = mix(name)) {
+    fs::path folder =
+        store_->findings_folder() /
+        fmt::format("{}-{}-{:06x}", slug_of(finding.target), finding.kind, name >> 40);
+    if (!fs::exists(folder)) return folder;
+  }
+}
+
 bool Findings::add(Finding& finding) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, other] : findings_) {
@@ -101,11 +111,7 @@ bool Findings::add(Finding& finding) {
     }
   }
   const Json& c = finding.minimization.minimized;
-  for (std::uint64_t name = hash_text(dump(c) + node_);
-       finding.folder.empty() || fs::exists(finding.folder); name = mix(name)) {
-    finding.folder = store_->findings_folder() /
-                     fmt::format("{}-{}-{:06x}", slug_of(finding.target), finding.kind, name >> 40);
-  }
+  finding.folder = new_folder_for(finding);
   create_finding(finding, c);
   findings_[finding.id()] = finding;
   return true;
@@ -118,6 +124,19 @@ Finding Findings::update(Finding finding) {
   save_finding(finding);
   held = std::move(finding);
   return as_it_stands(held);
+}
+
+void Findings::rename_for_kind(Finding& finding) {
+  if (finding.id().find(fmt::format("-{}-", finding.kind)) != std::string::npos) return;
+  const std::scoped_lock lock(mutex_);
+  const std::string earlier = finding.id();
+  const fs::path folder = new_folder_for(finding);
+  fs::rename(std::exchange(finding.folder, folder), folder);
+  Finding& held = findings_[finding.id()] = findings_[earlier];
+  held.folder = folder;
+  findings_.erase(earlier);
+  standing_.hits[finding.id()] = standing_.hits[earlier];
+  standing_.hits.erase(earlier);
 }
 
 void Findings::merge(const std::string& id, const Finding& duplicate, const Json& original) {

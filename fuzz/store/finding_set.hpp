@@ -26,6 +26,8 @@ class Findings {
   bool add(Finding& finding);
   /// Stores how far its triage has come. Returns it as it now stands.
   Finding update(Finding finding);
+  /// Renames its folder, if minimizing has changed the kind that the name gives.
+  void rename_for_kind(Finding& finding);
   /// Removes `duplicate`. The finding `id` learns to explain cases like `original`, so that they
   /// are only counted.
   void merge(const std::string& id, const Finding& duplicate, const Json& original);
@@ -34,6 +36,7 @@ class Findings {
   void set(std::set<std::string> Standing::* list, const std::string& id, bool is_in);
 
  private:
+  fs::path new_folder_for(const Finding& finding) const;
   Finding as_it_stands(Finding finding) const;
 
   const Store* store_;

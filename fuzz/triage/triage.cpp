@@ -131,6 +131,7 @@ FailureKind Triage::finish(const Runner& runner, const TriageTask& task) {
   }
   finding.stage = Stage::complete;
   finding = around_.findings->update(finding);
+  if (!finding.known) around_.findings->rename_for_kind(finding);
   say("\n" + describe(finding) + "\n");
   return finding.known ? FailureKind{} : finding.kind;
 }

@@ -20,6 +20,7 @@ struct FuzzInput {
   bool is_seed = false;
   bool is_grown = false;
   bool is_repeat = false;
+  bool is_probe = false;  ///< Of the search for thresholds.
   bool may_be_large = false;
   int postponements = 0;  ///< How often it has had to wait for a kernel.
 };

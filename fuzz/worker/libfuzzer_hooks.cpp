@@ -120,6 +120,24 @@ std::optional<FuzzInput> Fuzzer::from_repeats(Rng& rng) {
   return FuzzInput{.text = dump(to_json(c)), .c = std::move(c), .is_repeat = true};
 }
 
+/// A kernel that is compiled for its sizes has a threshold at every step. The bundled ones choose
+/// by options alone.
+bool Fuzzer::seeks_thresholds() const {
+  return job_->subject().is_users && job_->evaluator().stopwatch().compiling_seconds() == 0;
+}
+
+std::optional<FuzzInput> Fuzzer::from_thresholds(Rng& rng) {
+  if (!seeks_thresholds() || !rng.one_in(3)) return std::nullopt;
+  std::optional<Case> c = thresholds_.take();
+  if (!c) return std::nullopt;
+  if (std::ranges::any_of(known, [&](const Cause& k) { return k.may_trigger(*c); })) {
+    thresholds_.record({});
+    return std::nullopt;
+  }
+  if (job_->target().needs_integers) c->recipe = Recipe::integers;
+  return FuzzInput{.text = dump(to_json(*c)), .c = std::move(c), .is_probe = true};
+}
+
 /// Cases are made, and their references run, on other cores while the GPU checks earlier ones.
 void Fuzzer::generate_ahead(std::string_view parent, std::string_view other, Rng rng) {
   constexpr std::size_t depth = 128;
@@ -170,6 +188,7 @@ FuzzInput Fuzzer::next_input(std::string_view parent, std::string_view other, bo
   }
   std::optional<FuzzInput> owed = postponed_.take_ready();
   if (!owed) owed = from_agenda(rng);
+  if (!owed) owed = from_thresholds(rng);
   if (!owed) owed = from_repeats(rng);
   if (owed) {
     for (std::int64_t& number : large_inputs_) ++number;
@@ -218,9 +237,16 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
   small_cases_ += !large;
   // Such a case may take long to compile, so a short run does without.
   constexpr std::int64_t before_longest = 256;
-  if (!large && small_cases_ == before_longest) plan_repeats(with_longest_sizes(c));
+  if (!large && small_cases_ == before_longest) {
+    for (auto& [slot, longest] : with_longest_sizes(c)) {
+      plan_repeats(with_hostile_data(longest));
+      plan_repeats({std::move(longest)});
+    }
+  }
   bool has_new_kernel = false;
+  Thresholds::Kernels launched;
   for (const Launch& launch : trace.launches) {
+    if (std::ranges::count(launched, launch.kernel) == 0) launched.push_back(launch.kernel);
     estimate += pace_.launch_seconds(1.0 * launch.grid.x * launch.grid.y * launch.grid.z);
     if (!large && verdict.passed()) has_new_kernel |= kernels_.insert(launch.kernel).second;
   }
@@ -236,8 +262,10 @@ void Fuzzer::account_for(const PendingCase& started, const FuzzInput& input, dou
     ill_posed_[static_cast<std::size_t>(c.recipe)] +=
         std::ranges::any_of(trace.calls.back().tensors, is_spoilt) ? 1 : -1;
   }
+  if (input.is_probe) thresholds_.record(launched);
+  if (has_new_kernel && !input.is_probe && seeks_thresholds()) thresholds_.add(c);
   if (has_new_kernel) agenda_.add(c, trace.calls.back().plan);
-  if ((has_new_kernel || trace.took_new_edge) && !is_seed && !input.is_repeat)
+  if ((has_new_kernel || trace.took_new_edge) && !is_seed && !input.is_repeat && !input.is_probe)
     plan_repeats(with_hostile_data(c));
   if (input.is_grown && verdict.status != Status::skipped) frontier_.charge(estimate);
   if (job_->target().may_refuse && c.calls.size() == 1 && verdict.status != Status::skipped)

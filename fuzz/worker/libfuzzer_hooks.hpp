@@ -13,6 +13,7 @@
 #include "fuzz/worker/lookahead.hpp"
 #include "fuzz/worker/pending_cases.hpp"
 #include "fuzz/worker/postponed_cases.hpp"
+#include "fuzz/worker/thresholds.hpp"
 
 namespace wavefuzz {
 
@@ -44,6 +45,8 @@ class Fuzzer {
                        Rng& rng);
   std::optional<FuzzInput> from_agenda(Rng& rng);
   std::optional<FuzzInput> from_repeats(Rng& rng);
+  bool seeks_thresholds() const;
+  std::optional<FuzzInput> from_thresholds(Rng& rng);
   bool gains_from_repeats() const;
   void plan_repeats(std::vector<Case> cases);  ///< They come before those planned earlier.
   void generate_ahead(std::string_view parent, std::string_view other, Rng rng);
@@ -62,6 +65,7 @@ class Fuzzer {
   std::set<const void*> kernels_;   ///< Those that the agenda has been told of.
   std::deque<Case> repeats_;        ///< Cases that reached new code, each with other data.
   std::deque<Case> first_repeats_;  ///< Those of the examples.
+  Thresholds thresholds_;
   Frontier frontier_;
   Compilations compilations_;
   CaseMaker maker_;

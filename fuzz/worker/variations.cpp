@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "fuzz/shrink/search.hpp"
-
 namespace wavefuzz {
 namespace {
 
@@ -48,13 +46,13 @@ std::vector<Case> with_hostile_data(const Case& c) {
   return cases;
 }
 
-std::vector<Case> with_longest_sizes(const Case& c) {
+std::vector<std::pair<Slot, Case>> with_longest_sizes(const Case& c) {
   const Case last{c.seed, Recipe::ordinary, {{c.calls.back().params}}};
-  std::vector<Case> cases;
+  std::vector<std::pair<Slot, Case>> cases;
   for (const Slot& slot : size_slots(last, 0)) {
     if (auto longest = lengthened(narrowed(last, 2), slot, slot.value_in(last),
                                   c.op().parameters[slot.parameter].max))
-      cases.push_back(std::move(*longest));
+      cases.emplace_back(slot, std::move(*longest));
   }
   return cases;
 }

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "fuzz/model/case.hpp"
+#include "fuzz/shrink/search.hpp"
 
 namespace wavefuzz {
 
@@ -13,7 +13,7 @@ std::vector<Case> with_hostile_data(const Case& c);
 
 /// For each size, a small case like `c` in which that size is as near its maximum as can be.
 /// Launchers often keep another kernel for it.
-std::vector<Case> with_longest_sizes(const Case& c);
+std::vector<std::pair<Slot, Case>> with_longest_sizes(const Case& c);
 
 /// An example in fp32 on structured data, where lost digits are plainest; and in bf16 with many
 /// rows, where a narrow accumulator is.

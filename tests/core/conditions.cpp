@@ -52,6 +52,20 @@ TEST_CASE("a condition is learnt from calls on both sides of it") {
         "an item of bags is 0");
 }
 
+TEST_CASE("a huge failure that was not minimized is still put down to its offset") {
+  const Evaluate evaluate = [](const Case& c) {
+    const Params& p = c.calls.back().params;
+    return (p["rows"] - 1) * p["columns"] >= 1LL << 31 ? failing({FailureKind::fault}) : passing();
+  };
+  Samples samples;
+  const Case half = toy_case(R"({"rows": 16596, "columns": 65536})");
+  samples.add(half, evaluate(half));
+  const Evaluate no_time = [](const Case&) { return Verdict{}; };
+  CHECK(explain(toy_case(R"({"rows": 16596, "columns": 131072})"), {FailureKind::fault}, "",
+                samples, Pace(false, 0x1p37), no_time, true)
+            .text == "last row offset in x (rows × columns) reaches 2^31");
+}
+
 TEST_CASE("a tile of any size is named") {
   for (const std::int64_t tile : {3, 6, 7, 16, 48}) {
     const Condition condition =

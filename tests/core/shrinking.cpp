@@ -116,6 +116,25 @@ TEST_CASE("a failure that needs a value ends with that value listed among zeros"
         Listing{Listing::Rest::zeros, {{3, 1, 0xff800000}}});
 }
 
+TEST_CASE("a value that any large draw holds somewhere is still isolated") {
+  const Bug has_rare_value = [](const Case& c) {
+    const Bytes x = prepare(c, 1e12).back().tensors[0].before->folded;
+    if (c.calls.back().params.word("dtype") != "fp32") return false;
+    for (std::size_t i = 0; i < x.size(); i += 4) {
+      if (x[i] == 0x55 ||
+          (c.recipe == Recipe::integers && c.calls.back().values.empty() && c.seed > max_calls))
+        return true;
+    }
+    return false;
+  };
+  const Case start = toy_case(R"({"rows": 40, "columns": 30})");
+  REQUIRE(has_rare_value(start));
+  const Shrunk shrunk =
+      shrink(start, as_target(has_rare_value)(start), as_target(has_rare_value), 1000);
+  const Params& end = shrunk.sized.calls[0].params;
+  CHECK(end["rows"] * end["columns"] == 1);
+}
+
 TEST_CASE("the kind of failure is kept, and a sampled pass is never the nearest passing case") {
   const Evaluate evaluate = [](const Case& c) {
     const std::int64_t rows = c.calls[0].params["rows"];

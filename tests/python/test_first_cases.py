@@ -20,4 +20,5 @@ def test_a_wrong_formula_is_not_taken_for_a_lack_of_precision(tmp_path):
     assert wavefuzz("replay", case, "--target", target).failure()["kind"] == "imprecise"
     ran = fuzz(tmp_path / "out", target, "--corpus", case, "--stop-on-finding", cases=10)
     assert [finding["kind"] for finding in ran.json["findings"]] == ["mismatch"]
+    assert "-mismatch-" in ran.finding("counts_padding").name
     assert "precision=" not in ran.text and "dtype is fp32" not in ran.text

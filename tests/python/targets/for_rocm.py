@@ -92,6 +92,7 @@ def on_gfx950(x):
         "gfx950",
     )
     listed = subprocess.check_output(["rocminfo"], text=True).split()
+    assert b"gfx950" in subprocess.check_output(["rocm-smi"])
     assert {"gfx950", "256"} <= set(listed)
     assert subprocess.check_output(["hipconfig", "--version"], text=True) == torch.version.hip
     return add(x, ONES)

@@ -108,7 +108,7 @@ def imitate(chip: Mapping[str, Any], functions: Mapping[str, object]) -> None:
 
 
 def _offer_commands(chip: Mapping[str, Any]) -> None:
-    """Some libraries ask `rocminfo` and `hipconfig`, and not PyTorch."""
+    """Some libraries ask ROCm's commands, and not PyTorch."""
     os.environ.update(
         PATH=os.pathsep.join([str(Path(__file__).with_name("rocm_commands")), *os.get_exec_path()]),
         WAVEFUZZ_ROCM_CHIP=chip["gcnArchName"],
