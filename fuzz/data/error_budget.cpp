@@ -135,6 +135,22 @@ WideReference::Way way_of(const Tensors& seen, int run, double nudge, double noi
           is_noisy ? 0 : nudge, is_noisy ? noise : 0, mix(seen.seed, run)};
 }
 
+/// Where a function saturates, as a softmax of huge scores does, a large nudge leaps over the near
+/// ties that fp32 decides by its rounding. So the last word also has runs in plain fp32.
+std::vector<WideReference::Way> ways_for(const Tensors& seen, const Leniency& leniency,
+                                         double nudge, double noise) {
+  constexpr int fine_runs = 8;
+  const double fine = std::min(nudge, input_roundings * 0x1p-24);
+  std::vector<WideReference::Way> ways;
+  ways.reserve(leniency.runs + fine_runs);
+  for (int run = 0; run < leniency.runs; ++run) ways.push_back(way_of(seen, run, nudge, noise));
+  for (int run = 0; run < fine_runs && leniency.runs == Leniency::all_runs; ++run) {
+    WideReference::Way& way = ways.emplace_back(way_of(seen, 0, run == 0 ? 0 : fine, 0));
+    way.seed = mix(seen.seed, leniency.runs + run);
+  }
+  return ways;
+}
+
 void widen(Range& range, const Numbers& seen) {
   for (std::size_t i = 0; i < seen.size(); ++i) {
     // Once NaN, the low end stays so.
@@ -174,8 +190,8 @@ std::vector<Range> error_budgets(const Plan& plan, const Tensors& seen,
   }
   const WideReference reference(seen, drawn);
   for (const auto& [sizes, outputs] : sharing_runs) {
-    for (int run = 0; run < leniency.runs; ++run) {
-      const auto results = try_run(reference, way_of(seen, run, sizes.first, sizes.second));
+    for (const WideReference::Way& way : ways_for(seen, leniency, sizes.first, sizes.second)) {
+      const auto results = try_run(reference, way);
       if (!results) continue;
       for (const std::size_t i : outputs) widen(ranges[i], (*results)[i]);
     }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "fuzz/model/dtype.hpp"
@@ -58,6 +59,12 @@ bool passes_were_luck(const Case& minimized, std::vector<Params> passing,
   return false;
 }
 
+/// Whether it takes its whole tensors of zeros, ones or counting numbers.
+bool needs_listed_values(const Case& minimized, const Evaluate& evaluate) {
+  if (minimized.calls.size() > 1 || minimized.calls.back().values.empty()) return false;
+  return evaluate({minimized.seed, Recipe::ordinary, {{minimized.calls.back().params}}}).passed();
+}
+
 /// Whether the failure also shows with the option at its simplest, given data that suits that. An
 /// error that one type shows on these values, another may show on others.
 bool fails_without_option(const Case& minimized, std::size_t p, const FailureKind& kind,
@@ -111,7 +118,20 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
 
   std::vector<std::string> parts = data_clauses(minimized, explanation, is_python);
   if (parts.empty() && is_by_chance) parts.emplace_back("the inputs have certain values");
+  if (parts.empty() && needs_listed_values(minimized, evaluate))
+    parts.emplace_back("the inputs have certain values");
   const bool has_data_clauses = !parts.empty();
+  // Rounding errors cross their bound at some size or other, which other data would move. Only a
+  // power of two is likely to be the kernel's own.
+  const auto is_arbitrary = [](const Clause& clause) {
+    return clause.kind != Clause::Kind::among &&
+           !(clause.kind == Clause::Kind::over &&
+             std::has_single_bit(static_cast<std::uint64_t>(clause.number)));
+  };
+  const bool is_numerical = cause.kind == FailureKind::imprecise ||
+                            (op.has_bounds && has_data_clauses && !explanation.needs_non_finite);
+  if (is_numerical && std::erase_if(condition.clauses, is_arbitrary) > 0)
+    condition.is_exact = false;
   if (has_data_clauses) {
     // The same values mean something else at other sizes and in other types. So only what is plain
     // to see is kept, and only the options that minimizing could not make simpler.

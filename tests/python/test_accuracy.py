@@ -96,6 +96,18 @@ def test_a_row_that_infinity_turns_partly_to_nan_is_ill_posed(tmp_path):
     assert wavefuzz("replay", case, "--target", f"{FILE}:good_rms").json["findings"] == []
 
 
+def test_scores_that_tie_in_fp32_are_no_finding(tmp_path):
+    values = {
+        "q": {"rest": "zeros", "runs": [[384, 6, -20480], [446, 1, 8]]},
+        "k": {"rest": "zeros", "runs": [[128, 966, "drawn"]]},
+        "v": {"rest": "zeros", "runs": [[128, 1, -2.5]]},
+    }
+    case = {"format": 1, "operator": "attention", "seed": 53551, "data": "depths"}
+    case = write(tmp_path / "case.json", case | {"calls": [{"values": values}]})
+    assert wavefuzz("replay", case, "--target", f"{FILE}:good_attention").json["passed"] == 1
+    assert wavefuzz("replay", case, "--target", f"{FILE}:unscaled_values").status == 1
+
+
 def test_a_call_with_more_temporaries_than_buffers_is_checked(tmp_path):
     case = write_case(tmp_path / "case.json", "rms", cols=2)
     assert wavefuzz("replay", case, "--target", f"{FILE}:many_temporaries").json["passed"] == 1

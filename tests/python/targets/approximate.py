@@ -308,3 +308,24 @@ def many_temporaries(x):
     for _ in range(300):
         x = torch.empty_like(x).copy_(x)
     return good_rms(x)
+
+
+@wf.operator(rows=wf.size(22, 64))
+def attention(p):
+    inputs = {name: wf.input((p.rows, 64), "fp16") for name in "qkv"}
+    return inputs | {"out": wf.output((p.rows, 64), "fp16", approximate=True)}
+
+
+@attention.reference
+def attended(q, k, v):
+    return (q @ k.T / 8).softmax(1) @ v
+
+
+@attention.target(on_host=True)
+def good_attention(q, k, v):
+    return attended(q.float(), k.float(), v.float()).half()
+
+
+@attention.target(on_host=True)
+def unscaled_values(q, k, v):
+    return good_attention(q, k, v) * 8

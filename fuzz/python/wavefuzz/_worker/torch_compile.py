@@ -40,19 +40,36 @@ def watch() -> None:
 
 def forbid_fallback() -> None:
     """A library may set these again at any time, so this comes before each call."""
-    if (dynamo := sys.modules.get("torch._dynamo")) is None:
-        return
-    _count_as_compiling(dynamo)
-    for name in _LIMITS:
-        if getattr(dynamo.config, name, _NO_LIMIT) != _NO_LIMIT:
-            setattr(dynamo.config, name, _NO_LIMIT)
-    if dynamo.config.suppress_errors:
-        dynamo.config.suppress_errors = False
+    if (dynamo := sys.modules.get("torch._dynamo")) is not None:
+        _watcher_of(dynamo).refresh()
 
 
-@functools.cache
-def _count_as_compiling(dynamo: Any) -> None:
-    """Otherwise a long compilation would be taken for a hang."""
-    block = ExitStack()
-    dynamo.callback_handler.register_start_callback(lambda *_: block.enter_context(compiling()))
-    dynamo.callback_handler.register_end_callback(lambda *_: block.close())
+class _Watcher:
+    def __init__(self, dynamo: Any) -> None:
+        self._config = dynamo.config
+        self._has_compiled = False
+        # Otherwise a long compilation would be taken for a hang.
+        self._block = ExitStack()
+        dynamo.callback_handler.register_start_callback(self._on_start)
+        dynamo.callback_handler.register_end_callback(lambda *_: self._block.close())
+        self._lift_limits()
+
+    def refresh(self) -> None:
+        """Reading the settings is slow, and most targets import Dynamo without compiling."""
+        if self._has_compiled:
+            self._lift_limits()
+
+    def _on_start(self, *_: object) -> None:
+        self._has_compiled = True
+        self._lift_limits()
+        self._block.enter_context(compiling())
+
+    def _lift_limits(self) -> None:
+        for name in _LIMITS:
+            if getattr(self._config, name, _NO_LIMIT) != _NO_LIMIT:
+                setattr(self._config, name, _NO_LIMIT)
+        if self._config.suppress_errors:
+            self._config.suppress_errors = False
+
+
+_watcher_of = functools.cache(_Watcher)
