@@ -88,6 +88,48 @@ bool fails_without_option(const Case& minimized, std::size_t p, const FailureKin
   return false;
 }
 
+/// For a failure that minimizing could not make small.
+Condition large_condition(const Case& minimized, const Cause& cause, const std::string& boundary,
+                          Samples& samples, const Pace& pace, const Evaluate& evaluate) {
+  const double weight = weight_of(declare(minimized.calls.back().params, 0));
+  const auto is_near = [&](const Params& params) {
+    return 4 * weight_of(declare(params, 0)) >= weight;
+  };
+  // Minimizing would have reached a small call of this bug, so one that fails has another.
+  const auto is_light = [&](const Params& params) {
+    return !is_near(params) && weight_of(declare(params, 0)) <= Pace::small_weight;
+  };
+  std::erase_if(samples.failing, is_light);
+  const Evaluate this_bug = [&](const Case& c) {
+    Verdict verdict = evaluate(c);
+    return verdict.failed() && is_light(c.calls.back().params) ? Verdict{} : verdict;
+  };
+
+  std::vector<Clause> given;
+  if (cause.floor >= 0x1p24) {
+    given.push_back(
+        {Clause::Kind::measure, cause.measure, boundary, static_cast<std::int64_t>(cause.floor)});
+  } else {
+    const std::vector<Slot> slots = size_slots(minimized, minimized.calls.size() - 1);
+    std::optional<Case> half = minimized;
+    for (int halvings = 0; halvings < 3 && !slots.empty() && cause.kind != FailureKind::hang;
+         ++halvings) {
+      half = repaired(slots.front().lowered(*half, (slots.front().value_in(*half) + 1) / 2));
+      if (!half) break;
+      const Verdict verdict = this_bug(*half);
+      samples.add(*half, verdict);
+      if (!verdict.failed()) break;
+    }
+    if (const auto wrap = wrap_between(samples.passing, samples.failing))
+      given.push_back({Clause::Kind::measure, wrap->measure.name(), wrap->text,
+                       std::int64_t{1} << wrap->power});
+  }
+  const Condition condition =
+      tested_condition(minimized, cause.kind, given, samples, pace, this_bug);
+  // Small calls that pass do not show where a huge failure begins.
+  return given.empty() && std::ranges::none_of(samples.passing, is_near) ? Condition{} : condition;
+}
+
 }  // namespace
 
 Explanation explain(const Case& minimized, const Cause& cause, const std::string& boundary,
@@ -95,26 +137,14 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   const Params& params = minimized.calls.back().params;
   const OperatorSpec& op = *params.op;
   samples.failing.push_back(params);
-  std::vector<Clause> given;
-  if (cause.floor >= 0x1p24) {
-    given.push_back(
-        {Clause::Kind::measure, cause.measure, boundary, static_cast<std::int64_t>(cause.floor)});
-  } else if (const auto wrap = wrap_between(samples.passing, samples.failing)) {
-    given.push_back(
-        {Clause::Kind::measure, wrap->measure.name(), wrap->text, std::int64_t{1} << wrap->power});
-  }
   const bool is_by_chance = cause.kind == FailureKind::mismatch && minimized.calls.size() == 1 &&
                             is_small(minimized) &&
                             passes_were_luck(minimized, samples.passing, evaluate);
-  Explanation explanation{tested_condition(minimized, cause.kind, given, samples, pace, evaluate)};
+  Explanation explanation{
+      is_small(minimized) && cause.floor < 0x1p24
+          ? tested_condition(minimized, cause.kind, {}, samples, pace, evaluate)
+          : large_condition(minimized, cause, boundary, samples, pace, evaluate)};
   Condition& condition = explanation.condition;
-
-  // Small calls that pass do not show where a huge failure begins.
-  const auto is_near = [&](const Params& passing) {
-    return 4 * weight_of(declare(passing, 0)) >= weight_of(declare(params, 0));
-  };
-  if (!is_small(minimized) && given.empty() && std::ranges::none_of(samples.passing, is_near))
-    condition = {};
 
   std::vector<std::string> parts = data_clauses(minimized, explanation, is_python);
   if (parts.empty() && is_by_chance) parts.emplace_back("the inputs have certain values");

@@ -34,6 +34,9 @@ void survey_around(const Runner& runner, const BuiltTarget& target, Finding& fin
   m.cause.condition = found.explanation.condition;
   m.cause.needs_non_finite = found.explanation.needs_non_finite;
   m.condition = found.explanation.text;
+  // The emulator may have seen what the search had no time to learn.
+  if (m.condition.empty() && finding.diagnosis.kind.word() == "address-wrap")
+    m.condition = "an offset does not fit in 32 bits";
   m.precondition = found.explanation.precondition;
   m.relevant = found.explanation.relevant;
   m.distance = found.explanation.distance;

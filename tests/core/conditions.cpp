@@ -58,11 +58,13 @@ TEST_CASE("a huge failure that was not minimized is still put down to its offset
     return (p["rows"] - 1) * p["columns"] >= 1LL << 31 ? failing({FailureKind::fault}) : passing();
   };
   Samples samples;
-  const Case half = toy_case(R"({"rows": 16596, "columns": 65536})");
-  samples.add(half, evaluate(half));
-  const Evaluate no_time = [](const Case&) { return Verdict{}; };
+  samples.add(toy_case(R"({"rows": 2, "columns": 2})"),
+              failing({FailureKind::fault}));  // Another bug.
+  const Evaluate little_time = [&, left = 2](const Case& c) mutable {
+    return left-- > 0 ? evaluate(c) : Verdict{};
+  };
   CHECK(explain(toy_case(R"({"rows": 16596, "columns": 131072})"), {FailureKind::fault}, "",
-                samples, Pace(false, 0x1p37), no_time, true)
+                samples, Pace(false, 0x1p37), little_time, true)
             .text == "last row offset in x (rows × columns) reaches 2^31");
 }
 
