@@ -2,9 +2,11 @@
 
 import torch
 from dlblas.kernels import activation, add_rms_norm, apply_rotary_pos_emb, grpo_loss, l2norm
+from dlblas.kernels.grpo_compute_loss_logits import GRPO_Loss_Optimized
 from dlblas.kernels.layer_norm import layernorm_normal_loop
 from dlblas.kernels.lighting_indexer import mqa_attn_return_logits_interface
 from dlblas.kernels.permute import moe_triton_kernels as moe
+from dlblas.kernels.sparse_mla import sparse_mla_fwd_interface
 from torch.nn import functional
 from torch.testing import assert_close
 
@@ -80,3 +82,19 @@ def grpo_tail() -> None:
     logp, old, ref = (_data(1, 1024).expand(5, -1).contiguous() + i for i in range(3))
     loss = grpo_loss.GRPOLoss.apply(logp, old, ref, torch.ones(5).cuda(), "kl", 1.0, 1.0, 0.2, 4)
     assert_close(loss[4], loss[0])
+
+
+def sparse_mla_of_few_heads() -> None:
+    """Each query sees only the first key, so it must give that key's value."""
+    q, kv = _data(1, 2, 16, 576).bfloat16(), _data(1, 2, 1, 576).bfloat16()
+    indices = torch.full((1, 2, 1, 64), 2, dtype=torch.int32).cuda()
+    indices[..., 0] = 0
+    out, _ = sparse_mla_fwd_interface(q, kv, indices)
+    assert_close(out, kv[:, :1, :, :512].expand_as(out))
+
+
+def strided_grpo_loss() -> None:
+    new, old, ids = _data(4, 8), _data(8, 4).T, torch.arange(4).cuda()
+    rest = ids, _data(4), torch.ones_like(ids), 0.1, "grpo", 0.2, 0.2, 8192, None, 1.0
+    wanted = GRPO_Loss_Optimized.apply(new, new, old.contiguous(), *rest)
+    assert_close(GRPO_Loss_Optimized.apply(new, new, old, *rest), wanted)

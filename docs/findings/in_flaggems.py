@@ -116,3 +116,8 @@ def attention() -> None:
     wanted = functional.scaled_dot_product_attention(q, k, v)
     assert_close(flag_gems.scaled_dot_product_attention(q, k, v), wanted, rtol=0.02, atol=0.02)
     assert_close(flag_gems.scaled_dot_product_attention(q, padded, v), wanted, rtol=0.02, atol=0.02)
+
+
+def resize() -> None:
+    x = torch.arange(8.0).cuda()[::2]
+    assert_close(flag_gems.resize(x, [2, 2]), torch.ops.aten.resize(x, [2, 2]))

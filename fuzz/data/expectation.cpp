@@ -99,10 +99,12 @@ void bound_by_range(DType dtype, const Range& range, Expectation& expectation) {
   expectation.bounds = {write_numbers(dtype, range.low), write_numbers(dtype, range.high)};
   if (!is_float(dtype)) return;
   const Format& f = format_of(dtype);
+  // A result this near the end of fp32 leaves no room for the terms that add up to it.
+  const double most = dtype == DType::fp64 ? INFINITY : 0x1p124;
   for (std::size_t at = 0; at < expectation.bounds[0].size(); at += width) {
     const auto is_lost = [&](const Bytes& bound) {
       const std::uint64_t bits = load_bits(&bound[at], width);
-      return f.is_nan(bits) || f.magnitude(bits) > f.largest();
+      return f.is_nan(bits) || f.magnitude(bits) > f.largest() || std::abs(f.value(bits)) > most;
     };
     if (std::ranges::any_of(expectation.bounds, is_lost)) leave_out(expectation, at, width);
   }

@@ -108,6 +108,16 @@ def test_scores_that_tie_in_fp32_are_no_finding(tmp_path):
     assert wavefuzz("replay", case, "--target", f"{FILE}:unscaled_values").status == 1
 
 
+def test_a_reference_may_pass_its_floats_through_bytes(tmp_path):
+    case = write_case(tmp_path / "case.json", "halve", n=5)
+    assert wavefuzz("replay", case, "--target", f"{FILE}:doubles_first").json["passed"] == 1
+
+
+def test_a_result_near_the_end_of_fp32_is_ill_posed(tmp_path):
+    case = write_case(tmp_path / "case.json", "halve", n=2, values={"x": [2e38, 1]})
+    assert wavefuzz("replay", case, "--target", f"{FILE}:doubles_first").json["passed"] == 1
+
+
 def test_a_call_with_more_temporaries_than_buffers_is_checked(tmp_path):
     case = write_case(tmp_path / "case.json", "rms", cols=2)
     assert wavefuzz("replay", case, "--target", f"{FILE}:many_temporaries").json["passed"] == 1

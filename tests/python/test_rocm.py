@@ -24,6 +24,11 @@ def test_pytorch_and_triton_answer_as_the_chosen_chip(tmp_path):
     assert replay(tmp_path, "on_gfx950").failure()["kind"] == "exception"
 
 
+def test_what_only_a_gpu_has_gets_a_stand_in(tmp_path):
+    ran = replay(tmp_path, "timed_and_widened")
+    assert (ran.status, ran.json["passed"]) == (0, 1), ran.text
+
+
 def test_a_temporary_is_named_by_the_line_that_made_it(tmp_path):
     (line,) = (i for i, text in enumerate(FILE.read_text().splitlines(), 1) if "Too short" in text)
     failure = replay(tmp_path, "overruns_a_temporary").failure()

@@ -329,3 +329,18 @@ def good_attention(q, k, v):
 @attention.target(on_host=True)
 def unscaled_values(q, k, v):
     return good_attention(q, k, v) * 8
+
+
+@wf.operator(n=wf.size(1, 64))
+def halve(p):
+    return {"x": wf.input((p.n,), "bf16"), "out": wf.output((p.n,), "bf16", approximate=True)}
+
+
+@halve.reference
+def halved_through_bytes(x):
+    return x.view(torch.int8).clone().view(x.dtype) / 2
+
+
+@halve.target(on_host=True)
+def doubles_first(x):
+    return x * 2 / 4

@@ -79,6 +79,14 @@ LIBRARY.impl("next", lambda x: add(x, ONES), "CUDA")
 
 
 @successor.target
+def timed_and_widened(x):
+    assert triton.testing.do_bench(lambda: add(x, ONES)) > 0
+    halves = torch.full((1, 2), 0.5, dtype=torch.bfloat16, device="cuda")
+    one = torch.mm(halves, 2 * halves.T, out_dtype=torch.float32)
+    return add(x, one[0].repeat(64))
+
+
+@successor.target
 def as_a_custom_operator(x):
     return torch.ops.for_rocm.next(x)
 

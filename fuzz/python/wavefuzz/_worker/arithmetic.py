@@ -48,6 +48,7 @@ class _Widened(TorchDispatchMode):
     def __init__(self, real: torch.dtype, own: torch.dtype, noise: float, seed: int) -> None:
         super().__init__()
         self._real, self._narrow, self._noise = real, own, noise
+        self._read_as: torch.dtype | None = None
         self._random = torch.Generator().manual_seed(seed) if noise else None
 
     @classmethod
@@ -96,5 +97,8 @@ class _Widened(TorchDispatchMode):
     def _reinterpret(self, tensor: torch.Tensor, dtype: torch.dtype) -> Any:
         """Code that reads a float's bits means those of the type that it thinks the float has."""
         if tensor.dtype is self._real and dtype.itemsize <= 4:
-            tensor = tensor.to(torch.float32 if dtype.itemsize == 4 else self._narrow)
+            self._read_as = torch.float32 if dtype.itemsize == 4 else self._narrow
+            tensor = tensor.to(self._read_as)
+        elif dtype is self._real and self._read_as and tensor.itemsize < dtype.itemsize:
+            dtype = self._read_as  # The bits go back, as in `bits.view(x.dtype)`.
         return self._widen(tensor.view(dtype))

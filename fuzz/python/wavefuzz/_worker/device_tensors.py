@@ -26,6 +26,8 @@ _ANSWERS = {
 }
 #: These read memory without going through PyTorch's dispatcher.
 _READS = {_Tensor.tolist, _Tensor.numpy, _Tensor.__array__, _Tensor.__repr__, _Tensor.__format__}
+#: Their CPU code takes no `out_dtype`.
+_PRODUCTS = {torch.mm, torch.bmm, torch.addmm, torch.baddbmm}
 _MOVES = {_Tensor.cuda: "cuda", _Tensor.cpu: "cpu", _Tensor.pin_memory: "cpu"}
 
 
@@ -145,6 +147,8 @@ def _convert(args: Any, kwargs: dict[str, Any]) -> torch.Tensor:
 
 
 def _compute(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    if func in _PRODUCTS and (wide := kwargs.pop("out_dtype", None)):
+        args = [value.to(wide) if torch.is_tensor(value) else value for value in args]
     place = _place_named(kwargs.get("device"))
     if place is None and args and isinstance(args[0], torch.Tensor) and _is_on_device(args[0]):
         return func(*args, **kwargs)

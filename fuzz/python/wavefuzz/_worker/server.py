@@ -61,7 +61,8 @@ def main() -> None:
             return
         owner = descriptors.pop()
         standby = standbys.pop(request, None)
-        if (worker := standby and standby.start_worker(descriptors)) is None:
+        worker = standby.start_worker(descriptors) if standby else None
+        if worker is None:
             if standby:
                 standby.close()
             standby = Standby()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
-from triton import knobs
+from triton import knobs, testing
 from triton.backends import backends
 from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
@@ -36,6 +36,7 @@ def activate(engine: Engine, file: Path) -> None:
     backend.hash = lambda _: "emulator"  # Its own may ask ROCm's tools for their versions.
     knobs.cache.dir = str(Path(knobs.cache.dir, kernel_images.cache_name(engine, file)))
     driver.set_active(_Driver(engine))
+    testing.do_bench = driver.active.get_benchmarker()
 
 
 def _translate(engine: Engine, ir: str, metadata: dict[str, Any]) -> bytes:
