@@ -36,6 +36,9 @@ class Launcher {
   /// in `builder`, and end as skipped.
   bool may_postpone = false;
   std::optional<pid_t> builder;
+  /// Only fuzzing may gain from what earlier cases have taught a compiler. Any other verdict must
+  /// be the one that a fresh process would give.
+  bool is_fuzzing = false;
 };
 
 /// For a WAVEFUZZ_TARGET block.

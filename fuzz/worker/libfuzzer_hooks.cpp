@@ -44,6 +44,7 @@ Fuzzer::Fuzzer(Job& job, int spare_cores, bool is_timed)
       maker_(job.op(), job.target(), known, compilations_),
       postponed_(is_timed ? spare_cores : 0) {
   job.evaluator().makes_third_runs = true;
+  job.launcher().is_fuzzing = true;
   // A user's tuner may share state with its launcher, so the two must not run at once.
   const bool has_users_tuner = job.subject().is_users && job.target().tune != nullptr;
   if (spare_cores > 0 && op_->is_thread_safe && !has_users_tuner) ahead_.emplace(spare_cores);

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from running import BUILD, TARGETS, fuzz, read, wavefuzz, write
+from running import BUILD, TARGETS, fuzz, minimized, read, wavefuzz, write
 
 FILE = TARGETS / "hollow.py"
 SOUND = ["launches", "does_without", "finite", "by_reciprocal", "loses_the_free_sign", "one_off"]
@@ -73,6 +73,13 @@ def test_torch_compile_keeps_compiling(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     ran = wavefuzz("replay", case, "--target", f"{FILE}:miscompiled")
     assert ran.status == 3 and "TORCHDYNAMO_DISABLE" in ran.text
+
+
+def test_minimizing_compiles_each_case_as_a_fresh_process_would(tmp_path):
+    case = write(tmp_path / "case.json", {"format": 1, "operator": "negate", "calls": [{"n": 13}]})
+    out = tmp_path / "minimized.json"
+    wavefuzz("minimize", case, "--target", f"{FILE}:miscompiled_when_static", "--out", out)
+    assert minimized(tmp_path) == {"n": 6}
 
 
 def test_the_helper_passes_warnings_on_and_fails_a_hollow_run(monkeypatch):

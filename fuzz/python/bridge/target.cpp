@@ -42,6 +42,7 @@ void PythonLauncher::launch(Call& call) {
   Json question = (journal_->run == 0 ? call_json : addresses_json)(call);
   question["index"] = journal_->call.load();
   if (may_postpone) question["may_postpone"] = true;
+  if (!is_fuzzing && journal_->run == 0 && journal_->call == 0) question["afresh"] = true;
   const Json reply = ask("launch", std::move(question));
   if (reply.contains("builder")) {
     builder = reply["builder"].get<pid_t>();

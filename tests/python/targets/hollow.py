@@ -66,6 +66,19 @@ def compiled_with_a_bug_from(variant):
 late_bug, no_bug = compiled_with_a_bug_from(12), compiled_with_a_bug_from(1000)
 
 
+def wrong_if_static_and_long(graph, examples):
+    is_wrong = len(examples) == 1 and len(examples[0]) > 5
+    return lambda *inputs: [value + is_wrong for value in graph(*inputs)]
+
+
+static_bug = torch.compile(lambda x: -x, backend=wrong_if_static_and_long)
+
+
+@negate.target(on_host=True)
+def miscompiled_when_static(x):
+    return static_bug(x)
+
+
 @negate.target(on_host=True)
 def miscompiled(x):
     return late_bug(x)

@@ -172,6 +172,8 @@ class Answers:
 
     def on_launch(self, question: Json) -> Json:
         index = question["index"]
+        if "afresh" in question:
+            torch_compile.forget_shapes()
         if index == 0 and self._target.reset is not None:
             with self._engine.as_on_a_gpu():
                 self._target.reset()

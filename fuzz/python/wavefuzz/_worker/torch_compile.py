@@ -44,10 +44,18 @@ def forbid_fallback() -> None:
         _watcher_of(dynamo).refresh()
 
 
+def forget_shapes() -> None:
+    """Once Dynamo has seen a size change, it compiles other kernels than a fresh process would."""
+    dynamo = sys.modules.get("torch._dynamo")
+    if dynamo is not None and _watcher_of(dynamo).has_compiled:
+        dynamo.reset()
+        _watcher_of.cache_clear()  # That has dropped its callbacks too.
+
+
 class _Watcher:
     def __init__(self, dynamo: Any) -> None:
         self._config = dynamo.config
-        self._has_compiled = False
+        self.has_compiled = False
         # Otherwise a long compilation would be taken for a hang.
         self._block = ExitStack()
         dynamo.callback_handler.register_start_callback(self._on_start)
@@ -56,11 +64,11 @@ class _Watcher:
 
     def refresh(self) -> None:
         """Reading the settings is slow, and most targets import Dynamo without compiling."""
-        if self._has_compiled:
+        if self.has_compiled:
             self._lift_limits()
 
     def _on_start(self, *_: object) -> None:
-        self._has_compiled = True
+        self.has_compiled = True
         self._lift_limits()
         self._block.enter_context(compiling())
 
