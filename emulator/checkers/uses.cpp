@@ -15,10 +15,19 @@ Mask nonzero_lanes(const Wave& wave, Reg reg) {
                     : mask_of(as_lanes(wave.row<u32>(reg)) != 0);
 }
 
+bool leaves_a_trace(const Wave& wave, const Instruction& in) {
+  if (in.op == Op::write || in.op == Op::atomic) return wave.access.lanes() != 0;
+  return in.op == Op::fail || in.op == Op::print_end;
+}
+
 }  // namespace
 
 Uses::Id Uses::follow(const Wave& wave, const Instruction& read) {
-  if (!follows(wave)) std::ranges::fill(sources_.start(wave), 0);
+  if (!follows(wave)) {
+    std::ranges::fill(sources_.start(wave), 0);
+    steering_.resize(std::max(steering_.size(), resident_index(wave) + std::size_t{1}));
+    steering_[resident_index(wave)] = 0;
+  }
   follow_wave(wave);
   Id& id = *item_of(sources_.of(wave), wave, read.out);
   if (id == 0) id = 2 * reads_.add({}) + 1;
@@ -40,8 +49,10 @@ void Uses::when_used(Part part, Reaction reaction) {
 
 void Uses::block_ends(const Wave& wave, const Block& block) {
   if (!block.operand || !follows(wave)) return;
-  if (const Id* id = item_of(sources_.of(wave), wave, block.operand)) {
-    use(wave, {*id, wave.active});
+  // Triton repeats a tiny block in spare waves, which branch on its data and then store nothing.
+  if (const Id* id = item_of(sources_.of(wave), wave, block.operand); id && *id != 0) {
+    Id& steering = steering_[resident_index(wave)];
+    steering = merge({steering, kAllLanes}, {*id, wave.active});
   }
 }
 
@@ -60,6 +71,8 @@ void Uses::instruction(const Wave& wave, const Instruction& in) {
     const Mask lanes = in.op == Op::write ? wave.access.lanes() : wave.active;
     for (const Id id : {a, b, c}) use(wave, {id, lanes});
   }
+  if (has_effect && leaves_a_trace(wave, in))
+    use(wave, {std::exchange(steering_[resident_index(wave)], 0), kAllLanes});
   if (in.op == Op::matrix) {
     for (unsigned i = 0; i < 2 * kMatrixShapes[in.imm].input_slots(); ++i) {
       use(wave, {source(slot(i, false)), wave.active});

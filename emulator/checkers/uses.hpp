@@ -1,5 +1,6 @@
 // Follows the values of chosen reads through a wave's registers, to learn whether they ever matter:
-// whether they decide a branch or an address, or reach memory. A read that races, or that a bound
+// whether they decide an address, reach memory, or decide a branch after which the wave stores.
+// A read that races, or that a bound
 // cut short, does no harm until then, and correct kernels are full of reads that go unused.
 #pragma once
 
@@ -84,6 +85,8 @@ class Uses : public Checker {
   Recent<Merge> merges_;
   std::multimap<Id, Watch> watches_;
   RowItems<Id> sources_;
+  std::vector<Id>
+      steering_;  ///< By resident wave: what has decided its branches since it last stored.
   std::vector<std::pair<Id, Mask>> to_use_;  ///< Lanes of merges.
 };
 

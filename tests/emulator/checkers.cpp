@@ -43,6 +43,7 @@ const std::vector<Fault> kFaults{
     {"missing_grid_sync", "global-race", "out", "conflicts with the write", 2, false},
     {"unused_racing_load", "shared-race", "slot", "races with the", 1, false},
     {"unused_half_of_a_load", "shared-race", "pair", "races with the", 1, false},
+    {"spare_wave_branches", "shared-race", "rounds", "races with the", 1, false},
     {"shared_maximum", "shared-race", "best", "races with the", 1, false},
     {"conflicting_waves", "global-race", "out", "of the same workgroup, with no barrier", 1, false},
     {"early_global_read", "global-race", "out", "of the same workgroup, with no barrier", 1, false},

@@ -219,6 +219,18 @@ KERNEL(unused_racing_load) {
   out[thread()] = thread() < 2 || (faulty && thread() % 32 == 7) ? next : 0;
 }
 
+/// Every wave loops as often as a word says that the first wave then overwrites. Unless it is
+/// faulty, the others store nothing.
+KERNEL(spare_wave_branches) {
+  __shared__ int rounds;
+  if (thread() == 0) rounds = 3;
+  __syncthreads();
+  int value = static_cast<int>(thread());
+  for (int left = rounds; left > 0; --left) value = __shfl_xor(value, 1) + 1;
+  if (thread() == 0) rounds = value;
+  if (thread() == 0 || faulty) out[thread()] = 1;
+}
+
 /// Both fields are loaded at once, and only the second is written meanwhile.
 KERNEL(unused_half_of_a_load) {
   __shared__ int2 pair;
