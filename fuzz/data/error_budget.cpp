@@ -34,8 +34,18 @@ double own_roundoff(const Tensors& tensors) {
   return roundoff > 0 ? roundoff : 0x1p-24;
 }
 
-/// The relative error of the longest sum that may lie behind an element of output `index`.
-double summing_error(const Plan& plan, const Tensors& seen, std::size_t index, double roundoff) {
+/// The longest sum that may lie behind an element of an output.
+struct Sum {
+  double terms, repeats;
+
+  /// In roundings. Errors mostly cancel, but a sum over a repeating size meets the same terms again
+  /// and again, and their errors add up.
+  double usual_error() const { return std::max(std::sqrt(terms), std::min(repeats / 8, 0x1p14)); }
+  /// So do those of like terms that one thread adds to a dominant one. Few threads add over 256.
+  double serial_error() const { return std::min(terms, 256.0); }
+};
+
+Sum sum_behind(const Plan& plan, const Tensors& seen, std::size_t index) {
   const auto per_output = [&](const Tensors& tensors, const TensorSpec& input) {
     return elements_of(input) / std::max(elements_of(tensors.specs[index]), 1.0);
   };
@@ -47,10 +57,7 @@ double summing_error(const Plan& plan, const Tensors& seen, std::size_t index, d
     for (const Extent& axis : seen.specs[i].shape)
       terms = std::max(terms, static_cast<double>(axis.size()));
   }
-  // A sum over a repeating size meets the same terms again and again, and their errors add up.
-  const double repeats = whole_terms / terms;
-  return roundoff *
-         std::max(std::sqrt(std::max(terms, whole_terms)), std::min(repeats / 8, 0x1p14));
+  return {std::max(terms, whole_terms), whole_terms / terms};
 }
 
 /// Whole numbers too large for 16 bits show that it only adds and multiplies, and has a long sum.
@@ -84,8 +91,8 @@ Allowance allowance_for(const Plan& plan, const Tensors& seen, std::size_t index
   const TensorSpec& spec = seen.specs[index];
   const Precision precision = std::max(spec.precision, asked);
   const double own = own_roundoff(seen), accumulator = std::min(own, 0x1p-24);
-  const double inner =
-      std::max(summing_error(plan, seen, index, accumulator), roundoff_of(precision));
+  const Sum sum = sum_behind(plan, seen, index);
+  const double inner = std::max(sum.usual_error() * accumulator, roundoff_of(precision));
   const bool is_strict = precision == Precision::own;
 
   double largest = 0, squares = 0;
@@ -110,7 +117,8 @@ Allowance allowance_for(const Plan& plan, const Tensors& seen, std::size_t index
   if (is_strict && has_whole_numbers && seen.op->reference_types != Types::own &&
       is_exact_sum(truth))
     return {input_roundings * inner, noise, std::max(2 * own, output_roundings * inner), floor};
-  return {input_roundings * coarsest, noise, output_roundings * coarsest, floor};
+  return {input_roundings * coarsest, noise,
+          std::max(output_roundings * coarsest, sum.serial_error() * accumulator), floor};
 }
 
 /// Nothing if the reference refuses inputs that are off, as one that turns them into indices may.

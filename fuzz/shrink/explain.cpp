@@ -130,6 +130,48 @@ Condition large_condition(const Case& minimized, const Cause& cause, const std::
   return given.empty() && std::ranges::none_of(samples.passing, is_near) ? Condition{} : condition;
 }
 
+/// Rounding errors cross their bound at some size or other, which other data would move. Only a
+/// power of two is likely to be the kernel's own.
+void drop_arbitrary_sizes(Condition& condition) {
+  const auto is_arbitrary = [](const Clause& clause) {
+    const bool is_tile = clause.kind == Clause::Kind::over &&
+                         std::has_single_bit(static_cast<std::uint64_t>(clause.number));
+    return clause.kind != Clause::Kind::among && !is_tile;
+  };
+  if (std::erase_if(condition.clauses, is_arbitrary) > 0) condition.is_exact = false;
+}
+
+/// The same values mean something else at other sizes and in other types. So only what is plain to
+/// see is kept, and only the options that minimizing could not make simpler.
+void drop_what_the_data_decides(Explanation& explanation, const Case& minimized,
+                                const FailureKind& kind, const Evaluate& evaluate) {
+  const OperatorSpec& op = minimized.op();
+  std::erase_if(explanation.condition.clauses, [&](const Clause& clause) {
+    if (clause.kind != Clause::Kind::among) return clause.kind > Clause::Kind::over;
+    const std::size_t p = op.index_of(clause.name);
+    if (op.parameters[p].kind == detail::ParameterSpec::Kind::real) return true;
+    return minimized.calls.back().params.values[p] ==
+               std::vector{op.parameters[p].options.front()} ||
+           (!explanation.needs_non_finite && !op.parameters[p].is_layout &&
+            fails_without_option(minimized, p, kind, evaluate));
+  });
+  explanation.condition.is_exact = false;
+}
+
+int distance_from_examples(const Explanation& explanation, const OperatorSpec& op) {
+  const std::vector<Clause>& clauses = explanation.condition.clauses;
+  const std::vector<Case> examples = examples_of(op);
+  const auto unmet = [&](const Case& example) {
+    return static_cast<int>(std::ranges::count_if(
+        clauses, [&](const Clause& clause) { return !clause.holds(example.calls[0].params); }));
+  };
+  // Odd data and odd layouts are further from any example than other sizes are.
+  int distance = (examples.empty() ? 0 : unmet(std::ranges::min(examples, {}, unmet))) +
+                 2 * explanation.needs_non_finite;
+  for (const Clause& clause : clauses) distance += clause.name.ends_with("_layout") ? 2 : 0;
+  return distance;
+}
+
 }  // namespace
 
 Explanation explain(const Case& minimized, const Cause& cause, const std::string& boundary,
@@ -147,33 +189,13 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
   Condition& condition = explanation.condition;
 
   std::vector<std::string> parts = data_clauses(minimized, explanation, is_python);
-  if (parts.empty() && is_by_chance) parts.emplace_back("the inputs have certain values");
-  if (parts.empty() && needs_listed_values(minimized, evaluate))
+  if (parts.empty() && (is_by_chance || needs_listed_values(minimized, evaluate)))
     parts.emplace_back("the inputs have certain values");
   const bool has_data_clauses = !parts.empty();
-  // Rounding errors cross their bound at some size or other, which other data would move. Only a
-  // power of two is likely to be the kernel's own.
-  const auto is_arbitrary = [](const Clause& clause) {
-    return clause.kind != Clause::Kind::among &&
-           !(clause.kind == Clause::Kind::over &&
-             std::has_single_bit(static_cast<std::uint64_t>(clause.number)));
-  };
-  const bool is_numerical = cause.kind == FailureKind::imprecise ||
-                            (op.has_bounds && has_data_clauses && !explanation.needs_non_finite);
-  if (is_numerical && std::erase_if(condition.clauses, is_arbitrary) > 0)
-    condition.is_exact = false;
-  if (has_data_clauses) {
-    // The same values mean something else at other sizes and in other types. So only what is plain
-    // to see is kept, and only the options that minimizing could not make simpler.
-    std::erase_if(condition.clauses, [&](const Clause& clause) {
-      if (clause.kind != Clause::Kind::among) return clause.kind > Clause::Kind::over;
-      const std::size_t p = op.index_of(clause.name);
-      return params.values[p] == std::vector{op.parameters[p].options.front()} ||
-             (!explanation.needs_non_finite && !op.parameters[p].is_layout &&
-              fails_without_option(minimized, p, cause.kind, evaluate));
-    });
-    condition.is_exact = false;
-  }
+  if (cause.kind == FailureKind::imprecise ||
+      (op.has_bounds && has_data_clauses && !explanation.needs_non_finite))
+    drop_arbitrary_sizes(condition);
+  if (has_data_clauses) drop_what_the_data_decides(explanation, minimized, cause.kind, evaluate);
   if (minimized.calls.size() > 1) {
     parts.insert(parts.begin(), "it follows another call");
     condition = {};
@@ -197,18 +219,7 @@ Explanation explain(const Case& minimized, const Cause& cause, const std::string
     if (params.values[p] != simplest || std::ranges::any_of(condition.clauses, names_it))
       explanation.relevant.push_back(spec.name);
   }
-  const std::vector<Case> examples = examples_of(op);
-  const auto distance = [&](const Case& example) {
-    return static_cast<int>(std::ranges::count_if(condition.clauses, [&](const Clause& clause) {
-      return !clause.holds(example.calls[0].params);
-    }));
-  };
-  // Odd data and odd layouts are further from any example than other sizes are.
-  explanation.distance =
-      (examples.empty() ? 0 : distance(std::ranges::min(examples, {}, distance))) +
-      2 * explanation.needs_non_finite;
-  for (const Clause& clause : condition.clauses)
-    explanation.distance += clause.name.ends_with("_layout") ? 2 : 0;
+  explanation.distance = distance_from_examples(explanation, op);
   return explanation;
 }
 

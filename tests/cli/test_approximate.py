@@ -30,3 +30,10 @@ def test_fault_and_its_twin(target, operator, call, kind):
     (finding,) = result("replay", "c.json", "--target", f"{FILE}:{target}", status=1)["findings"]
     assert finding["kind"] == kind
     result("replay", "c.json", "--target", f"{FILE}:good_{operator}", status=0)
+
+
+def test_like_terms_that_are_added_in_order_are_no_finding():
+    call = {"cols": 31, "scale": 2, "values": {"x": [7.752513] + 30 * [0]}}
+    Path("c.json").write_text(json.dumps({"format": 1, "operator": "softmax", "calls": [call]}))
+    result("replay", "c.json", "--target", f"{FILE}:good_softmax", status=0)
+    result("replay", "c.json", "--target", f"{FILE}:coarse_sum", status=1)
