@@ -213,7 +213,8 @@ def main() -> None:
     bench = Bench(args)
     if not (bench.emulator / "worker").exists():
         parser.error(f"{args.build} holds no build for the emulator; scripts/test.sh makes one")
-    if "WAVEFUZZ_BENCHMARK_SWITCHES:BOOL=ON" not in (args.build / "CMakeCache.txt").read_text():
+    cache = (args.build / "CMakeCache.txt").read_text()
+    if args.method != "wavefuzz" and "WAVEFUZZ_BENCHMARK_SWITCHES:BOOL=ON" not in cache:
         parser.error(f"configure {args.build} with -DWAVEFUZZ_BENCHMARK_SWITCHES=ON")
     bench.begin()
     if args.step in SAMPLE_STARTS:
