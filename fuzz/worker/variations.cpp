@@ -29,8 +29,10 @@ std::optional<Case> lengthened(const Case& c, const Slot& slot, std::int64_t lea
 
 /// `c` with every size lowered to `most`, if it may be.
 Case narrowed(Case c, std::int64_t most) {
-  for (const Slot& slot : size_slots(c, 0))
-    c = slot.lowered(std::move(c), std::max(c.op().parameters[slot.parameter].min, most));
+  for (const Slot& slot : size_slots(c, 0)) {
+    const std::int64_t size = std::max(c.op().parameters[slot.parameter].min, most);
+    c = slot.lowered(std::move(c), size);
+  }
   return c;
 }
 
