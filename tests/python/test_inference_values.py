@@ -1,5 +1,7 @@
 """The values, types, options and comparisons that wf.compare infers."""
 
+from typing import Literal
+
 import pytest
 import torch
 from test_inference_support import drafted, drafts
@@ -15,6 +17,40 @@ def test_ranges_follow_the_reference():
     assert drafted(lambda g: g.cumsum(0).exp(), -torch.rand(40)).tensors()["g"]["range"][1] == 0
     assert "finite" not in drafted(lambda x: x.softmax(1), randn(4, 9)).tensors()["x"]
     assert drafted(lambda x: x.sum(1), randn(4, 9)).tensors()["x"]["finite"]
+
+
+def test_zero_is_in_range_where_the_reference_takes_it():
+    assert drafted(lambda t: t.xlogy(t), torch.rand(40)).tensors()["t"]["range"][0] == 0
+    assert drafted(lambda prob: prob * 3, torch.rand(40)).tensors()["prob"]["range"][0] == 0
+    assert drafted(lambda prob: prob.log(), torch.rand(40)).tensors()["prob"]["range"][0] > 0
+
+
+def test_rows_that_sum_to_one_hold_probabilities():
+    draft = drafted(lambda a, b: (a - b).abs(), randn(4, 9).softmax(1), torch.rand(4, 9))
+    assert list(draft.tensors()["a"]["range"]) == [0, 1]
+    assert "range" not in draft.tensors()["b"]
+
+
+def test_a_word_varies_if_its_choices_are_known_and_is_named_if_not():
+    def loss(x, reduction):
+        return {"batchmean": x.sum() / len(x), "mean": x.mean(), "sum": x.sum()}[reduction]
+
+    def pool(x, how: Literal["max", "mean", "none"]):
+        return {"max": x.amax(1), "mean": x.mean(1), "none": x}[how]
+
+    words = drafted(loss, randn(3, 5), "batchmean").parameters["reduction"].options
+    assert words == ("batchmean", "mean", "sum")
+    pooled = drafted(pool, randn(3, 5), "max")
+    assert pooled.parameters["how"].options == ("max", "mean")
+    assert pooled.tensors()["out"]["approximate"]
+    assert "mode='a \"b\"'" in drafted(lambda x, mode: x * 2, randn(3, 5), 'a "b"').notes[0]
+
+
+def test_a_flag_that_makes_the_reference_compute_brings_the_budget():
+    computed = drafted(lambda x, soft: x.tanh() if soft else x.clone(), randn(3, 5), False)
+    assert computed.tensors()["out"]["approximate"]
+    moved = drafted(lambda x, back: x.flip(1) if back else x.clone(), randn(3, 5), False)
+    assert not moved.tensors()["out"].get("approximate")
 
 
 def test_the_check_of_a_top_k_accepts_any_tie_and_nothing_else():

@@ -142,12 +142,12 @@ class _Writer:
         for tensor, role in inferred.roles.items():
             if role.longest == name:
                 return f"max({self._names.segments[tensor].name})"
-        if type(value) is int and name not in self.parameters.numbers:
+        if type(value) is int and name not in self.parameters.choices:
             return self._names.text(inferred.space.formulas[name, None], "")
         if name in inferred.options.typed:
             typed = [k for k in inferred.options.typed if k in self._example.tensors]
             return f"{min(typed, key=self.parameters.presence.__contains__)}.dtype"
-        is_parameter = name in inferred.options.flags or name in self.parameters.numbers
+        is_parameter = name in inferred.options.flags or name in self.parameters.choices
         return name if is_parameter else self._speller.constant(value)
 
     def _invocation(self, function: str, prefix: str = "return ") -> str:
@@ -170,7 +170,7 @@ class _Writer:
         parameters = [
             *self._names.sizes.values(),
             *self._inferred.options.flags,
-            *self.parameters.numbers,
+            *self.parameters.choices,
         ]
         return {*self._example.tensors, *also, *parameters, *segments}
 

@@ -1,4 +1,4 @@
-"""An example call, taken apart into named tensors and numbers."""
+"""An example call, taken apart into named tensors, numbers and words."""
 
 import inspect
 import keyword
@@ -175,7 +175,7 @@ class Example:
         def leaf(name: str) -> str:
             value = self.values[name]
             if not isinstance(value, torch.Tensor):
-                return f"{name} {type(value)}"
+                return f"{name} {value if type(value) is str else type(value)}"
             return f"{name} {value.ndim} {is_real(value) or value.dtype}"
 
         return self.arguments(leaf, repr)
@@ -190,11 +190,8 @@ class Example:
             if value.ndim > 0:
                 raise CannotCompare(f"{name} is a NumPy array; give a PyTorch tensor")
             value = value.item()
-        if not isinstance(value, torch.Tensor | torch.dtype) and type(value) not in (
-            int,
-            float,
-            bool,
-        ):
+        is_scalar = type(value) in (int, float, bool, str)
+        if not is_scalar and not isinstance(value, torch.Tensor | torch.dtype):
             return value
         if id(value) in self._seen:
             self.repeated.add(self._seen[id(value)].name)

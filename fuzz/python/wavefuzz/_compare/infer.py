@@ -92,10 +92,11 @@ def _infer(
             values = options.converted(values, torch.float32)
         return drawn(values, ranges, seed)
 
-    matches = find_matches(prober, draw_distinct)
     excluded = _not_repeatable(example, space, roles)
     variants: list[Values] = [{name: not example.values[name]} for name in options.flags]
     variants += [{name: None} for name in options.optional]
+    variants += [{name: word} for name, words in options.words.items() for word in words[1:]]
+    matches = find_matches(prober, draw_distinct, variants)
     mark_independent(prober, space, shapes, excluded, draw, variants)
     work = find_work(prober, space, shapes)
 

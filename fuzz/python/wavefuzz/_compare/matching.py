@@ -25,7 +25,23 @@ class Match:
     unique: bool = False
 
 
-def find_matches(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | str, Match]:
+def find_matches(
+    prober: Prober, draw: Callable[[int], Values], variants: list[Values]
+) -> dict[Path | str, Match]:
+    """What the example only moves, one of the `variants` of its options may compute."""
+    matches = _matches_for(prober, draw)
+    for changes in variants:
+        copies = [key for key, match in matches.items() if match.kind in ("moved", "chosen")]
+        values = draw(1) | changes
+        results = (prober.run(values) if copies else None) or {}
+        inputs = [v for v in values.values() if torch.is_tensor(v) and v.is_floating_point()]
+        for key in copies:
+            if inputs and key in results and not _holds_only(results[key], inputs):
+                matches[key] = Match("approximate")
+    return matches
+
+
+def _matches_for(prober: Prober, draw: Callable[[int], Values]) -> dict[Path | str, Match]:
     trials = [(values, prober.run(values)) for values in map(draw, (1, 2))]
     runs = [(values, results) for values, results in trials if results is not None]
     runs = runs or [(prober.example.values, prober.first)]

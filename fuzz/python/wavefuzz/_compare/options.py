@@ -1,7 +1,7 @@
-"""What else may vary: floating-point types, flags, optional tensors, numbers and layouts."""
+"""What else may vary: floating-point types, flags, optional tensors, numbers, words and layouts."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import torch
 
@@ -24,6 +24,7 @@ class Options:
     flags: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
     numbers: dict[str, list[float]] = field(default_factory=dict)
+    words: dict[str, list[str]] = field(default_factory=dict)
     #: Numbers that make no difference to the reference, and may to the kernel.
     ignored: list[str] = field(default_factory=list)
     #: Tensors that the reference needs contiguous.
@@ -80,6 +81,9 @@ def find_options(
             if value and all(are_same(results, base) for results in far):
                 options.ignored.append(name)
             options.numbers[name] = list(dict.fromkeys([*seen, *more]))
+        elif type(value) is str and value.isidentifier():
+            heeded = [word for word in _words_for(example, kernel, name) if varies(name, word)]
+            options.words[name] = list(dict.fromkeys([value, *heeded]))
         elif torch.is_tensor(value):
             if _may_be_none(example, kernel, name) and varies(name, None):
                 options.optional.append(name)
@@ -90,6 +94,16 @@ def find_options(
 
 def _form(results: Results) -> list[object]:
     return [(key, tensor.shape, tensor.dtype) for key, tensor in results.items()]
+
+
+def _words_for(example: Example, kernel: Any, name: str) -> list[str]:
+    """Those that the kernel's annotation lists, or else the two reductions that every loss has."""
+    for key, leaf in example.leaves_for(kernel).items():
+        parameter = parameters_of(kernel).get(key)
+        if parameter is not None and leaf == name and get_origin(parameter.annotation) is Literal:
+            words = get_args(parameter.annotation)
+            return [word for word in words if type(word) is str and word.isidentifier()]
+    return ["mean", "sum"] if name == "reduction" else []
 
 
 def _may_be_none(example: Example, kernel: Any, name: str) -> bool:

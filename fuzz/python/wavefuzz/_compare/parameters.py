@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -33,7 +34,8 @@ class Parameters:
         self._space, self._example = inferred.space, inferred.prober.example
         options = inferred.options
         self.presence = {name: self._example.new_name(f"has_{name}") for name in options.optional}
-        self.numbers = {name: values for name, values in options.numbers.items() if values[1:]}
+        listed: dict[str, Sequence[float | str]] = {**options.numbers, **options.words}
+        self.choices = {name: values for name, values in listed.items() if values[1:]}
         self.has_dtype = len(options.dtypes) > 1
         self._twins = self._find_twins()
         self._untied = self._example.new_name("untied") if self._twins else ""
@@ -84,8 +86,9 @@ class Parameters:
         for name in [*options.flags, *self.presence.values()]:
             lines.append(f"{name}=wf.flag(compile_time=True)")
         lines += [f"{self._untied}=wf.flag()"] * bool(self._twins)
-        for name, values in self.numbers.items():
-            lines.append(f"{name}=wf.one_of({', '.join(map(repr, values))})")
+        for name, values in self.choices.items():
+            show = literal if name in options.words else repr
+            lines.append(f"{name}=wf.one_of({', '.join(map(show, values))})")
         return lines
 
     def _usual_high(self, variable: str, size: Size) -> int:
@@ -175,7 +178,7 @@ class Parameters:
             return None
         if self.has_dtype:
             case["dtype"] = type_name(types.pop())
-        case |= {name: example.values[name] for name in [*options.flags, *self.numbers]}
+        case |= {name: example.values[name] for name in [*options.flags, *self.choices]}
         case |= dict.fromkeys(self.presence.values(), True)
         if self._twins:
             case[self._untied] = any(point[a] != point[b] for a, b in self._twins.items())
@@ -205,16 +208,16 @@ class Parameters:
         return notes
 
     def fixed(self) -> list[str]:
-        """What stays as the example has it, but for axes of 1 and arguments that are no numbers."""
+        """What stays as the example has it, but for axes of 1 and arguments that are objects."""
         space, options = self._space, self._inferred.options
         followers = {role.longest for role in self._inferred.roles.values()}
         texts = [
             f"{name}={formula}" if axis is None else f"{name}.shape[{axis}]={formula}"
             for (name, axis), formula in space.formulas.items()
-            if not variables_in(formula) and name not in {*followers, *self.numbers}
+            if not variables_in(formula) and name not in {*followers, *self.choices}
             if axis != TOTAL and (axis is None or formula != "1")
         ]
         for name, value in self._example.values.items():
-            if type(value) in (bool, float) and name not in [*options.flags, *self.numbers]:
-                texts.append(f"{name}={value}")
+            if type(value) in (bool, float, str) and name not in [*options.flags, *self.choices]:
+                texts.append(f"{name}={value!r}")
         return texts

@@ -11,7 +11,7 @@ from wavefuzz._compare.example import Values, is_real
 from wavefuzz._compare.probe import Prober, Sizes, is_finite
 
 _IS_POSITIVE = re.compile(r"scale|var|std|temp|norm_const|_s$|^s[abwx]$", re.IGNORECASE)
-_IS_A_SHARE = re.compile(r"prob|^p$|beta|alpha|decay|gate|score|target|label", re.IGNORECASE)
+_IS_A_SHARE = re.compile(r"prob|^p\d*$|beta|alpha|decay|gate|score|target|label", re.IGNORECASE)
 _IS_A_MASK = re.compile("mask|bias")
 _LEAST_POSITIVE = 2**-10
 _ENOUGH_TO_TELL = 16
@@ -62,11 +62,16 @@ def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
             if candidate.low == -math.inf:
                 negative = -tries[0][name].float().abs()  # PyTorch cannot negate fp8.
                 tries.append(values | {name: negative.to(values[name].dtype)})
+            if candidate.low == 0:
+                tries.append(values | {name: torch.zeros_like(values[name])})
             results = map(prober.run, tries)
             return all(r is not None and (is_finite(r) or not is_strict) for r in results)
 
         data = tensor.flatten()[: 1 << 16].float()
         candidates = _candidates(name, data[data.isfinite()], is_real(tensor))
+        if _has_rows_of_shares(tensor):
+            doubt = "the example's rows sum to 1, as probabilities do; these rows will not"
+            candidates[:0] = [Range(least, 1, doubt=doubt) for least in (0, _LEAST_POSITIVE)]
         if _has_unit_rows(tensor):
             doubt = "the example's rows have length 1, so none here is longer"
             candidates.insert(0, Range(has_short_rows=True, doubt=doubt))
@@ -80,6 +85,12 @@ def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
         is_decay = is_decay and not prober.example.tensors[name].float().isinf().any()
         each.may_be_masked = is_open and not is_decay and _masks(prober, data_drawn, name, watch)
     return ranges
+
+
+def _has_rows_of_shares(tensor: torch.Tensor) -> bool:
+    if tensor.ndim < 2 or tensor.shape[-1] < 4 or tensor.numel() < _ENOUGH_TO_TELL:
+        return False
+    return bool((tensor.float() > 0).all() and ((tensor.float().sum(-1) - 1).abs() < 0.01).all())
 
 
 def _has_unit_rows(tensor: torch.Tensor) -> bool:
@@ -109,13 +120,13 @@ def _candidates(name: str, data: torch.Tensor, is_wide: bool) -> list[Range]:
         candidates = [Range(min(_LEAST_POSITIVE, low), max(16, math.ceil(high)), doubt=doubt)]
     elif 0 <= low < high <= 2 and _IS_A_SHARE.search(name):
         doubt = "its name and the example suggest a share or a probability"
-        candidates = [Range(_LEAST_POSITIVE, math.ceil(high), doubt=doubt)]
+        candidates = [Range(least, math.ceil(high), doubt=doubt) for least in (0, _LEAST_POSITIVE)]
     elif high <= 0 and low < high and is_telling:
         candidates = [Range(high=0, doubt="the example has no positive value")]
     if low >= 0:
-        candidates.append(Range(_LEAST_POSITIVE, doubt=needed))
+        candidates += [Range(least, doubt=needed) for least in (0, _LEAST_POSITIVE)]
     if low >= 0 and high <= 1:
-        candidates.append(Range(_LEAST_POSITIVE, 1 - 2**-8, doubt=needed))
+        candidates += [Range(0, 1, doubt=needed), Range(_LEAST_POSITIVE, 1 - 2**-8, doubt=needed)]
     if low >= -1 and high <= 1:
         candidates.append(Range(-1 + 2**-8, 1 - 2**-8, doubt=needed))
     return [*candidates, Range(float(f"{low:.3g}"), float(f"{high:.3g}"), doubt=needed)]
