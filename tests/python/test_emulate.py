@@ -1,6 +1,7 @@
 """`wavefuzz emulate`: a plain script with no GPU and no supervisor."""
 
 import subprocess
+import sys
 
 from running import BUILD
 
@@ -45,3 +46,17 @@ def test_faults_name_their_tensor_and_huge_launches_are_sampled(tmp_path):
     assert sampled == "[1.0, 5.0, 1.0] True"
     assert strided == "6.0"
     assert ran.returncode == 3 and "not in the sample" in ran.stderr
+
+
+def test_pytest_reports_a_fault_in_a_huge_tensor_without_listing_its_bytes(tmp_path):
+    python = str(BUILD / "share/wavefuzz/python")
+    (tmp_path / "test_huge.py").write_text(
+        f"import sys\nsys.path.append({python!r})\nimport wavefuzz\nwavefuzz.emulate()\n"
+        + SCRIPT[: SCRIPT.index("def copy(x)")]
+        + "def test_bug():\n"
+        + "    x = torch.zeros(2**21 + 1, 1024, device='cuda')\n"
+        + "    copy_rows[(len(x),)](x, torch.empty_like(x), 1024)\n"
+    )
+    command = [sys.executable, "-m", "pytest", tmp_path / "test_huge.py"]
+    ran = subprocess.run(command, capture_output=True, text=True, check=False, timeout=300)
+    assert ran.returncode == 1 and "offset -" in ran.stdout

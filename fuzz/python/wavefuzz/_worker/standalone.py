@@ -52,6 +52,8 @@ def emulate_here(
         flydsl_hooks.install(engine, file)
         triton_hooks.install(engine, file)
         torch.autograd.set_multithreading_enabled(False)
+        # pytest prints the arguments of a frame that raised, and a storage would list every byte.
+        torch.UntypedStorage.__repr__ = object.__repr__
         assert engine.device_tensors is not None
         engine.device_tensors.before_reading = _emulation.reach
         engine.device_tensors.__enter__()
