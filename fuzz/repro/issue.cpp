@@ -141,10 +141,14 @@ void write_issue(const Finding& finding, const fs::path& reproducer) {
   m.precondition.clear();
   std::erase_if(m.failure.notes,
                 [](const std::string& note) { return note.starts_with("if that is meant"); });
+  const std::string diagnosis =
+      finding.diagnosis.kind == FailureKind::none
+          ? ""
+          : "## On an emulator, with all its checks\n\n" + fenced(finding.diagnosis.message) + '\n';
   const std::string summary =
-      fmt::format("# {}\n\n## When it fails\n\n{}\n## Expected and actual\n\n{}\n{}",
+      fmt::format("# {}\n\n## When it fails\n\n{}\n## Expected and actual\n\n{}\n{}{}",
                   markdown_text(headline(finding.target, m)), fenced(describe(m)),
-                  expected_and_actual(m.failure), source_section(shown));
+                  expected_and_actual(m.failure), diagnosis, source_section(shown));
   const std::string version = finding.recorded("version");
   write_file(reproducer.parent_path() / "issue.md",
              without_folder(summary, finding.target) + reproducer_section(finding, reproducer) +

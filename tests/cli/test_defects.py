@@ -121,8 +121,9 @@ def test_one_campaign_reports_every_defect_as_few_findings():
 )
 def test_a_defect_is_found_from_an_empty_corpus(defect, calls):
     done = result("run", defect, "--cases", 200000, "--seed", 1, "--stop-on-finding", status=1)
-    minimized = read(Path(done["findings"][0]["path"], "minimized.json"))
-    assert len(minimized["calls"]) == calls
+    folder = Path(done["findings"][0]["path"])
+    assert len(read(folder / "minimized.json")["calls"]) == calls
+    assert ("wraps in 32 bits" in (folder / "issue.md").read_text()) == ("int32" in defect)
 
 
 @pytest.mark.parametrize("checkers", [[], ["--all-checkers"]])
