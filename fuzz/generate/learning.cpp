@@ -85,8 +85,19 @@ void add_product_clauses(std::span<const Params> bad, std::span<const Params> go
   }
 }
 
+/// Whether some call that fails and some that passes differ in that parameter alone.
+bool decides_alone(std::span<const Params> bad, std::span<const Params> good, std::size_t p) {
+  return std::ranges::any_of(bad, [&](Params twin) {
+    return std::ranges::any_of(good, [&](const Params& passing) {
+      twin.values[p] = passing.values[p];
+      return twin == passing;
+    });
+  });
+}
+
 /// Simplest first.
 std::vector<Clause> clauses_that_hold(std::span<const Params> bad, std::span<const Params> good) {
+  constexpr std::size_t few_options = 8;
   const OperatorSpec& op = *bad.front().op;
   std::vector<Clause> clauses;
   for (std::size_t p = 0; p < op.parameters.size(); ++p) {
@@ -95,6 +106,8 @@ std::vector<Clause> clauses_that_hold(std::span<const Params> bad, std::span<con
       add_size_clauses(bad, good, p, clauses);
       continue;
     }
+    // Among many options, some list or other fits any calls.
+    if (spec.options.size() > few_options && !decides_alone(bad, good, p)) continue;
     Clause& clause = clauses.emplace_back(among, spec.name);
     for (const std::int64_t option : spec.options) {
       const auto has_it = [&](const Params& params) {

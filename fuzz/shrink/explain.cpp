@@ -126,8 +126,14 @@ Condition large_condition(const Case& minimized, const Cause& cause, const std::
   }
   const Condition condition =
       tested_condition(minimized, cause.kind, given, samples, pace, this_bug);
-  // Small calls that pass do not show where a huge failure begins.
-  return given.empty() && std::ranges::none_of(samples.passing, is_near) ? Condition{} : condition;
+  // Small calls that pass do not show where a huge failure begins, nor do those that are heavy only
+  // by their strides.
+  const double elements = Plan(minimized.calls.back().params, 0).elements;
+  const auto is_telling = [&](const Params& params) {
+    return is_near(params) && 4 * Plan(params, 0).elements >= elements;
+  };
+  return given.empty() && std::ranges::none_of(samples.passing, is_telling) ? Condition{}
+                                                                            : condition;
 }
 
 /// Rounding errors cross their bound at some size or other, which other data would move. Only a

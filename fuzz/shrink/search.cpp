@@ -62,6 +62,13 @@ bool is_small(const Case& c) {
          Pace::small_weight;
 }
 
+bool is_far_dearer(const Case& candidate, const Case& start) {
+  constexpr double always_cheap = 1 << 22;
+  const Plan plan(candidate.calls.back().params, 0);
+  return plan.is_approximate() && plan.folded_elements > always_cheap &&
+         plan.folded_elements > 2 * Plan(start.calls.back().params, 0).folded_elements;
+}
+
 std::optional<Case> repaired(Case c) {
   for (std::size_t i = 0; i < c.calls.size(); ++i) {
     CaseCall& call = c.calls[i];
@@ -128,7 +135,7 @@ const Verdict& Search::verdict_on(const Case& c) {
   static const Verdict untried;
   std::string key = dump(to_json(c));
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
-  if (evaluations() >= most_evaluations_) return untried;
+  if (evaluations() >= most_evaluations_ || is_far_dearer(c, start_)) return untried;
   return known_.emplace(std::move(key), (*evaluate_)(c)).first->second;
 }
 

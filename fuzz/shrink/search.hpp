@@ -15,6 +15,10 @@ bool simpler(const Case& a, const Case& b);
 /// Judged by its last call.
 bool is_small(const Case& c);
 
+/// Whether an error budget for `candidate` would take far longer than one for `start` did. It takes
+/// many runs of the reference, and trading one size for another can leave less that folds.
+bool is_far_dearer(const Case& candidate, const Case& start);
+
 /// Every call made valid, if that can be done.
 std::optional<Case> repaired(Case c);
 
@@ -40,7 +44,8 @@ std::optional<Case> step_down(const Case& c, const Slot& slot);
 class Search {
  public:
   Search(Case start, Verdict verdict, const Evaluate& evaluate, int most_evaluations)
-      : best_(std::move(start)),
+      : start_(start),
+        best_(std::move(start)),
         verdict_(std::move(verdict)),
         evaluate_(&evaluate),
         most_evaluations_(most_evaluations) {}
@@ -55,12 +60,13 @@ class Search {
   /// Adopts the candidate if, once repaired, it is simpler and fails alike.
   bool attempt(Case candidate, bool must_be_simpler = true);
 
-  /// Evaluates a valid case once at most. Past the limit every case is skipped.
+  /// Evaluates a valid case once at most. Past the limit every case is skipped, and so is one that
+  /// is far dearer than the first.
   const Verdict& verdict_on(const Case& c);
   bool fails_alike(const Case& c);
 
  private:
-  Case best_;
+  Case start_, best_;
   Verdict verdict_;
   const Evaluate* evaluate_;
   int most_evaluations_;

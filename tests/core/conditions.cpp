@@ -68,6 +68,47 @@ TEST_CASE("a huge failure that was not minimized is still put down to its offset
             .text == "last row offset in x (rows × columns) reaches 2^31");
 }
 
+TEST_CASE("one of many configurations is blamed only if it alone changes a verdict") {
+  OperatorSpec spec{.name = "tuned"};
+  Operator op(spec);
+  op.size("rows", 1, 64);
+  op.one_of("config", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}).configuration();
+  const auto call = [&](std::int64_t rows, std::int64_t config) {
+    Params params(spec);
+    params.values = {{rows}, {config}};
+    return params;
+  };
+  const std::vector bad{call(2, 0), call(9, 3), call(32, 7)};
+  std::vector good{call(3, 1), call(10, 2), call(16, 5)};
+  CHECK(!learn_condition(bad, good).text(spec).starts_with("config"));
+  good.push_back(call(9, 4));
+  CHECK(learn_condition(bad, good).text(spec) == "config is 0 or 3 or 7");
+}
+
+TEST_CASE("minimizing does not trade a size that folds for a far dearer budget") {
+  OperatorSpec spec{.name = "tall"};
+  Operator op(spec);
+  op.size("rows", 1, 1 << 24).defaults_to(5);
+  op.size("columns", 1, 1 << 20).defaults_to(4);
+  op.tensors([](Tensors& t) {
+    const Extent columns = t.repeating("columns");
+    t.input("x", DType::fp32, {t["rows"], columns});
+    t.output("y", DType::fp32, {columns}).approximate();
+  });
+  op.reference([](const Arguments&) {});
+  Case start{1, Recipe::ordinary, {{Params(spec)}}};
+  start.calls[0].params.values = {{1 << 14}, {1 << 18}};
+  double dearest = 0;
+  const Evaluate evaluate = [&](const Case& c) {
+    const Params& p = c.calls[0].params;
+    dearest = std::max(dearest, Plan(p, 0).folded_elements);
+    return p["rows"] * p["columns"] >= 1LL << 31 ? failing({FailureKind::fault}) : passing();
+  };
+  const Params least = shrink(start, evaluate(start), evaluate, 2000).sized.calls[0].params;
+  CHECK(least["rows"] * least["columns"] < (1LL << 31) + (1 << 20));
+  CHECK(dearest <= 1 << 22);
+}
+
 TEST_CASE("a tile of any size is named") {
   for (const std::int64_t tile : {3, 6, 7, 16, 48}) {
     const Condition condition =
