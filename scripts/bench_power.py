@@ -105,7 +105,7 @@ class Bench:
                 for i, call in enumerate(calls[first : first + BATCH]):
                     case = {"format": 1, "operator": operator, "data": "normal", "calls": [call]}
                     Path(folder, f"{i:02}.json").write_text(json.dumps(case))
-                words = ["replay", folder, "--target", target]
+                words = ["replay", folder, "--target", target, "--checkers", "none"]
                 result = self.wavefuzz(*words, **practice.ENVIRONMENT, **environment)
             if len(result.get("results", [])) != i + 1 or result["declined"]:
                 sys.exit(f"the fixed list did not run: {result}")
