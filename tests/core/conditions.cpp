@@ -90,6 +90,7 @@ TEST_CASE("minimizing does not trade a size that folds for a far dearer budget")
   Operator op(spec);
   op.size("rows", 1, 1 << 24).defaults_to(5);
   op.size("columns", 1, 1 << 20).defaults_to(4);
+  op.example(R"({"rows": 8, "columns": 64})");  // Minimizing first moves towards its columns.
   op.tensors([](Tensors& t) {
     const Extent columns = t.repeating("columns");
     t.input("x", DType::fp32, {t["rows"], columns});
