@@ -53,6 +53,15 @@ void visit(AnyCase& c, const Slot& slot, Visit visit_value) {
   }
 }
 
+/// Whether an error budget for `candidate` would take far longer than one for `start` did. It takes
+/// many runs of the reference, and trading one size for another can leave less that folds.
+bool is_far_dearer(const Case& candidate, const Case& start) {
+  constexpr double always_cheap = 1 << 22;
+  const Plan plan(candidate.calls.back().params, 0);
+  return plan.is_approximate() && plan.folded_elements > always_cheap &&
+         plan.folded_elements > 2 * Plan(start.calls.back().params, 0).folded_elements;
+}
+
 }  // namespace
 
 bool simpler(const Case& a, const Case& b) { return complexity(a) < complexity(b); }
@@ -60,13 +69,6 @@ bool simpler(const Case& a, const Case& b) { return complexity(a) < complexity(b
 bool is_small(const Case& c) {
   return weight_of(declare(c.calls.back().params, c.seed_of(c.calls.size() - 1))) <=
          Pace::small_weight;
-}
-
-bool is_far_dearer(const Case& candidate, const Case& start) {
-  constexpr double always_cheap = 1 << 22;
-  const Plan plan(candidate.calls.back().params, 0);
-  return plan.is_approximate() && plan.folded_elements > always_cheap &&
-         plan.folded_elements > 2 * Plan(start.calls.back().params, 0).folded_elements;
 }
 
 std::optional<Case> repaired(Case c) {

@@ -15,10 +15,6 @@ bool simpler(const Case& a, const Case& b);
 /// Judged by its last call.
 bool is_small(const Case& c);
 
-/// Whether an error budget for `candidate` would take far longer than one for `start` did. It takes
-/// many runs of the reference, and trading one size for another can leave less that folds.
-bool is_far_dearer(const Case& candidate, const Case& start);
-
 /// Every call made valid, if that can be done.
 std::optional<Case> repaired(Case c);
 

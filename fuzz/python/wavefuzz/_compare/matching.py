@@ -32,8 +32,10 @@ def find_matches(
     matches = _matches_for(prober, draw)
     for changes in variants:
         copies = [key for key, match in matches.items() if match.kind in ("moved", "chosen")]
+        if not copies:
+            break
         values = draw(1) | changes
-        results = (prober.run(values) if copies else None) or {}
+        results = prober.run(values) or {}
         inputs = [v for v in values.values() if torch.is_tensor(v) and v.is_floating_point()]
         for key in copies:
             if inputs and key in results and not _holds_only(results[key], inputs):

@@ -1,5 +1,6 @@
 """What else may vary: floating-point types, flags, optional tensors, numbers, words and layouts."""
 
+import inspect
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args, get_origin
 
@@ -96,20 +97,24 @@ def _form(results: Results) -> list[object]:
     return [(key, tensor.shape, tensor.dtype) for key, tensor in results.items()]
 
 
+def _parameter_for(example: Example, kernel: Any, name: str) -> inspect.Parameter | None:
+    parameters = parameters_of(kernel)
+    keys = (key for key, leaf in example.leaves_for(kernel).items() if leaf == name)
+    return next((parameters[key] for key in keys if key in parameters), None)
+
+
 def _words_for(example: Example, kernel: Any, name: str) -> list[str]:
     """Those that the kernel's annotation lists, or else the two reductions that every loss has."""
-    for key, leaf in example.leaves_for(kernel).items():
-        parameter = parameters_of(kernel).get(key)
-        if parameter is not None and leaf == name and get_origin(parameter.annotation) is Literal:
-            words = get_args(parameter.annotation)
-            return [word for word in words if type(word) is str and word.isidentifier()]
+    parameter = _parameter_for(example, kernel, name)
+    if parameter is not None and get_origin(parameter.annotation) is Literal:
+        words = get_args(parameter.annotation)
+        return [word for word in words if type(word) is str and word.isidentifier()]
     return ["mean", "sum"] if name == "reduction" else []
 
 
 def _may_be_none(example: Example, kernel: Any, name: str) -> bool:
-    for key, leaf in example.leaves_for(kernel).items():
-        parameter = parameters_of(kernel).get(key)
-        if parameter is not None and leaf == name:
-            annotation = str(parameter.annotation)
-            return parameter.default is None or "None" in annotation or "Optional" in annotation
-    return False
+    parameter = _parameter_for(example, kernel, name)
+    if parameter is None:
+        return False
+    annotation = str(parameter.annotation)
+    return parameter.default is None or "None" in annotation or "Optional" in annotation

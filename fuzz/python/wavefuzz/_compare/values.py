@@ -87,15 +87,19 @@ def find_ranges(prober: Prober, sizes: Sizes) -> dict[str, Range]:
     return ranges
 
 
+def _has_telling_rows(tensor: torch.Tensor) -> bool:
+    return bool(tensor.ndim >= 2 and tensor.shape[-1] >= 4 and tensor.numel() >= _ENOUGH_TO_TELL)
+
+
 def _has_rows_of_shares(tensor: torch.Tensor) -> bool:
-    if tensor.ndim < 2 or tensor.shape[-1] < 4 or tensor.numel() < _ENOUGH_TO_TELL:
+    if not _has_telling_rows(tensor):
         return False
     return bool((tensor.float() > 0).all() and ((tensor.float().sum(-1) - 1).abs() < 0.01).all())
 
 
 def _has_unit_rows(tensor: torch.Tensor) -> bool:
     """A recurrence over normalized keys may grow without bound over others."""
-    if tensor.ndim < 2 or tensor.shape[-1] < 4 or tensor.numel() < _ENOUGH_TO_TELL:
+    if not _has_telling_rows(tensor):
         return False
     return bool(
         ((tensor.float().norm(dim=-1) - 1).abs() < 0.01).all() and (tensor.float() < 0).any()
